@@ -38,13 +38,18 @@ static int print_usage(const struct command *command, const struct option_spec *
 	return EXIT_OK;
 }
 
-static int show_manual(const struct command *command, struct error *err)
+/*
+ * `git help` honours the user's choice of viewer. It takes a name that starts with
+ * "git" for a page's own. False if there is no page, as before `make install`.
+ */
+static bool show_manual(const struct command *command)
 {
 	AUTO(process) git = { .fd = { PROCESS_STDIN } };
+	AUTO(error) err = { 0 };
 
 	strvec_pushl(&git.argv, "git", "help", NULL);
-	strvec_pushf(&git.argv, "agent%s%s", command ? "-" : "", command ? command->name : "");
-	return process_start(&git, err) < 0 ? -1 : process_wait(&git);
+	strvec_pushf(&git.argv, "git-agent%s%s", command ? "-" : "", command ? command->name : "");
+	return !process_start(&git, &err) && !process_wait(&git);
 }
 
 static int run_command(const struct command *command, char **argv, struct error *err)
@@ -53,16 +58,16 @@ static int run_command(const struct command *command, char **argv, struct error 
 		options_combine(command->options, run_options, command->of_run);
 	AUTO(options) options = { 0 };
 
-	if (text_equal(*argv, "-h"))
-		return print_usage(command, table);
-	if (text_equal(*argv, "--help"))
-		return show_manual(command, err);
 	if (text_equal(*argv, "--git-completion-helper")) {
 		options_print_completion(stdout, table);
 		return EXIT_OK;
 	}
 	if (options_parse(&options, table, argv, command->keep_unknown, err) < 0)
 		return -1;
+	if (options.help == HELP_MANUAL && show_manual(command))
+		return EXIT_OK;
+	if (options.help)
+		return print_usage(command, table);
 	if (options.args.nr > command->max_args)
 		return error_usage(err, "unexpected argument '%s'\nusage: git agent %s %s",
 				   options.args.v[command->max_args], command->name,
@@ -80,10 +85,13 @@ static int dispatch(char **argv, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(commands[i]->name, *argv))
 			return run_command(commands[i], argv + 1, err);
-	if (!strcmp(*argv, "-h") || !strcmp(*argv, "help"))
+	if (!strcmp(*argv, "help") && argv[1] && strcmp(argv[1], "help") != 0)
+		return dispatch((char *[]){ argv[1], "--help", NULL }, err);
+	if (!strcmp(*argv, "-h") || !strcmp(*argv, "help") ||
+	    (!strcmp(*argv, "--help") && !show_manual(NULL)))
 		return print_overview(stdout, EXIT_OK);
 	if (!strcmp(*argv, "--help"))
-		return show_manual(NULL, err);
+		return EXIT_OK;
 	if (!strcmp(*argv, "--version")) {
 		puts("git agent version " PACKAGE_VERSION);
 		return EXIT_OK;

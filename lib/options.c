@@ -42,19 +42,74 @@ static int take(struct options *out, const struct option_spec *spec, const char 
 	return 0;
 }
 
-static const struct option_spec *recognise(const char **value, const struct option_spec *table,
-					   const char *word)
+static int find_abbreviated(const struct option_spec **out, const struct option_spec *table,
+			    const char *start, struct error *err)
 {
-	const char *equals = strchr(word, '=');
-	AUTO_FREE char *name = NULL;
-
-	if (word[1] != '-') {
-		*value = word[2] ? word + 2 : NULL;
-		return find(table, NULL, word[1]);
+	for (; *start && table && table->help; table++) {
+		if (!table->name || !starts_with(table->name, start))
+			continue;
+		if (*out)
+			return error_usage(err,
+					   "ambiguous option '--%s': it could be '--%s' or '--%s'",
+					   start, (*out)->name, table->name);
+		*out = table;
 	}
-	*value = equals ? equals + 1 : NULL;
-	name = xstrndup(word + 2, strcspn(word + 2, "="));
-	return find(table, name, 0);
+	return 0;
+}
+
+static void take_back(struct options *out, const struct option_spec *spec)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < out->nr; i++)
+		if (out->v[i].spec != spec)
+			out->v[kept++] = out->v[i];
+	out->nr = kept;
+}
+
+/* This and the next give 1 if they know the word, 0 if not, or -1. */
+static int take_name(struct options *out, const struct option_spec *table, char ***argv,
+		     bool abbreviated, struct error *err)
+{
+	const char *word = **argv + 2, *equals = strchr(word, '=');
+	AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+	const char *negated = after_prefix(word, "no-");
+	const struct option_spec *spec = find(table, name, 0);
+
+	if (!strcmp(word, "help")) {
+		out->help = HELP_MANUAL;
+		return 1;
+	}
+	if (!spec && abbreviated && find_abbreviated(&spec, table, name, err) < 0)
+		return -1;
+	if (spec)
+		return take(out, spec, equals ? equals + 1 : NULL, argv, err) < 0 ? -1 : 1;
+	if (!negated || !(spec = find(table, negated, 0)) || spec->value)
+		return 0;
+	take_back(out, spec);
+	return 1;
+}
+
+static int take_letters(struct options *out, const struct option_spec *table, char ***argv,
+			struct error *err)
+{
+	const char *word = **argv;
+
+	for (const char *at = word + 1; *at; at++) {
+		const struct option_spec *spec = find(table, NULL, *at);
+
+		if (*at == 'h' && !at[1]) {
+			out->help = HELP_USAGE;
+			break;
+		}
+		if (!spec)
+			return at == word + 1 ? 0 : unknown_option(table, word, err);
+		if (take(out, spec, spec->value && at[1] ? at + 1 : NULL, argv, err) < 0)
+			return -1;
+		if (spec->value)
+			break;
+	}
+	return 1;
 }
 
 int options_parse(struct options *out, const struct option_spec *table, char **argv,
@@ -62,14 +117,17 @@ int options_parse(struct options *out, const struct option_spec *table, char **a
 {
 	for (; *argv && strcmp(*argv, "--") != 0; argv++) {
 		bool is_option = (*argv)[0] == '-' && (*argv)[1];
-		const char *value = NULL;
-		const struct option_spec *spec = is_option ? recognise(&value, table, *argv) : NULL;
+		int known = 0;
 
-		if (spec && take(out, spec, value, &argv, err) < 0)
-			return -1;
-		if (!spec && is_option && !keep_unknown)
+		if (is_option && (*argv)[1] == '-')
+			known = take_name(out, table, &argv, !keep_unknown, err);
+		else if (is_option)
+			known = take_letters(out, table, &argv, err);
+		if (known < 0 || out->help)
+			return known < 0 ? -1 : 0;
+		if (!known && is_option && !keep_unknown)
 			return unknown_option(table, *argv, err);
-		if (!spec)
+		if (!known)
 			strvec_push(&out->args, *argv);
 	}
 	if (*argv)

@@ -2,7 +2,9 @@
  * Command-line options from a table, which gives parsing, help and completion.
  *
  * Options and arguments mix freely until "--". A value follows as the next
- * word or after "=", or directly after a letter.
+ * word or after "=", or directly after a letter. As in git, letters can be
+ * bundled ("-qk4"), a long name can be cut to any unique start, and "--no-NAME"
+ * takes an earlier switch back.
  */
 #ifndef LIB_OPTIONS_H
 #define LIB_OPTIONS_H
@@ -28,11 +30,17 @@ struct options {
 	struct option_use *v;
 	size_t nr;
 	struct strvec args;
+	/* Parsing stops at a request for help, which no table lists. */
+	enum {
+		HELP_NONE,
+		HELP_USAGE,  /* -h */
+		HELP_MANUAL, /* --help */
+	} help;
 };
 
 /*
  * With `keep_unknown`, an unknown option and "--" go to `args`, for handing on
- * to git. Errors are usage errors.
+ * to git, and names must be spelt out. Errors are usage errors.
  */
 MUST_USE int options_parse(struct options *out, const struct option_spec *table, char **argv,
 			   bool keep_unknown, struct error *err);

@@ -92,3 +92,32 @@ in_terminal() {
 	in_fish() { fish -c 'complete -C $argv[1]' "$1"; }
 	completes in_fish
 }
+
+@test "--help opens the man page, and prints the usage where none is installed" {
+	need man
+	mkdir -p ~/man/man1
+	cp "$TEST_BIN"/../docs/man/git-agent{,-run}.1 ~/man/man1
+	for words in 'run --help' 'run task --help' 'help run'; do
+		# shellcheck disable=SC2086
+		MANPATH=~/man run -0 git agent $words
+		assert_contains "$output" "git-agent-run - "
+	done
+	git config --global man.viewer none
+	git config --global man.none.cmd false
+	run -0 git agent show --help
+	assert_contains "$output" "usage: git agent show"
+}
+
+@test "options are read as git reads them" {
+	new_repo
+	run -0 git agent run "a task" --executor 'touch x' -h
+	assert_contains "$output" "usage: git agent run"
+	run -0 git agent run -qvk2 --exec 'echo said; touch x'
+	assert_contains "$output" "[1.2] | said"
+	run -0 git agent run -vq --json --no-json --executor 'echo said; touch x'
+	assert_equal "$output" ""
+	run -2 git agent run --max 1
+	assert_contains "$output" "ambiguous option '--max'"
+	run -2 git agent run -qx
+	assert_contains "$output" "unknown option '-qx'"
+}

@@ -61,14 +61,15 @@ static int write_patch(const char *path, struct repo *repo, json_object *record,
 	return 0;
 }
 
-static int write_results(struct repo *repo, json_object *record, const struct options *options,
-			 struct error *err)
+static int write_results(const struct engine_request *request, json_object *record,
+			 const struct options *options, struct error *err)
 {
+	struct repo *repo = request->repo;
 	const char *patch = options_get(options, "patch"), *report = options_get(options, "report");
 
 	if (options_get(options, "json"))
 		json_print(stdout, record);
-	else if (!options_get(options, "quiet") &&
+	else if (request->verbosity != VERBOSITY_QUIET &&
 		 (json_get(record, "commit") || !json_get(record, "error")))
 		summary_print(stdout, repo, record, color_wanted(repo, STDOUT_FILENO));
 	if (patch && write_patch(patch, repo, record, err) < 0)
@@ -92,9 +93,10 @@ static int get_ready(struct engine_request *request, const struct options *optio
 	const struct settings *settings = request->settings;
 
 	request->color = color_wanted(request->repo, STDERR_FILENO);
-	request->verbosity = options_get(options, "quiet")     ? VERBOSITY_QUIET
-			     : options_get(options, "verbose") ? VERBOSITY_VERBOSE
-							       : VERBOSITY_NORMAL;
+	for (size_t i = 0; i < options->nr; i++)
+		if (options->v[i].spec->letter == 'q' || options->v[i].spec->letter == 'v')
+			request->verbosity = options->v[i].spec->letter == 'q' ? VERBOSITY_QUIET
+									       : VERBOSITY_VERBOSE;
 	if (check_destination(options, "patch", err) < 0 ||
 	    check_destination(options, "report", err) < 0 ||
 	    trust_require(settings, request->repo, options_get(options, "trust") != NULL, err) < 0)
@@ -115,7 +117,7 @@ int conduct(struct engine_request *request, const struct options *options, struc
 	result = engine_run(&record, &signal, request, err);
 	if (result < 0)
 		add_hints(err);
-	if (record && write_results(request->repo, record, options, err) < 0)
+	if (record && write_results(request, record, options, err) < 0)
 		return -1;
 	if (signal && result < 0)
 		text_print(stderr, "error: %s\n", err->message);
