@@ -12,6 +12,7 @@
 struct mark {
 	size_t line;
 	bool plain; /* a scalar without quotes */
+	enum yaml_comment comment;
 };
 
 struct reader {
@@ -20,6 +21,8 @@ struct reader {
 	size_t len;
 	json_object *anchors;
 	size_t line, values, bytes;
+	size_t offset; /* in `data`, of the place that `passed` names */
+	yaml_mark_t passed;
 };
 
 static struct mark mark_of(json_object *value)
@@ -32,11 +35,11 @@ static struct mark mark_of(json_object *value)
 	return mark ? *mark : (struct mark){ 0 };
 }
 
-static json_object *marked(json_object *value, size_t line, bool plain)
+static json_object *marked(json_object *value, struct mark with)
 {
 	struct mark *mark = xcalloc(1, sizeof(*mark));
 
-	*mark = (struct mark){ line, plain };
+	*mark = with;
 	json_object_set_userdata(value, mark, json_object_free_userdata);
 	return value;
 }
@@ -126,7 +129,7 @@ static int copy_with_mark(json_object *from, json_object *parent, const char *ke
 
 	if (json_c_shallow_copy_default(from, parent, key, index, to) < 0)
 		abort();
-	marked(*to, mark_of(from).line, mark_of(from).plain);
+	marked(*to, mark_of(from));
 	return COPIED_WITH_USERDATA;
 }
 
@@ -196,6 +199,7 @@ static int read_member(json_object *map, struct reader *reader, yaml_event_t *ev
 {
 	AUTO_PTR(json) key = NULL;
 	json_object *value = NULL, *earlier;
+	struct mark mark;
 	const char *name;
 
 	if (read_value(&key, reader, event, depth, err) < 0)
@@ -208,7 +212,9 @@ static int read_member(json_object *map, struct reader *reader, yaml_event_t *ev
 				   yaml_line(earlier));
 	if (next(event, reader, err) < 0 || read_value(&value, reader, event, depth, err) < 0)
 		return -1;
-	json_set(map, name, marked(value, yaml_line(key), mark_of(value).plain));
+	mark = mark_of(value);
+	mark.line = yaml_line(key);
+	json_set(map, name, marked(value, mark));
 	return 0;
 }
 
@@ -225,20 +231,44 @@ static int read_map(json_object *map, struct reader *reader, int depth, struct e
 	return -1;
 }
 
+/* libyaml drops comments and counts columns in characters. Its marks only move forwards. */
+static enum yaml_comment find_comment(struct reader *reader, const yaml_mark_t *end)
+{
+	const char *at = reader->data + reader->offset, *stop = reader->data + reader->len;
+	yaml_mark_t *passed = &reader->passed;
+
+	if (!reader->offset && reader->len >= 3 && !memcmp(at, "\xef\xbb\xbf", 3))
+		at += 3;
+	while (at < stop && (passed->line < end->line || passed->column < end->column)) {
+		passed->line += *at == '\n';
+		passed->column = *at == '\n' ? 0 : passed->column + 1;
+		while (++at < stop && (*at & 0xc0) == 0x80)
+			continue;
+	}
+	reader->offset = at - reader->data;
+	while (at < stop && (*at == ' ' || *at == '\t'))
+		at++;
+	if (stop - at < 2 || *at != '#')
+		return YAML_NO_COMMENT;
+	return strchr("# \t\r\n", at[1]) ? YAML_SPACED_COMMENT : YAML_TIGHT_COMMENT;
+}
+
 static int read_scalar(json_object **out, struct reader *reader, const yaml_event_t *event,
 		       struct error *err)
 {
 	const char *text = (const char *)event->data.scalar.value;
 	const char *tag = (const char *)event->data.scalar.tag;
+	bool unquoted = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+	struct mark mark = { reader->line, unquoted && !text_equal(tag, YAML_STR_TAG) };
 
 	if (strlen(text) != event->data.scalar.length)
 		return error_usage(err, "a value holds a NUL character");
 	/* To YAML the "!" of `! grep x file` is a tag; dropping it would turn a check around. */
 	if (tag && !starts_with(tag, "tag:yaml.org,2002:"))
 		return error_usage(err, "a value that starts with '!' needs quotes");
-	*out = marked(json_new_string(text), reader->line,
-		      event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-			      !text_equal(tag, YAML_STR_TAG));
+	if (unquoted)
+		mark.comment = find_comment(reader, &event->end_mark);
+	*out = marked(json_new_string(text), mark);
 	return 0;
 }
 
@@ -259,11 +289,11 @@ static int read_value(json_object **out, struct reader *reader, const yaml_event
 		result = read_scalar(&value, reader, event, err);
 	} else if (event->type == YAML_SEQUENCE_START_EVENT) {
 		anchor = event->data.sequence_start.anchor;
-		value = marked(json_object_new_array(), reader->line, false);
+		value = marked(json_object_new_array(), (struct mark){ reader->line });
 		result = read_list(value, reader, depth, err);
 	} else {
 		anchor = event->data.mapping_start.anchor;
-		value = marked(json_object_new_object(), reader->line, false);
+		value = marked(json_object_new_object(), (struct mark){ reader->line });
 		result = read_map(value, reader, depth, err);
 	}
 	if (result < 0)
@@ -319,6 +349,11 @@ int yaml_read(json_object **out, const char *name, const char *data, size_t len,
 size_t yaml_line(json_object *value)
 {
 	return mark_of(value).line;
+}
+
+enum yaml_comment yaml_comment_after(json_object *value)
+{
+	return mark_of(value).comment;
 }
 
 bool yaml_is_null(json_object *value)

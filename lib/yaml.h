@@ -28,6 +28,15 @@ size_t yaml_line(json_object *value);
 
 bool yaml_is_null(json_object *value);
 
+enum yaml_comment {
+	YAML_NO_COMMENT,
+	YAML_SPACED_COMMENT, /* "# like this" */
+	YAML_TIGHT_COMMENT,  /* "#123", which the writer may have meant as more of the text */
+};
+
+/* What follows an unquoted scalar on its last line. */
+enum yaml_comment yaml_comment_after(json_object *value);
+
 /* Whether `text` spells a boolean: true, yes, on, or their opposites, in any case. */
 bool yaml_parse_bool(bool *out, const char *text);
 

@@ -164,3 +164,16 @@ jsonschema.validate(yaml.safe_load(sys.stdin), json.load(open(sys.argv[1])))' \
 	run -1 git agent trust --show
 	assert_contains "$output" "setup.network: the set-up may connect to *"
 }
+
+@test "a '#' that would cut a task or a command short is refused, and a comment is not" {
+	for line in 'task: Fix issue #123' 'task: #123 is broken' 'instructions: Schön, use #fff' \
+		$'task: Fix\n  issue #123' 'setup: echo "a # b"' 'mission: Close #7'; do
+		printf '\xef\xbb\xbf# A comment.\r\n%s\r\n' "$line" >.git-agent.yml
+		run -2 git agent run --executor 'touch x'
+		assert_contains "$output" "YAML takes the '#' for the start of a comment"
+	done
+	printf '%s\n' 'task: "Fix issue #123" #why' 'instructions: Be brief  # a comment' \
+		'setup: echo "it'\''s" #too' >.git-agent.yml
+	git agent run -q --executor 'touch x'
+	assert_equal "$(field '.task + "|" + .config.instructions')" "Fix issue #123|Be brief"
+}

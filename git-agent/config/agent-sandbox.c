@@ -16,7 +16,7 @@ static int check_subcommand(const char *name, struct error *err)
 }
 
 static const struct key task_keys[] = {
-	{ "description", .required = true },
+	{ "description", .required = true, .prose = true },
 	{ "instructions", .prose = true },
 	{ 0 },
 };

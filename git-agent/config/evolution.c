@@ -34,7 +34,7 @@ static int check_source(UNUSED const char *name, json_object *source, struct err
 #define ARGV(name) { name, .list = true }
 
 static const struct key top_keys[] = {
-	{ "mission", .required = true },
+	{ "mission", .required = true, .prose = true },
 	{ "roles", SECTION(ARGV("planner"), ARGV("executor"), ARGV("evaluator"),
 			   ARGV("goal_evaluator"), ARGV("strategist")) },
 	{ "mutation_scope", SECTION({ "allowed_paths", .list = true,

@@ -155,6 +155,34 @@ static char *trimmed(const char *text)
 	return strbuf_detach(&copy);
 }
 
+static bool has_open_quote(const char *line)
+{
+	char open = 0;
+
+	for (const char *c = line; *c; c++) {
+		if (*c == '\\' && open != '\'' && c[1])
+			c++;
+		else if (open ? *c == open : *c == '"' || *c == '\'')
+			open = open ? '\0' : *c;
+	}
+	return open;
+}
+
+/* To YAML, `task: Fix issue #123` ends before the "#". So does `run: echo "a # b"`. */
+static int check_uncut(const struct place *at, struct error *err)
+{
+	enum yaml_comment comment = yaml_comment_after(at->value);
+
+	if (at->key->prose ? comment != YAML_TIGHT_COMMENT
+			   : !comment || at->key->type != KEY_COMMAND ||
+				     !has_open_quote(json_get_text(at->value, "")))
+		return 0;
+	return fail(at, err,
+		    "YAML takes the '#' for the start of a comment, and would drop the rest; "
+		    "put the value in quotes%s",
+		    at->key->prose ? ", or write a comment as '# ...'" : "");
+}
+
 static int read_scalar(json_object **out, const struct place *at, struct error *err)
 {
 	const struct key *key = at->key;
@@ -165,7 +193,7 @@ static int read_scalar(json_object **out, const struct place *at, struct error *
 	if (is_list(at->value) || is_map(at->value))
 		return wrong_type(at, "a single value", err);
 	if (!*text && !key->verbatim)
-		return key->prose ? 0 : fail(at, err, "the value is empty");
+		return key->prose && !key->required ? 0 : fail(at, err, "the value is empty");
 	/* After a list's "-" it would quietly become part of a pattern. */
 	if (key->check && strstr(text, NO_BREAK_SPACE))
 		return fail(at, err, "the value has a no-break space in it");
@@ -357,5 +385,7 @@ int keys_read(json_object **out, const struct key *key, json_object *value, cons
 	/* A list with every entry commented out is empty; it does not widen to its default. */
 	if (key->list)
 		return read_list(out, &at, err);
+	if (check_uncut(&at, err) < 0)
+		return -1;
 	return yaml_is_null(value) ? 0 : read_one(out, &at, err);
 }

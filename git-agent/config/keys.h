@@ -37,7 +37,7 @@ struct key {
 	bool required;	/* in its mapping */
 	bool shorthand; /* a first member, for which a scalar in place of the mapping stands */
 	bool verbatim;	/* text keeps the space around it, and may be empty */
-	bool prose;	/* blank text is as good as none */
+	bool prose;	/* words for a model: "#123" is no comment, and blank is as good as none */
 	bool internal;	/* records have it, but no file may */
 	bool adds;	/* its flag adds to the file's list instead of replacing it */
 
