@@ -9,6 +9,8 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FORMAT JSON_C_TO_STRING_NOSLASHESCAPE
+/* Indenting makes deep JSON up to 65 times as long. */
+#define READABLE_MAX (MIB / 2)
 
 DEFINE_AUTO_PTR(tokener, json_tokener, json_tokener_free)
 
@@ -97,9 +99,16 @@ const char *json_pretty(json_object *value)
 							     JSON_C_TO_STRING_SPACED);
 }
 
+const char *json_readable(json_object *value)
+{
+	const char *compact = json_compact(value);
+
+	return strnlen(compact, READABLE_MAX) < READABLE_MAX ? json_pretty(value) : compact;
+}
+
 void json_print(FILE *out, json_object *value)
 {
-	const unsigned char *start = (const unsigned char *)json_pretty(value);
+	const unsigned char *start = (const unsigned char *)json_readable(value);
 
 	for (const unsigned char *at = start; *at; at++) {
 		bool high_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;

@@ -38,6 +38,8 @@ MUST_USE int json_parse(json_object **out, const char *data, size_t len, struct 
 /* The value as text, which it owns until its next use: on one line, or indented. */
 const char *json_compact(json_object *value);
 const char *json_pretty(json_object *value);
+/* Indented, unless it is so large that nobody reads it and indenting could make it huge. */
+const char *json_readable(json_object *value);
 
 /* Prints indented JSON and a newline, escaping what could act on a terminal or in a CI log. */
 void json_print(FILE *out, json_object *value);

@@ -1,5 +1,6 @@
 #include "roles/protocol.h"
 
+#include <limits.h>
 #include <math.h>
 
 #include "lib/file.h"
@@ -11,6 +12,10 @@
 #define OBSERVATION_NAME "observation.json"
 #define PLAN_NAME "plan.json"
 #define PATCH_NAME "patch.diff"
+#define TASK_NAME "task.txt"
+#define COMMAND_NAME "command.sh"
+/* Linux starts no program with a longer argument or variable: MAX_ARG_STRLEN, less its NUL. */
+#define WORD_MAX (128 * KIB - 1)
 #define OUTPUT_MAX MIB
 /* Messages and records wrap an output in levels of their own, and must stay readable. */
 #define OUTPUT_DEPTH_MAX (JSON_DEPTH_MAX / 2)
@@ -29,12 +34,16 @@ static void name_file(struct exchange *exchange, const char *key, const char *na
 	json_set_stringf(exchange->input, key, "%s/%s", exchange->inside, name);
 }
 
-static int write_json(const char *folder, const char *name, json_object *value, struct error *err)
+static int write_text(const char *folder, const char *name, const char *text, struct error *err)
 {
 	AUTO_FREE char *path = path_join(folder, name);
-	const char *text = json_pretty(value);
 
-	return value ? file_write(AT_FDCWD, path, text, strlen(text), 0600, err) : 0;
+	return file_write(AT_FDCWD, path, text, strlen(text), 0600, err);
+}
+
+static int write_json(const char *folder, const char *name, json_object *value, struct error *err)
+{
+	return value ? write_text(folder, name, json_readable(value), err) : 0;
 }
 
 static int write_patch(const char *folder, struct patch *patch, struct error *err)
@@ -77,11 +86,28 @@ static int write_files(struct exchange *exchange, const struct role_call *call, 
 	return write_json(folder, INPUT_NAME, exchange->input, err);
 }
 
+/* A task that no variable can hold is in a file, which the variable's last line names. */
+static int set_task(struct strvec *env, const struct exchange *exchange, const char *task,
+		    struct error *err)
+{
+	AUTO_FREE char *start = NULL;
+	size_t len = WORD_MAX - 2 * PATH_MAX;
+
+	if (strlen("GIT_AGENT_TASK=") + strlen(task) <= WORD_MAX) {
+		strvec_setenv(env, "GIT_AGENT_TASK", task);
+		return 0;
+	}
+	while (len && (task[len] & 0xc0) == 0x80)
+		len--;
+	start = xasprintf("%.*s\n[cut here; the whole task is in %s/" TASK_NAME "]", (int)len, task,
+			  exchange->inside);
+	strvec_setenv(env, "GIT_AGENT_TASK", start);
+	strvec_pushf(env, "GIT_AGENT_TASK_FILE=%s/" TASK_NAME, exchange->inside);
+	return write_text(exchange->folder, TASK_NAME, task, err);
+}
+
 static void set_variables(struct strvec *env, const char *inside, const struct role_call *call)
 {
-	const char *task = call->kind == ROLE_SETUP ? NULL : call->config->task;
-
-	strvec_setenv(env, "GIT_AGENT_TASK", task ? task : "");
 	strvec_setenv(env, "GIT_AGENT_RUN", call->run_id);
 	strvec_pushf(env, "GIT_AGENT_ROUND=%d", call->round);
 	strvec_pushf(env, "GIT_AGENT_CANDIDATE=%d", call->candidate);
@@ -89,17 +115,24 @@ static void set_variables(struct strvec *env, const char *inside, const struct r
 	strvec_pushf(env, "GIT_AGENT_OUTPUT=%s/" OUTPUT_NAME, inside);
 }
 
-static void set_command(struct sandbox_spec *spec, const struct role_call *call)
+static int set_command(struct sandbox_spec *spec, const struct exchange *exchange,
+		       const struct role_call *call, struct error *err)
 {
 	const struct role_def *def = call->def;
+	bool in_file = def->shell && strlen(def->shell) > WORD_MAX;
 
-	if (def->shell)
+	if (in_file) {
+		strvec_push(&spec->argv, "/bin/sh");
+		strvec_pushf(&spec->argv, "%s/" COMMAND_NAME, exchange->inside);
+	} else if (def->shell) {
 		strvec_pushl(&spec->argv, "/bin/sh", "-c", def->shell, NULL);
+	}
 	strvec_extend(&spec->argv, &def->argv);
 	if (def->file_arguments)
 		strvec_pushl(&spec->argv, "--input", strvec_getenv(&spec->env, "GIT_AGENT_INPUT"),
 			     "--output", strvec_getenv(&spec->env, "GIT_AGENT_OUTPUT"),
 			     "--worktree", worktree_path(call->worktree), NULL);
+	return in_file ? write_text(exchange->folder, COMMAND_NAME, def->shell, err) : 0;
 }
 
 int protocol_prepare(json_object **input, struct sandbox_spec *spec, const char *folder,
@@ -111,11 +144,15 @@ int protocol_prepare(json_object **input, struct sandbox_spec *spec, const char 
 		.input = call->input ? json_copy(call->input) : json_object_new_object(),
 	};
 
+	const char *task = call->kind == ROLE_SETUP ? NULL : call->config->task;
+
 	*input = exchange.input;
 	json_set_string(exchange.input, "worktree", worktree_path(call->worktree));
 	sandbox_spec_mount(spec, MOUNT_WRITE, folder, exchange.inside);
 	set_variables(&spec->env, exchange.inside, call);
-	set_command(spec, call);
+	if (set_task(&spec->env, &exchange, task ? task : "", err) < 0 ||
+	    set_command(spec, &exchange, call, err) < 0)
+		return -1;
 	return write_files(&exchange, call, err);
 }
 

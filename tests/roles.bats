@@ -134,3 +134,11 @@ verdict_for() {
 	assert_equal "$(git show "$(field .branch):src/notes")" \
 		"$(printf 'Grow the notes: %s\n' '0 none' '1 none' '2 after-2')"
 }
+
+@test "a task or a command that is too long for a variable or an argument still runs" {
+	words=$(printf 'Schön %.0s' $(seq 30000))end
+	printf 'task: %s\nroles:\n  evaluator: test -s task || echo %s\n' "$words" "$words" >.git-agent.yml
+	git agent run -q --executor 'cp "$GIT_AGENT_TASK_FILE" task; echo "$GIT_AGENT_TASK" | tail -n 1'
+	[[ $(git show "$(field .commit):task") == "$words" ]]
+	assert_contains "$(git agent log)" "the whole task is in"
+}

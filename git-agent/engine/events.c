@@ -93,9 +93,9 @@ static int store_files(struct run *run, const struct job *job, json_object *ende
 	json_object *output = json_get(ended, "output");
 
 	if (store_file(run, job, ".log", json_get_text(ended, "log"), err) < 0 ||
-	    store_file(run, job, ".input.json", json_pretty(json_get(ended, "input")), err) < 0)
+	    store_file(run, job, ".input.json", json_readable(json_get(ended, "input")), err) < 0)
 		return -1;
-	return output ? store_file(run, job, ".output.json", json_pretty(output), err) : 0;
+	return output ? store_file(run, job, ".output.json", json_readable(output), err) : 0;
 }
 
 static void add_role_entry(struct run *run, const struct job *job, json_object *ended)

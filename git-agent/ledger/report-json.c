@@ -94,6 +94,6 @@ int report_write_file(const char *path, struct repo *repo, json_object *record, 
 
 	if (report_json(&report, repo, record, err) < 0)
 		return -1;
-	strbuf_addf(&text, "%s\n", json_pretty(report));
+	strbuf_addf(&text, "%s\n", json_readable(report));
 	return file_write(AT_FDCWD, path, text.buf, text.len, 0666, err);
 }
