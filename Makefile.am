@@ -47,12 +47,12 @@ libagent_a_SOURCES = \
 	git-agent/engine/advise.c git-agent/engine/candidate.c git-agent/engine/decide.c \
 	git-agent/engine/engine.c git-agent/engine/entries.c git-agent/engine/evaluate.c \
 	git-agent/engine/events.c git-agent/engine/input.c git-agent/engine/job.c \
-	git-agent/engine/limits.c git-agent/engine/naming.c git-agent/engine/observe.c \
-	git-agent/engine/pool.c git-agent/engine/preflight.c git-agent/engine/progress.c \
-	git-agent/engine/propose.c git-agent/engine/round.c git-agent/engine/scope.c \
-	git-agent/engine/worker.c \
-	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/envelope.c \
-	git-agent/engine/cluster/node.c git-agent/engine/cluster/relay.c \
+	git-agent/engine/limits.c git-agent/engine/link.c git-agent/engine/naming.c \
+	git-agent/engine/observe.c git-agent/engine/pool.c git-agent/engine/preflight.c \
+	git-agent/engine/progress.c git-agent/engine/propose.c git-agent/engine/round.c \
+	git-agent/engine/scope.c git-agent/engine/worker.c \
+	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
+	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/relay.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/transfer.c \
 	git-agent/forge/fetch.c git-agent/forge/locate.c git-agent/forge/push.c \
 	git-agent/forge/remote.c git-agent/forge/request.c git-agent/forge/token.c \
@@ -70,19 +70,20 @@ libagent_a_SOURCES = \
 	lib/file.c lib/http.c lib/json.c lib/mention.c lib/options.c lib/parallel.c \
 	lib/path-find.c lib/path.c lib/process.c lib/secrets.c lib/strbuf.c lib/strvec.c \
 	lib/text.c lib/units.c lib/url.c lib/yaml.c \
-	roles/agent.c roles/answer.c roles/config.c roles/excerpt.c roles/output.c roles/preset.c \
-	roles/prompt.c roles/protocol.c roles/role.c roles/supervise.c \
+	roles/agent.c roles/answer.c roles/config.c roles/disk.c roles/excerpt.c roles/output.c \
+	roles/preset.c roles/prompt.c roles/protocol.c roles/role.c roles/supervise.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
 	worktree/git/build.c worktree/git/cache.c worktree/git/capture.c worktree/git/change.c \
 	worktree/git/checkout.c worktree/git/commit.c worktree/git/copy.c worktree/git/evict.c \
 	worktree/git/folder.c worktree/git/gitdir.c worktree/git/hiding.c worktree/git/host.c \
-	worktree/git/include.c worktree/git/index.c worktree/git/inspect.c worktree/git/intake.c worktree/git/intake-store.c \
-	worktree/git/inventory.c worktree/git/library.c worktree/git/names.c \
-	worktree/git/objects.c worktree/git/overlay.c worktree/git/patch.c worktree/git/paths.c \
+	worktree/git/include.c worktree/git/index.c worktree/git/inspect.c \
+	worktree/git/intake-store.c worktree/git/intake.c worktree/git/inventory.c \
+	worktree/git/lender.c worktree/git/library.c worktree/git/names.c worktree/git/objects.c \
+	worktree/git/overlay.c worktree/git/packs.c worktree/git/patch.c worktree/git/paths.c \
 	worktree/git/relocate.c worktree/git/repo.c worktree/git/rules.c worktree/git/salvage.c \
-	worktree/git/snapshot.c worktree/git/submodule.c worktree/git/sweeper.c \
-	worktree/git/view.c worktree/git/worktree.c \
+	worktree/git/snapshot.c worktree/git/space.c worktree/git/submodule.c \
+	worktree/git/sweeper.c worktree/git/view.c worktree/git/worktree.c \
 	worktree/network/answer.c worktree/network/budget.c worktree/network/dial.c \
 	worktree/network/exchange.c worktree/network/fault.c worktree/network/fetches.c \
 	worktree/network/gateway.c worktree/network/llm.c worktree/network/meter.c \
@@ -95,8 +96,9 @@ libagent_a_SOURCES = \
 	worktree/policy/policy.c worktree/policy/rules.c worktree/policy/schema.c \
 	worktree/policy/sieve.c worktree/policy/spec.c \
 	worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c worktree/sandbox/job.c \
-	worktree/sandbox/layout.c worktree/sandbox/memo.c worktree/sandbox/probe.c \
-	worktree/sandbox/sandbox.c worktree/sandbox/spec.c worktree/sandbox/system.c \
+	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/memo.c \
+	worktree/sandbox/probe.c worktree/sandbox/sandbox.c worktree/sandbox/sockets.c \
+	worktree/sandbox/spec.c worktree/sandbox/system.c worktree/sandbox/tally.c \
 	worktree/sandbox/terminal.c worktree/sandbox/toolchain.c
 
 git_agent_git_agent_builtin_SOURCES = \
@@ -112,10 +114,10 @@ git_agent_git_agent_canary_LDADD =
 git_agent_git_agent_shim_SOURCES = \
 	lib/clock.c lib/common.c lib/error.c lib/file.c lib/path.c lib/strbuf.c lib/strvec.c \
 	lib/text.c \
-	worktree/sandbox/job.c \
+	worktree/sandbox/job.c worktree/sandbox/tally.c \
 	worktree/sandbox/shim/census.c worktree/sandbox/shim/confine.c \
-	worktree/sandbox/shim/filter.c worktree/sandbox/shim/main.c worktree/sandbox/shim/mounts.c \
-	worktree/sandbox/shim/rename.c
+	worktree/sandbox/shim/filter.c worktree/sandbox/shim/landlock.c \
+	worktree/sandbox/shim/main.c worktree/sandbox/shim/mounts.c worktree/sandbox/shim/rename.c
 git_agent_git_agent_shim_CFLAGS = $(BASE_CFLAGS)
 git_agent_git_agent_shim_LDFLAGS = $(AM_LDFLAGS) $(SHIM_LDFLAGS)
 git_agent_git_agent_shim_LDADD = $(SECCOMP_LIBS)

@@ -20,6 +20,13 @@ int clock_poll_timeout(double deadline)
 	return left <= 0 ? 0 : left >= INT_MAX ? INT_MAX : (int)left + 1;
 }
 
+int clock_compare(const struct timespec *a, const struct timespec *b)
+{
+	if (a->tv_sec != b->tv_sec)
+		return a->tv_sec < b->tv_sec ? -1 : 1;
+	return (int)(a->tv_nsec - b->tv_nsec);
+}
+
 char *clock_timestamp(void)
 {
 	return clock_format_time(time(NULL));

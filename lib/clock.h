@@ -10,6 +10,9 @@ double clock_now(void);
 /* What is left until `deadline`, as poll() takes it; -1 for a deadline of 0, which is never. */
 int clock_poll_timeout(double deadline);
 
+/* Orders two times of files, as strcmp() does strings. */
+int clock_compare(const struct timespec *a, const struct timespec *b);
+
 /* The present, or another time, in RFC 3339, in UTC. The caller frees it. */
 ALLOCATES char *clock_timestamp(void);
 ALLOCATES char *clock_format_time(time_t when);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "lib/file.h"
@@ -227,15 +228,44 @@ static void close_others(const int *keep)
 	}
 }
 
+static volatile sig_atomic_t lingering, orphaned;
+
+static void on_orphaned(UNUSED int signal)
+{
+	orphaned = true;
+	if (lingering)
+		return;
+	kill(0, SIGTERM);
+	_exit(1);
+}
+
+void process_linger(bool allowed)
+{
+	lingering = allowed;
+	if (orphaned)
+		on_orphaned(0);
+}
+
+static void bind_to(pid_t parent)
+{
+	lingering = orphaned = false;
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = on_orphaned, .sa_flags = SA_RESTART },
+		  NULL);
+	prctl(PR_SET_PDEATHSIG, SIGUSR2);
+	if (getppid() != parent)
+		_exit(1);
+}
+
 int process_fork(struct process *process, int (*body)(void *), void *data, struct error *err)
 {
+	pid_t parent = getpid();
 	pid_t pid = (fflush(NULL), fork());
 
 	if (pid < 0)
 		return error_errno(err, "cannot start a process");
 	if (!pid) {
-		if (process->new_session)
-			setsid();
+		if (process->new_session && setsid() > 0 && process->bound)
+			bind_to(parent);
 		close_others(process->fd);
 		_exit(body(data));
 	}
@@ -247,6 +277,8 @@ void process_release(struct process *process)
 {
 	if (process->pid > 0) {
 		kill(process->pid, SIGKILL);
+		if (process->bound)
+			kill(-process->pid, SIGTERM);
 		process_wait(process);
 	}
 	if (process->errors > 0)

@@ -27,6 +27,8 @@ struct process {
 	struct strvec env;  /* NAME=VALUE sets; a bare NAME unsets */
 	bool clean_env;	    /* start from nothing instead of our environment */
 	bool new_session;   /* out of reach of the terminal and its signals */
+	/* For process_fork(), with `new_session`: it and its children end when we do. */
+	bool bound;
 	const char *dir;
 
 	/*
@@ -67,6 +69,12 @@ MUST_USE int process_finish(struct process *process, struct error *err);
  */
 MUST_USE int process_fork(struct process *process, int (*body)(void *), void *data,
 			  struct error *err);
+
+/*
+ * In a `bound` child: whether it may outlive its parent for now, to end something in
+ * good order. If the parent has died by the time that this is taken back, it ends here.
+ */
+void process_linger(bool allowed);
 
 /* Kills and reaps a child that was not waited for. */
 void process_release(struct process *process);

@@ -82,6 +82,17 @@ bool units_parse_duration(double *seconds, const char *text)
 	return false;
 }
 
+char *units_format_size(uint64_t bytes)
+{
+	static const char *const names[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
+	double amount = (double)bytes;
+	size_t unit = 0;
+
+	for (; amount >= 1024; unit++)
+		amount /= 1024;
+	return xasprintf("%g %s", round(amount * 10) / 10, names[unit]);
+}
+
 bool units_parse_size(double *bytes, const char *text)
 {
 	return units_parse_number(bytes, text) || (take_quantity(bytes, &text, sizes) && !*text);

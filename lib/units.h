@@ -13,4 +13,7 @@ MUST_USE bool units_parse_duration(double *seconds, const char *text);
 /* "1048576" (bytes), "512M", "1.5 GiB". Every unit is a power of 1024. */
 MUST_USE bool units_parse_size(double *bytes, const char *text);
 
+/* A size for people: "512 MiB", "1.5 GiB". The caller frees it. */
+ALLOCATES char *units_format_size(uint64_t bytes);
+
 #endif

@@ -43,7 +43,7 @@ struct role_config {
 	struct policy_spec policy;
 	struct strvec host_read, host_env, host_devices, sandbox_args;
 	double timeout;
-	struct sandbox_limits limits;
+	uint64_t limits[RESOURCES]; /* for one role; 0 leaves one to the default */
 	struct llm_config llm;
 	json_object *agents; /* the manifest's own presets by name, or NULL */
 	int max_turns;	     /* of the built-in agent */

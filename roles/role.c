@@ -82,7 +82,6 @@ void role_variables(struct strvec *names, const struct role_def *def,
 static int add_grants(struct sandbox_spec *spec, const struct role_config *config,
 		      struct error *err)
 {
-	spec->limits = config->limits;
 	strvec_extend(&spec->extra_args, &config->sandbox_args);
 	strvec_for_each(name, &config->host_env)
 		if (getenv(name))
@@ -176,6 +175,7 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 	if (dir_make(AT_FDCWD, launch->exchange, 0700, err) < 0 ||
 	    sandbox_spec_init(&launch->spec, call->backend, scratch, err) < 0)
 		return -1;
+	launch->spec.limits = *call->limits;
 	worktree_mount(call->worktree, &launch->spec);
 	if (add_grants(&launch->spec, call->config, err) < 0 || add_services(launch, err) < 0 ||
 	    protocol_prepare(&launch->input, &launch->spec, launch->exchange, call, err) < 0)

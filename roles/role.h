@@ -15,6 +15,7 @@
 struct role_monitor {
 	void (*printed)(void *data, const char *text, size_t len);
 	void (*spent)(void *data, const struct usage *more);
+	void (*tick)(void *data); /* at least every 50 ms */
 	void *data;
 	int stop_fd; /* the role is ended when this becomes readable */
 };
@@ -29,6 +30,7 @@ struct role_call {
 	const struct role_def *def;
 	const struct role_config *config;
 	enum sandbox_backend backend;
+	const struct sandbox_limits *limits;
 	struct worktree *worktree;
 	const struct secrets *secrets;
 	struct usage_limit limit; /* what is left of the budget */
@@ -56,7 +58,7 @@ enum role_end {
 	ROLE_EXITED, /* with a status other than 0 */
 	ROLE_BROKEN, /* a missing program, bad output, or a model that cannot be had */
 	ROLE_TIMEOUT,
-	ROLE_LIMIT,   /* memory, processes, tokens or dollars */
+	ROLE_LIMIT,   /* memory, processes, disk, tokens or dollars */
 	ROLE_STOPPED, /* through the monitor */
 };
 

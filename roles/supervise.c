@@ -1,15 +1,23 @@
 #include "roles/supervise.h"
 
 #include <poll.h>
+#include <sys/param.h>
 
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "lib/units.h"
+#include "roles/disk.h"
 #include "roles/output.h"
 #include "worktree/network/network.h"
+#include "worktree/sandbox/terminal.h"
 
 /* Bounds on what an agent may report of its own tool calls. */
 #define REPORT_LINE_MAX MIB
 #define REPORT_TOTAL_MAX (16 * MIB)
+/* What cannot be polled is looked at often when a role is young, and then less often. */
+#define TICK_LEAST 0.002
+#define TICK_MOST 0.05
+#define TICKS_AN_AGE 8
 
 struct watch {
 	const struct role_call *call;
@@ -21,12 +29,17 @@ struct watch {
 	struct network *network;
 	struct channel reports;
 	size_t reported;
-	double deadline;
+	struct terminal_relay terminal;
+	struct disk_watch disk;
+	double began, deadline, ticked;
+	bool packing; /* its git waits for objects */
 	bool stopping;
+	int signal; /* that ended a role on a terminal */
 };
 
 static void watch_release(struct watch *watch)
 {
+	terminal_relay_release(&watch->terminal);
 	sandbox_cleanup(&watch->sandbox);
 	network_cleanup(&watch->network);
 	policy_cleanup(&watch->policy);
@@ -142,7 +155,8 @@ enum {
 	AT_NETWORK,
 	AT_PROXY,
 	AT_GATEWAY,
-	AT_COUNT,
+	AT_TERMINAL,
+	AT_COUNT = AT_TERMINAL + TERMINAL_SOURCES,
 };
 
 static void list_descriptors(struct pollfd *fds, struct watch *watch)
@@ -154,7 +168,9 @@ static void list_descriptors(struct pollfd *fds, struct watch *watch)
 					  POLLIN, 0 };
 	fds[AT_END].fd = sandbox_fd(watch->sandbox);
 	fds[AT_REPORTS].fd = watch->reports.fd;
-	if (stop_fd > 0 && !watch->stopping)
+	if (watch->terminal.master)
+		memcpy(fds + AT_TERMINAL, watch->terminal.sources, sizeof(watch->terminal.sources));
+	if (stop_fd > 0)
 		fds[AT_STOP].fd = stop_fd;
 	if (watch->network) {
 		fds[AT_NETWORK].fd = network_channel(watch->network)->fd;
@@ -169,6 +185,8 @@ static int serve(struct watch *watch, const struct pollfd *fds, struct error *er
 	for (int i = 0; i < STREAM_COUNT; i++)
 		if (fds[i].revents)
 			output_read(&watch->output, &watch->output.streams[i]);
+	if (watch->terminal.master)
+		watch->signal = terminal_relay_serve(&watch->terminal, fds + AT_TERMINAL);
 	if (fds[AT_REPORTS].revents)
 		read_reports(watch);
 	if (fds[AT_PROXY].revents || fds[AT_GATEWAY].revents)
@@ -182,11 +200,44 @@ static int serve(struct watch *watch, const struct pollfd *fds, struct error *er
 	return 0;
 }
 
+static void check_disk(struct watch *watch, bool ended)
+{
+	AUTO_FREE char *why = disk_watch_check(&watch->disk, ended);
+
+	if (why)
+		role_result_fail(watch->result, ROLE_LIMIT, "the %s reached limits.disk: %s",
+				 role_name(watch->call->kind), why);
+}
+
+static double next_tick(const struct watch *watch)
+{
+	double rest = watch->packing ? 0 : (watch->ticked - watch->began) / TICKS_AN_AGE;
+
+	return watch->ticked + MIN(MAX(rest, TICK_LEAST), TICK_MOST);
+}
+
+static int tick(struct watch *watch, struct error *err)
+{
+	const struct role_monitor *monitor = &watch->call->monitor;
+	double now = clock_now();
+
+	if (now < next_tick(watch))
+		return 0;
+	/* The time that its git waits for us is not the role's. */
+	if (watch->packing && watch->deadline > 0)
+		watch->deadline += now - watch->ticked;
+	watch->ticked = now;
+	if (monitor->tick)
+		monitor->tick(monitor->data);
+	check_disk(watch, false);
+	return worktree_tend(&watch->packing, watch->call->worktree, err);
+}
+
 static void stop_if_due(struct watch *watch, bool asked)
 {
 	const char *name = role_name(watch->call->kind);
 
-	if (asked)
+	if (asked || watch->signal)
 		role_result_fail(watch->result, ROLE_STOPPED, "the %s was stopped", name);
 	if (!clock_poll_timeout(watch->deadline)) {
 		AUTO_FREE char *allowed = clock_format_duration(role_time_allowed(watch->call));
@@ -195,10 +246,9 @@ static void stop_if_due(struct watch *watch, bool asked)
 				 "the %s was still running after %s; --timeout allows more", name,
 				 allowed);
 	}
-	if (watch->result->end == ROLE_PASSED || watch->stopping)
+	if (watch->result->end == ROLE_PASSED)
 		return;
 	watch->stopping = true;
-	watch->deadline = 0;
 	sandbox_stop(watch->sandbox);
 }
 
@@ -206,16 +256,19 @@ static int watch_until_end(struct watch *watch, struct error *err)
 {
 	struct pollfd fds[AT_COUNT];
 
-	for (;;) {
+	while (!watch->stopping) {
 		list_descriptors(fds, watch);
-		if (poll(fds, AT_COUNT, clock_poll_timeout(watch->deadline)) < 0 && errno != EINTR)
+		if (poll(fds, AT_COUNT, clock_poll_timeout(next_tick(watch))) < 0 && errno != EINTR)
 			return error_errno(err, "poll failed");
 		if (serve(watch, fds, err) < 0)
 			return -1;
 		if (fds[AT_END].revents)
-			return 0;
+			break;
+		if (tick(watch, err) < 0)
+			return -1;
 		stop_if_due(watch, fds[AT_STOP].revents);
 	}
+	return 0;
 }
 
 static int drain(struct watch *watch, struct error *err)
@@ -253,16 +306,30 @@ static int start(struct watch *watch, struct sandbox_spec *spec, struct error *e
 	return sandbox_start(&watch->sandbox, spec, err);
 }
 
-static void judge_exit(struct role_result *result, const char *name,
+static void explain_excess(struct role_result *result, const struct role_call *call,
+			   const struct sandbox_excess *excess)
+{
+	enum resource resource = excess->resource;
+	bool shared = excess->kind == EXCESS_SHARED;
+	uint64_t limit = (shared ? call->limits->shared : call->limits->own)[resource];
+	AUTO_FREE char *amount = resource == RESOURCE_MEMORY ? units_format_size(limit)
+							     : xasprintf("%ju", (uintmax_t)limit);
+
+	role_result_fail(result, ROLE_LIMIT, "the %s reached limits.%s: %s%s; --max-%s allows more",
+			 role_name(call->kind), resource_name(resource), amount,
+			 shared ? " for all roles together" : "", resource_name(resource));
+}
+
+static void judge_exit(struct role_result *result, const struct role_call *call,
 		       const struct sandbox_status *status)
 {
+	const char *name = role_name(call->kind);
 	AUTO_FREE char *last = text_last_line(strbuf_str(&result->errors));
 	AUTO_FREE char *said = text_one_line(last, 200);
 
 	result->exit = status->exit;
-	if (status->limit)
-		role_result_fail(result, ROLE_LIMIT, "the %s reached limits.%s", name,
-				 status->limit);
+	if (status->excess.kind)
+		explain_excess(result, call, &status->excess);
 	else if (status->exit == EXIT_NOT_FOUND)
 		role_result_fail(result, ROLE_BROKEN,
 				 "the %s needs a program that was not found%s%s", name,
@@ -277,24 +344,29 @@ int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox
 {
 	AUTO(watch) watch = { .call = call, .llm = llm, .result = out, .reports = CHANNEL_INIT };
 	struct sandbox_status status;
-	double began = clock_now();
 
 	watch.sandbox = warm;
+	watch.began = clock_now();
 	output_init(&watch.output, call);
+	disk_watch_begin(&watch.disk, call);
 	if (role_time_allowed(call) > 0 && !call->terminal)
-		watch.deadline = began + role_time_allowed(call);
-	if (start(&watch, spec, err) < 0)
+		watch.deadline = watch.began + role_time_allowed(call);
+	/* A model is sure to be called. */
+	if (start(&watch, spec, err) < 0 || (llm && start_network(&watch, err) < 0))
 		return -1;
-	/* A model is sure to be called, and nothing here runs while sandbox_wait() relays a
-	 * terminal. */
-	if (((llm || spec->terminal) && start_network(&watch, err) < 0) ||
-	    (!spec->terminal && watch_until_end(&watch, err) < 0))
+	if (spec->terminal)
+		terminal_relay_begin(&watch.terminal, sandbox_terminal(watch.sandbox));
+	watch.ticked = clock_now();
+	if (watch_until_end(&watch, err) < 0 || sandbox_wait(&status, watch.sandbox, err) < 0)
 		return -1;
-	if (sandbox_wait(&status, watch.sandbox, err) < 0)
-		return -1;
-	out->seconds = clock_now() - began;
+	out->seconds = clock_now() - watch.began;
+	terminal_relay_release(&watch.terminal);
+	check_disk(&watch, true);
+	disk_watch_end(&watch.disk);
 	if (drain(&watch, err) < 0)
 		return -1;
-	judge_exit(out, role_name(call->kind), &status);
+	if (watch.signal)
+		status.exit = 128 + watch.signal;
+	judge_exit(out, call, &status);
 	return 0;
 }

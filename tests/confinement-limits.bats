@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Limits on memory and processes, and that no process outlives its role.
+# Limits on memory, processes and disk space, and that no process outlives its role.
 # shellcheck disable=SC2016
 
 load helpers
@@ -50,6 +50,55 @@ os.fork(), os.fork(), time.sleep(0.2)'; touch new"
 	inside "N=30 T=30; $spawn"
 	assert_limit processes
 	git agent run fits --executor "N=10 T=0.1; $spawn"
+}
+
+@test "memory that no process maps counts too" {
+	inside "/usr/bin/python3 -ISc 'import os, time
+file = os.memfd_create(\"x\")
+for _ in range(100): os.write(file, bytes(1 << 20))
+time.sleep(30)'" --max-memory 64M
+	assert_limit memory
+}
+
+# The defaults follow `ulimit`, which makes the machine small enough for a test.
+@test "by default memory is limited over all candidates, and the largest gives way" {
+	local executor="case \$GIT_AGENT_CANDIDATE in 1) $(hold 70 2) ;; *) $(hold 130 2) ;; esac && touch new"
+	ulimit -m $((220 * 1024))
+	git agent run -q -k 2 --executor "$executor"
+	assert_equal "$(field '[.candidates[].verdict] | join(" ")')" "accepted limit"
+	assert_contains "$(field '.candidates[1].reason')" "176 MiB for all roles together; --max-memory"
+	git agent run -q --executor "$(hold 200 0.5) && touch new" --max-memory none
+}
+
+@test "by default processes and threads are limited" {
+	local spawn="for i in \$(seq 1100); do $NAP & done; sleep \$T; touch new"
+	ulimit -u 2000
+	inside "T=30; $spawn"
+	assert_limit "limits.processes: 1000 for all roles together"
+	naps 0
+	git agent run -q --executor "T=0.5; $spawn" --max-processes none
+}
+
+@test "a file needs trust to raise a default limit, and none to lower it" {
+	for limit in 'memory: 900T' 'memory: none' 'processes: 4000000' 'disk: None'; do
+		echo "limits: {$limit}" >.git-agent.yml
+		run -2 git agent run --executor 'touch new'
+		assert_contains "$output" "limits.${limit%:*}: roles may"
+		git agent run -q --trust --executor 'touch new'
+	done
+	echo 'limits: {memory: 200M, processes: 100, disk: 900T}' >.git-agent.yml
+	git agent run -q --executor 'touch new'
+}
+
+@test "a role that writes past its limit is stopped, and its small edits are kept" {
+	local write='echo edited >README; echo small >new; head -c 20M /dev/urandom >big'
+	for then in 'sleep 30' true; do
+		inside "$write; $then" --max-disk 8M
+		assert_limit "limits.disk: it wrote more than 8 MiB"
+		assert_equal "$(field '.candidates[0] | .files + ["but"] + .left_out | join(" ")')" "README new but big"
+	done
+	(($(du -sm "$HOME/.cache" | cut -f1) < 8))
+	git agent run -q --executor "$write" --max-disk 30M
 }
 
 @test "limits hold without a sandbox too" {

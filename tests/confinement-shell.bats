@@ -46,6 +46,12 @@ at_terminal() {
 	refute_contains "$output" 'status: 0'
 }
 
+@test "the proxy goes on answering a shell on a terminal, however much it asks" {
+	need curl
+	at_terminal 'type:curl -sm 15 "http://refused.invalid/[1-600]" -o /dev/null -w "%{http_code}\\n" | uniq -c\n' \
+		'see:600 403' 'type:git log --format=%s-$((1+2)) | cat\n' see:first-3 'type:exit\n'
+}
+
 @test "a piped script gets a terminal of its own for its output" {
 	run -0 /usr/bin/python3 "$SUPPORT/at-terminal.py" -- sh -c 'stat -Lc "outer %d:%i." /dev/stdin
 		echo "test -t 1 && stat -Lc \"inner %d:%i.\" /dev/stdout" | git-agent shell'

@@ -222,3 +222,18 @@ refused() {
 	run -0 "$demo" "$BATS_TEST_TMPDIR/bare" --sandbox none --env DEMO_TOKEN
 	assert_equal "$(grep -c '| ESCAPED' <<<"$output")" 4
 }
+
+@test "a role is not held up, and so not timed out, while the run is suspended or nobody reads it" {
+	local talk='echo begun; sleep 0.3; seq 300000; touch new' pid
+	git-agent run -v --timeout 2s --executor "$talk" >../out 2>&1 3>&- &
+	pid=$!
+	git-agent run -v --timeout 2s --executor "$talk" 2>&1 3>&- | (sleep 3 && cat >../paged) 3>&- &
+	wait_until grep -q '| begun' ../out
+	kill -STOP $pid
+	sleep 2.5
+	kill -CONT $pid
+	wait $pid $!
+	assert_equal "$(git agent list --json | jq -r 'map(.status) | join(" ")')" "accepted accepted"
+	grep -q '| 300000' ../out
+	grep -q '| 300000' ../paged
+}

@@ -146,8 +146,10 @@ Each of these repeats, and needs no approval.
 *--total-time* _duration_
 	Time for the whole run.
 
-*--max-memory* _size_
-	Memory for one role.
+*--max-memory* _size_, *--max-processes* _n_, *--max-disk* _size_
+	Memory, processes and disk space for one role. Without them, all roles
+	together may take four fifths of the memory, 4,096 processes, and the
+	disk up to a reserve. *none* lifts that default.
 
 *--max-tokens* _n_
 	Model tokens for the whole run.

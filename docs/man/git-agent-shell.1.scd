@@ -27,8 +27,11 @@ Each is as for *git-agent-run*(1).
 *--allow-domain* _host_[:_port_]; *--allow-read* _path_; *--env* _name_
 	Grants.
 
-*--max-memory* _size_; *--sandbox* _name_; *--worktree* _name_
-	The limit on memory, and the machinery.
+*--max-memory* _size_; *--max-processes* _n_; *--max-disk* _size_
+	Limits.
+
+*--sandbox* _name_; *--worktree* _name_
+	The machinery.
 
 # EXIT STATUS
 

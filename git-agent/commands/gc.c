@@ -1,4 +1,3 @@
-#include <bsd/libutil.h>
 #include <time.h>
 
 #include "git-agent/commands/command.h"
@@ -7,6 +6,7 @@
 #include "git-agent/ledger/journal.h"
 #include "git-agent/ledger/salvage.h"
 #include "lib/clock.h"
+#include "lib/units.h"
 #include "worktree/git/worktree.h"
 
 #define DAY (24L * 60 * 60)
@@ -51,15 +51,14 @@ static int gc(const struct options *options, struct error *err)
 	AUTO_PTR(repo) repo = NULL;
 	uint64_t bytes = 0;
 	long days = -1;
-	char size[8];
+	AUTO_FREE char *size = NULL;
 
 	if (options_get_int(&days, options, "older-than", 0, 10000, err) < 0 ||
 	    open_ledger(&repo, err) < 0 ||
 	    (days >= 0 && drop_old_runs(repo, days, dry_run, err) < 0) ||
 	    worktree_gc(&bytes, repo, dry_run, err) < 0)
 		return -1;
-	humanize_number(size, sizeof(size), (int64_t)bytes, "B", HN_AUTOSCALE,
-			HN_DECIMAL | HN_IEC_PREFIXES);
+	size = units_format_size(bytes);
 	printf("%s %s of snapshots and worktrees.\n", dry_run ? "Would free" : "Freed", size);
 	return EXIT_OK;
 }

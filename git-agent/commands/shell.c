@@ -46,7 +46,7 @@ const struct command command_shell = {
 	.synopsis = "[<options>] [-- <command>...]",
 	.summary = "open a shell in the sandbox that the executor would get",
 	.of_run = "config base dirty trust setup read hide allow-domain allow-read env max-memory "
-		  "sandbox worktree",
+		  "max-processes max-disk sandbox worktree",
 	.max_args = ANY_ARGS,
 	.run = run,
 };

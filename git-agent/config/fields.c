@@ -119,8 +119,13 @@ static void fill_config(struct role_config *config, json_object *json)
 	json_get_strings(&config->host_devices, json, "host.devices");
 	json_get_strings(&config->sandbox_args, json, "sandbox.extra_args");
 	config->timeout = json_get_number(json, "limits.timeout", 0);
-	config->limits.memory = (uint64_t)json_get_int(json, "limits.memory", 0);
-	config->limits.processes = (unsigned)int_at(json, "limits.processes");
+	for (enum resource resource = 0; resource < RESOURCES; resource++) {
+		json_object *limit = json_get(json_get(json, "limits"), resource_name(resource));
+
+		config->limits[resource] = json_get_string(limit, "")
+						   ? LIMIT_LIFTED
+						   : (uint64_t)json_get_int(limit, "", 0);
+	}
 	fill_llm(&config->llm, json_get(json, "llm"));
 	config->agents = json_get(json, "agents");
 	config->max_turns = int_at(json, "limits.turns");

@@ -27,7 +27,9 @@ static void list_value(struct strvec *lines, const struct key *key, json_object 
 {
 	if (key->type == KEY_MAP)
 		list_members(lines, key->members, value, path);
-	else if (!key->grant_value || text_equal(key->grant_value, json_get_string(value, "")))
+	else if (key->is_grant ? key->is_grant(value)
+			       : !key->grant_value ||
+					 text_equal(key->grant_value, json_get_string(value, "")))
 		add_line(lines, path, key->grant, value);
 }
 

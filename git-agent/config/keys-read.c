@@ -107,6 +107,10 @@ static int read_quantity(json_object **out, const struct key *key, const char *t
 			   : key->type == KEY_SIZE   ? " bytes"
 						     : "";
 
+	if (key->liftable && !strcasecmp(text, "none")) {
+		*out = json_new_string("none");
+		return 0;
+	}
 	if (key->type == KEY_DURATION && !units_parse_duration(&number, text))
 		return error_set(err, "is not a duration such as 90s, 30m or 1h30m");
 	if (key->type == KEY_SIZE && !units_parse_size(&number, text))

@@ -90,6 +90,8 @@ static json_object *named(const struct key *value)
 
 static json_object *one_value(const struct key *key)
 {
+	const struct key none = { .choices = (const char *const[]){ "none", NULL } };
+
 	switch (key->type) {
 	case KEY_COMMAND:
 		return either(text(), array_of(text()));
@@ -98,7 +100,8 @@ static json_object *one_value(const struct key *key)
 	case KEY_BOOL:
 		return typed("boolean");
 	case KEY_INTEGER:
-		return number(key, "integer");
+		return key->liftable ? either(number(key, "integer"), choice(&none))
+				     : number(key, "integer");
 	case KEY_NUMBER:
 		return number(key, "number");
 	case KEY_GAIN:

@@ -39,6 +39,7 @@ struct key {
 	bool verbatim;	/* text keeps the space around it, and may be empty */
 	bool prose;	/* words for a model: "#123" is no comment, and blank is as good as none */
 	bool internal;	/* records have it, but no file may */
+	bool liftable;	/* a limit, for which "none" may stand */
 	bool adds;	/* its flag adds to the file's list instead of replacing it */
 
 	double min, max; /* a `max` of 0 is no bound */
@@ -50,7 +51,8 @@ struct key {
 
 	/* If the key reaches past the repository: what approving it allows. */
 	const char *grant;
-	const char *grant_value; /* the only value that does so, if not all do */
+	const char *grant_value;	      /* the only value that does so, if not all do */
+	bool (*is_grant)(json_object *value); /* or which values do */
 };
 
 struct key_source {

@@ -7,6 +7,7 @@
 #include "lib/path.h"
 #include "lib/url.h"
 #include "roles/agent.h"
+#include "worktree/sandbox/machine.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
@@ -87,6 +88,21 @@ static int check_source(UNUSED const char *name, json_object *source, struct err
 	if (!http && json_object_object_length(source) > 1)
 		return error_set(err, "'method', 'headers' and 'timeout' go only with 'http'");
 	return 0;
+}
+
+static bool is_lifted(json_object *limit)
+{
+	return json_get_string(limit, "");
+}
+
+static bool raises_memory(json_object *limit)
+{
+	return is_lifted(limit) || (uint64_t)json_get_int(limit, "", 0) > machine_memory_limit();
+}
+
+static bool raises_processes(json_object *limit)
+{
+	return is_lifted(limit) || (uint64_t)json_get_int(limit, "", 0) > machine_process_limit();
 }
 
 /* clang-format off */
@@ -196,8 +212,16 @@ static const struct key search_keys[] = {
 static const struct key limits_keys[] = {
 	{ "timeout", DURATION, .flag = "timeout", .fallback = "30m", .help = "Time for one role." },
 	{ "total_time", DURATION, .flag = "total-time", .help = "Time for the whole run." },
-	{ "memory", MEMORY, .flag = "max-memory", .help = "Memory for one role." },
-	{ "processes", KEY_INTEGER, .min = 1, .max = 1 << 22, .help = "Processes for one role." },
+	{ "memory", MEMORY, .flag = "max-memory", .liftable = true, .is_grant = raises_memory,
+	  .grant = "roles may take more of this machine's memory than by default; their limit is",
+	  .help = "Memory for one role, or 'none'." },
+	{ "processes", KEY_INTEGER, .min = 1, .max = 1 << 22, .flag = "max-processes",
+	  .liftable = true, .is_grant = raises_processes,
+	  .grant = "roles may start more processes than by default; their limit is",
+	  .help = "Processes for one role, or 'none'." },
+	{ "disk", KEY_SIZE, .min = MIB, .flag = "max-disk", .liftable = true, .is_grant = is_lifted,
+	  .grant = "roles may fill the disk; their limit is",
+	  .help = "Disk space for what one role writes, or 'none'." },
 	{ "tokens", KEY_INTEGER, .min = 1, .flag = "max-tokens",
 	  .help = "Model tokens for the whole run." },
 	{ "usd", KEY_NUMBER, .min = 1e-9, .flag = "max-usd", .help = "Dollars for the whole run." },

@@ -64,7 +64,10 @@ static int on_printed(struct run *run, struct job *job, json_object *value, stru
 	struct track *track = job->owner;
 
 	progress_printed(&run->progress, &track->row, json_get_text(value, ""));
-	return job->role ? live_note_output(run->live, file, json_get_text(value, ""), err) : 0;
+	/* This is for onlookers, and a role may have filled the disk for a moment. */
+	if (job->role)
+		error_ignore(live_note_output(run->live, file, json_get_text(value, ""), err), err);
+	return 0;
 }
 
 static int on_spent(struct run *run, struct job *job, json_object *value, struct error *err)

@@ -1,5 +1,7 @@
 #include "git-agent/engine/job.h"
 
+#include "worktree/git/cache.h"
+
 void modules_release(struct modules *modules)
 {
 	strvec_release(&modules->commits);
@@ -9,10 +11,13 @@ void modules_release(struct modules *modules)
 int workplace_init(struct workplace *place, struct repo *repo, const struct settings *settings,
 		   struct error *err)
 {
+	AUTO_FREE char *cache = NULL;
+
 	*place = (struct workplace){ .repo = repo, .settings = settings };
 	if (sandbox_choose(&place->backend, settings->sandbox, err) < 0 ||
-	    sandbox_check_limits(&settings->config.limits, err) < 0)
+	    sandbox_check_limits(err) < 0 || cache_folder(&cache, err) < 0)
 		return -1;
+	sandbox_limits_init(&place->limits, settings->config.limits, cache);
 	return worktree_choose(&place->driver, settings->worktree, place->backend, err);
 }
 

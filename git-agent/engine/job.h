@@ -57,10 +57,11 @@ struct workplace {
 	const struct settings *settings;
 	enum sandbox_backend backend;
 	enum worktree_driver driver;
+	struct sandbox_limits limits;
 	const struct modules *modules; /* NULL unless the run is on a cluster */
 };
 
-/* Chooses the back end and the driver, and checks that they can hold the settings' limits. */
+/* Chooses the back end and the driver, and works out the limits for this machine. */
 MUST_USE int workplace_init(struct workplace *place, struct repo *repo,
 			    const struct settings *settings, struct error *err);
 

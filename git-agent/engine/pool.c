@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "lib/clock.h"
+#include "lib/file.h"
 
 int pool_catch_signals(struct pool *pool, struct error *err)
 {
@@ -44,6 +45,7 @@ static void drop_job(struct pool *pool, size_t index)
 
 	channel_release(&job->channel);
 	process_release(&job->process);
+	tally_clear(&job->tally);
 	json_object_put(job->request);
 	json_object_put(job->role);
 	json_object_put(job->stop);
@@ -92,8 +94,29 @@ static int become_worker(void *data)
 	struct birth *birth = data;
 	AUTO(link) link = { .in = { .fd = birth->fd }, .out = birth->fd };
 
-	repo_after_fork(birth->pool->place->repo);
-	return birth->pool->launcher(birth->pool->place, birth->job->request, &link);
+	struct workplace place = *birth->pool->place;
+
+	/* A sandbox, or a job on a cluster, is ended in good order when `link` closes. */
+	process_linger(true);
+	repo_after_fork(place.repo);
+	place.limits.tally = birth->job->tally;
+	return birth->pool->launcher(&place, birth->job->request, &link);
+}
+
+static int give_slot(struct pool *pool, struct job *job, struct error *err)
+{
+	AUTO_FREE bool *taken = xcalloc(pool->nr, sizeof(*taken));
+
+	if (!pool->tally && fd_from_memory(&pool->tally, "", 0, err) < 0)
+		return -1;
+	for (size_t i = 0; i < pool->nr; i++)
+		if (pool->jobs[i]->tally.fd && pool->jobs[i]->tally.slot < pool->nr)
+			taken[pool->jobs[i]->tally.slot] = true;
+	job->process.fd[1] = job->tally.fd = pool->tally;
+	while (taken[job->tally.slot])
+		job->tally.slot++;
+	tally_clear(&job->tally);
+	return 0;
 }
 
 static int start(struct pool *pool, struct job *job, struct error *err)
@@ -101,11 +124,13 @@ static int start(struct pool *pool, struct job *job, struct error *err)
 	AUTO_CLOSE int theirs = -1;
 	int ends[2];
 
+	if (pool->most > 1 && give_slot(pool, job, err) < 0)
+		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot start a worker");
 	job->channel.fd = ends[0];
 	job->process.fd[0] = theirs = ends[1];
-	job->process.new_session = true;
+	job->process.new_session = job->process.bound = true;
 	job->usage = *pool->usage;
 	json_set(job->request, "usage", usage_to_json(pool->usage));
 	job->state = JOB_RUNNING;
@@ -261,4 +286,6 @@ void pool_release(struct pool *pool)
 		drop_job(pool, pool->nr - 1);
 	free(pool->jobs);
 	close_fd(&pool->signal_fd);
+	if (pool->tally)
+		close(pool->tally);
 }

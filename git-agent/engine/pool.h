@@ -23,6 +23,7 @@ struct job {
 		JOB_LEAVING
 	} state;
 	json_object *stop;
+	struct tally tally; /* its slot, from its start on */
 	struct process process;
 	struct channel channel;
 };
@@ -33,6 +34,7 @@ struct pool {
 	size_t most;
 	const struct usage *usage; /* the run's, to tell each job as it starts */
 	int signal_fd;
+	int tally; /* made when first needed, for jobs that share this machine */
 
 	struct job **jobs;
 	size_t nr;

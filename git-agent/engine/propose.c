@@ -109,10 +109,13 @@ static int keep_work(struct worker *worker, struct worktree **worktree, const gi
 {
 	AUTO(capture) capture = { 0 };
 
+	/* If the coordinator dies, recovery captures the worktree, and waits for us to let go. */
+	process_linger(false);
 	if (worktree_capture(&capture, *worktree, &worker->secrets, err) < 0 ||
 	    strike_secrets(&capture.tree, worker, parent, err) < 0 ||
 	    commit_tree(worker, &capture.tree, parent, err) < 0)
 		return error_prefix(err, "cannot save the executor's work");
+	process_linger(true);
 	note_capture(worker, &capture);
 	worker->kept = steal(*worktree);
 	return 0;

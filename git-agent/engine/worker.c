@@ -6,16 +6,8 @@
 
 #define TAIL_MAX (2 * KIB)
 #define CANCELLATION_MILLISECONDS 2000
-
-void link_send(struct link *link, const char *key, json_object *value)
-{
-	AUTO_PTR(json) message = json_object_new_object();
-	AUTO(error) err = { 0 };
-
-	json_set(message, key, value);
-	if (link)
-		error_ignore(channel_send(link->out, message, &err), &err);
-}
+/* Past this, live output is dropped until the coordinator reads again. The log keeps it. */
+#define BACKLOG_MAX (32 * MIB)
 
 int worker_oid(git_oid *out, const struct worker *worker, const char *key, struct error *err)
 {
@@ -49,7 +41,13 @@ static void on_printed(void *data, const char *text, size_t len)
 {
 	struct worker *worker = data;
 
-	link_send(worker->link, "printed", json_new_bytes(text, len));
+	if (worker->link && worker->link->backlog.len < BACKLOG_MAX)
+		link_post(worker->link, "printed", json_new_bytes(text, len));
+}
+
+static void on_tick(void *data)
+{
+	link_flush(((struct worker *)data)->link);
 }
 
 static void on_spent(void *data, const struct usage *more)
@@ -57,7 +55,7 @@ static void on_spent(void *data, const struct usage *more)
 	struct worker *worker = data;
 
 	usage_add(&worker->usage, more);
-	link_send(worker->link, "spent", usage_to_json(more));
+	link_post(worker->link, "spent", usage_to_json(more));
 }
 
 static struct usage_limit budget_left(const struct worker *worker)
@@ -93,13 +91,14 @@ static void complete_call(struct role_call *call, struct worker *worker)
 {
 	call->config = &worker->settings->config;
 	call->backend = worker->place->backend;
+	call->limits = &worker->place->limits;
 	call->secrets = &worker->secrets;
 	call->limit = budget_left(worker);
 	call->run_id = json_get_text(worker->job, "run");
 	call->round = (int)json_get_int(worker->job, "round", 0);
 	call->candidate = (int)json_get_int(worker->job, "candidate", 0);
 	call->foreign_config = call->def->file_arguments ? worker->settings->foreign : NULL;
-	call->monitor = (struct role_monitor){ on_printed, on_spent, worker,
+	call->monitor = (struct role_monitor){ on_printed, on_spent, on_tick, worker,
 					       worker->link ? worker->link->in.fd : -1 };
 	/* A set-up's output is shared between runs, so it is told nothing of this one. */
 	if (call->kind == ROLE_SETUP) {
@@ -120,7 +119,7 @@ static void report_start(struct worker *worker, const struct role_call *call, co
 	json_set_string(started, "name", name);
 	json_set_bool(started, "gateway", call->def->gateway);
 	json_set_number(started, "timeout", role_time_allowed(call));
-	link_send(worker->link, "started", started);
+	link_post(worker->link, "started", started);
 	if (!worker->link && call->kind == ROLE_SETUP)
 		fputs("running the set-up\n", stderr);
 }
@@ -216,8 +215,10 @@ static int run_setup(struct worktree *worktree, void *data, struct error *err)
 	};
 	AUTO(role_result) setup = { 0 };
 
+	process_linger(true);
 	if (worker_run_role(&setup, worker, &call, "setup", err) < 0)
 		return -1;
+	process_linger(setup.end != ROLE_PASSED);
 	if (!worker_role_failed(worker, &setup))
 		return 0;
 	strbuf_rtrim(&setup.log);
@@ -230,21 +231,26 @@ static char *setup_key(const struct settings *settings)
 {
 	const struct role_def *setup = settings->roles[ROLE_SETUP].v;
 	AUTO_PTR(json) key = json_object_new_array();
-	git_oid digest = { 0 };
 
-	if (!settings->roles[ROLE_SETUP].nr)
-		return NULL;
 	json_append(key, json_new_string(setup->shell));
 	json_append(key, json_new_strings(&setup->argv));
 	json_append(key, json_new_strings(&setup->network));
-	json_append(key, json_new_strings(&settings->config.host_read));
-	strvec_for_each(name, &settings->config.host_env) {
-		json_append(key, json_new_string(name));
+	strvec_for_each(name, &settings->config.host_env)
 		json_append(key,
 			    json_new_string(secrets_is_secret_name(name) ? NULL : getenv(name)));
-	}
-	git_odb_hash(&digest, json_compact(key), strlen(json_compact(key)), GIT_OBJECT_BLOB);
-	return xstrdup(OID_HEX(&digest));
+	return xstrdup(json_compact(key));
+}
+
+/* What it read of this machine may be in its output, where a run without the grant would find it.
+ */
+static char *setup_grants(const struct role_config *config)
+{
+	AUTO_PTR(json) grants = json_object_new_array();
+
+	json_append(grants, json_new_strings(&config->host_read));
+	json_append(grants, json_new_strings(&config->host_env));
+	json_append(grants, json_new_strings(&config->sandbox_args));
+	return xstrdup(json_compact(grants));
 }
 
 static int open_snapshot(struct worker *worker, struct error *err)
@@ -257,13 +263,20 @@ static int open_snapshot(struct worker *worker, struct error *err)
 		.run_setup = run_setup,
 		.data = worker,
 	};
+	int result;
 
 	if (worker_oid(&spec.base, worker, "base", err) < 0 ||
 	    policy_compile(&worker->policy, &worker->settings->config.policy, NULL, err) < 0)
 		return -1;
 	spec.policy = worker->policy;
-	spec.setup_key = worker->setup_key = setup_key(worker->settings);
-	return snapshot_open(&worker->snapshot, worker->place->repo, &spec, err);
+	if (worker->settings->roles[ROLE_SETUP].nr) {
+		spec.setup_key = worker->setup_key = setup_key(worker->settings);
+		spec.setup_grants = worker->setup_grants = setup_grants(&worker->settings->config);
+	}
+	process_linger(false);
+	result = snapshot_open(&worker->snapshot, worker->place->repo, &spec, err);
+	process_linger(true);
+	return result;
 }
 
 int worker_open_worktree(struct worktree **out, struct worker *worker,
@@ -338,6 +351,7 @@ static void worker_release(struct worker *worker)
 	snapshot_cleanup(&worker->snapshot);
 	policy_cleanup(&worker->policy);
 	free(worker->setup_key);
+	free(worker->setup_grants);
 	secrets_release(&worker->secrets);
 	json_object_put(worker->stop);
 	json_object_put(worker->result);

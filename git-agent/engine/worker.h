@@ -3,25 +3,9 @@
 #define ENGINE_WORKER_H
 
 #include "git-agent/engine/job.h"
+#include "git-agent/engine/link.h"
 #include "lib/channel.h"
 #include "roles/role.h"
-
-/* A worker's line to its coordinator. */
-struct link {
-	struct channel in;
-	int out;
-
-	/* Where the coordinator has another repository: sends it a commit's objects. */
-	int (*hand_over)(struct link *link, const char *commit, struct error *err);
-};
-
-static inline void link_release(struct link *link)
-{
-	channel_release(&link->in);
-}
-
-/* Sends {key: value}, taking the value. A coordinator that is gone shows on `in` instead. */
-void link_send(struct link *link, const char *key, json_object *value);
 
 /* Works on a job, reports and cleans up. Gives an exit status. */
 int worker_serve(const struct workplace *place, json_object *job, struct link *link);
@@ -40,7 +24,7 @@ struct worker {
 	struct secrets secrets;
 	struct usage usage; /* the run's, as far as it is known here */
 	struct policy *policy;
-	char *setup_key;
+	char *setup_key, *setup_grants;
 	struct snapshot *snapshot;
 	struct worktree *kept; /* to be removed once the result is safe */
 	json_object *stop;     /* why the coordinator wants no more, once it has said so */

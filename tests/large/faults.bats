@@ -27,7 +27,7 @@ judge_big() {
 		--evaluator 'test $(wc -c <big) = 300000' 2>"$HOME/said" || status=$?
 	case $status in
 	0) [[ $(git cat-file -s "$(git for-each-ref --format='%(refname)' refs/heads/agent):big") == 300000 ]] ;;
-	1) [[ $(field '.candidates[0].verdict') == role-error ]] && git agent log | grep -q 'No space' ;;
+	1) [[ $(field '.candidates[0].reason') == *'disk is nearly full'* ]] ;;
 	3) grep -qi 'no space' "$HOME/said" && [[ -z $(git for-each-ref refs/heads/agent) ]] ;;
 	*) false ;;
 	esac && git fsck --no-dangling && echo "ok $status" && return
@@ -57,6 +57,27 @@ fill_in_steps() {
 	used=$(($(find .git -type f | wc -l) * 4))
 	fill_in_steps "$REPO/.git" $((used))k $((used + 4))k $((used + 12))k $((used + 100))k \
 		$((used + 310))k $((used + 325))k $((used + 340))k 4m
+}
+
+@test "a role that fills the disk is stopped, the others go on, and the space comes back" {
+	as_root
+	flood() {
+		git agent run -q -k 2 --evaluator true --executor "echo \$GIT_AGENT_CANDIDATE >README
+			if test \$GIT_AGENT_CANDIDATE = 1; then $1; sleep 30; fi; sleep 1"
+		field '[.candidates[] | .verdict + ":" + .files[0]] | join(" ")'
+		field '.candidates[0].reason'
+		(($(df -m --output=used . | tail -n 1) < 30)) && git fsck --no-dangling
+	}
+	export -f flood field
+	echo '*.log' >.gitignore
+	commit_all
+	for writer in 'cat /dev/zero >out.log' 'cat /dev/urandom >big' 'cat /dev/zero >"$GIT_AGENT_OUTPUT.x"' \
+		'mkdir z; cd z; split -b 100k /dev/urandom'; do
+		rm -rf "$BATS_TEST_TMPDIR.saved"
+		run -0 small_disk "$BATS_TEST_TMPDIR" 200m flood "$writer"
+		assert_equal "${lines[0]}" "limit:README accepted:README"
+		assert_contains "${lines[1]}" "the cache's disk is nearly full"
+	done
 }
 
 @test "a read-only repository is refused, and can still be read" {

@@ -119,7 +119,7 @@ static void the_fields_follow_the_file(UNUSED void **state)
 	assert_string_equal(roles[ROLE_EVALUATOR].v[1].argv.v[1], "bench.js");
 	assert_int_equal(settings.search.goal, GOAL_MINIMIZE);
 	assert_true(settings.search.min_gain_relative && settings.search.min_gain == 0.02);
-	assert_int_equal(settings.config.limits.memory, 4096 * MIB);
+	assert_int_equal(settings.config.limits[RESOURCE_MEMORY], 4096 * MIB);
 	assert_int_equal(json_get_int(settings.launcher, "time", 0), 7200);
 	assert_json(&settings, "agents.mine.env", "{\"DEPTH\":\"2\"}");
 	assert_json(&settings, "paths.guarded", "[\"bench.js\",\"status.sh\"]");

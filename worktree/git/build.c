@@ -53,23 +53,68 @@ static int settle(struct snapshot *snapshot, bool after_setup, struct error *err
 	return after_setup ? relocate_find(snapshot, err) : 0;
 }
 
+static void add_extents(struct extent *sum, int root, const struct strvec *paths)
+{
+	strvec_for_each(path, paths) {
+		struct extent one = path_measure(root, path);
+
+		sum->bytes += one.bytes;
+		sum->files += one.files;
+	}
+}
+
+/* What the index does not list: outputs, the files of submodules, and our lists of such. */
+static struct extent measure_untracked(const struct snapshot *snapshot, int root)
+{
+	static const char *const lists[] = { "outputs", "included", "submodules", "relocated" };
+	AUTO_CLOSE int data = folder_open(AT_FDCWD, snapshot->entry.data);
+	struct extent sum = { 0 };
+
+	add_extents(&sum, root, &snapshot->outputs);
+	add_extents(&sum, root, &snapshot->submodules);
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		sum.files += file_exists(data, lists[i]);
+	return sum;
+}
+
+bool snapshot_is_whole(const struct snapshot *snapshot)
+{
+	AUTO_CLOSE int root = -1;
+	AUTO(index) index = { 0 };
+	AUTO(error) err = { 0 };
+	struct index_cursor entry = { 0 };
+
+	if (!cache_is_due_for_check(snapshot->entry.data))
+		return true;
+	if (folder_open_root(&root, snapshot->tree, &err) < 0 ||
+	    index_open(&index, snapshot->index, &err) < 0)
+		return false;
+	while (index_next(&entry, &index))
+		if (!file_exists(root, entry.path))
+			return false;
+	if ((int64_t)measure_untracked(snapshot, root).files !=
+	    json_get_int(snapshot->entry.state, "untracked", -1))
+		return false;
+	cache_mark_checked(snapshot->entry.data);
+	return true;
+}
+
 /* The index knows the size of tracked files, so only the rest is walked. */
-static int weigh(int64_t *bytes, const struct snapshot *snapshot, struct error *err)
+static int weigh(json_object *state, const struct snapshot *snapshot, struct error *err)
 {
 	AUTO(index) index = { 0 };
 	AUTO_CLOSE int root = -1;
 	struct index_cursor entry = { 0 };
-	uint64_t sum = 0;
+	struct extent sum;
 
 	if (index_open(&index, snapshot->index, err) < 0 ||
 	    folder_open_root(&root, snapshot->tree, err) < 0)
 		return -1;
+	sum = measure_untracked(snapshot, root);
 	while (index_next(&entry, &index))
-		sum += entry.mode == GIT_FILEMODE_COMMIT ? path_disk_usage(root, entry.path)
-							 : roundup(entry.size, BLOCK_SIZE);
-	strvec_for_each(output, &snapshot->outputs)
-		sum += path_disk_usage(root, output);
-	*bytes = (int64_t)(sum + index.size);
+		sum.bytes += roundup(entry.size, BLOCK_SIZE);
+	json_set_int(state, "bytes", (int64_t)(sum.bytes + index.size));
+	json_set_int(state, "untracked", (int64_t)sum.files);
 	return 0;
 }
 
@@ -79,10 +124,9 @@ static int seal(struct snapshot *snapshot, int64_t generation, struct error *err
 	AUTO_FREE char *boot = cache_boot_id();
 	json_object *state = cache_new_state(&snapshot->entry, snapshot->repo);
 	struct cache_key modules;
-	int64_t bytes;
 
-	if (weigh(&bytes, snapshot, err) < 0 ||
-	    paths_save(&snapshot->submodules, snapshot->entry.data, "submodules", err) < 0)
+	if (paths_save(&snapshot->submodules, snapshot->entry.data, "submodules", err) < 0 ||
+	    weigh(state, snapshot, err) < 0)
 		return -1;
 	json_set_string(state, "boot", boot);
 	json_set_string(state, "family", snapshot->family.hex);
@@ -92,7 +136,6 @@ static int seal(struct snapshot *snapshot, int64_t generation, struct error *err
 	json_set_string(state, "commit", OID_HEX(&snapshot->commit));
 	json_set_int(state, "sealed", time(NULL));
 	json_set_int(state, "generation", generation);
-	json_set_int(state, "bytes", bytes);
 	return cache_save(&snapshot->entry, err);
 }
 
@@ -113,6 +156,7 @@ static int finish(struct snapshot *snapshot, bool copy_includes, bool set_up, st
 int snapshot_build(struct snapshot *snapshot, struct error *err)
 {
 	snapshot->commit = snapshot->spec.base;
+	cache_mark_checked(snapshot->entry.data);
 	if (dir_make(AT_FDCWD, snapshot->tree, 0777, err) < 0 ||
 	    checkout_all(snapshot->repo, &snapshot->commit, snapshot->tree, snapshot->index, err) <
 		    0 ||

@@ -1,8 +1,10 @@
 #include "worktree/git/cache.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/utsname.h>
+#include <time.h>
 
 #include "lib/path.h"
 #include "lib/text.h"
@@ -16,6 +18,8 @@
 #define CREATION_BYTE 0
 
 #define TURN_POLL_MS 5
+#define CHECKED_NAME "checked"
+#define CHECKED_SECONDS 3600
 
 void cache_key_init(struct cache_key *key)
 {
@@ -77,15 +81,19 @@ static char *name_prefix(const char *kind, const struct repo *repo)
 int cache_list(struct strvec *paths, const char *folder, const char *kind, const struct repo *repo,
 	       struct error *err)
 {
-	AUTO_FREE char *one = name_prefix(kind ? kind : CACHE_SNAPSHOT, repo);
-	AUTO_FREE char *other = name_prefix(kind ? kind : CACHE_WORKTREE, repo);
+	static const char *const kinds[] = { CACHE_SNAPSHOT, CACHE_WORKTREE, CACHE_PACKS };
+	AUTO(strvec) prefixes = { 0 };
 	AUTO(strvec) names = { 0 };
 
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!kind || !strcmp(kind, kinds[i]))
+			strvec_push_owned(&prefixes, name_prefix(kinds[i], repo));
 	if (dir_list(&names, AT_FDCWD, folder, err) < 0)
 		return -1;
 	strvec_for_each(name, &names)
-		if (starts_with(name, one) || starts_with(name, other))
-			strvec_push_owned(paths, path_join(folder, name));
+		strvec_for_each(prefix, &prefixes)
+			if (starts_with(name, prefix))
+				strvec_push_owned(paths, path_join(folder, name));
 	return 0;
 }
 
@@ -268,6 +276,23 @@ int cache_check(const struct cache_entry *entry, struct error *err)
 		return error_set(err, "the cache was deleted while '%s' was in use; run again",
 				 entry->path);
 	return 0;
+}
+
+bool cache_is_due_for_check(const char *folder)
+{
+	AUTO_FREE char *path = path_join(folder, CHECKED_NAME);
+	struct stat st;
+
+	return stat(path, &st) < 0 || imaxabs(time(NULL) - st.st_mtime) >= CHECKED_SECONDS;
+}
+
+void cache_mark_checked(const char *folder)
+{
+	AUTO_FREE char *path = path_join(folder, CHECKED_NAME);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		futimens(fd, NULL);
 }
 
 int cache_remove(struct cache_entry *entry, struct error *err)

@@ -1,5 +1,5 @@
 /*
- * The folders under XDG_CACHE_HOME that hold snapshots and worktrees.
+ * The folders under XDG_CACHE_HOME that hold snapshots, worktrees and packs.
  *
  * An entry is locked by whoever uses it, and counts for nothing until its state
  * is saved. The state is its lock file, which a recursive removal reaches
@@ -15,6 +15,7 @@
 /* Of one length, so that one's path can be overwritten with the other's inside a file. */
 #define CACHE_SNAPSHOT "snapshot"
 #define CACHE_WORKTREE "worktree"
+#define CACHE_PACKS "packs"
 
 struct cache_entry {
 	char *path, *lock_path;
@@ -75,6 +76,13 @@ MUST_USE int cache_invalidate(struct cache_entry *entry, struct error *err);
 
 /* Fails if someone has begun to delete the entry. */
 MUST_USE int cache_check(const struct cache_entry *entry, struct error *err);
+
+/*
+ * Cleaners such as systemd-tmpfiles remove single files by their age, so what was
+ * found whole within the hour is taken to be so still. The time is a file's in `folder`.
+ */
+bool cache_is_due_for_check(const char *folder);
+void cache_mark_checked(const char *folder);
 
 /* Removes and releases an entry that we hold alone. */
 MUST_USE int cache_remove(struct cache_entry *entry, struct error *err);

@@ -284,6 +284,8 @@ static int gather(struct walk *walk)
 
 	if (intake_open(&walk->intake, worktree, walk->err) < 0)
 		return -1;
+	for (size_t i = worktree->shed.nr; i-- && walk->out->left_out.nr < LEFT_OUT_MAX;)
+		strvec_push(&walk->out->left_out, worktree->shed.v[i]);
 	strvec_for_each(path, &worktree->touched)
 		if (visit_touched(walk, path) < 0)
 			return -1;

@@ -1,11 +1,13 @@
 /*
  * A worktree's insides, and what each driver does for it. Its cache entry holds
- * the driver's folders, scratch/, and for salvage the lists hidden, outputs and submodules.
+ * the driver's folders, scratch/, objects/, and for salvage the lists hidden, outputs
+ * and submodules.
  */
 #ifndef WORKTREE_GIT_DRIVER_H
 #define WORKTREE_GIT_DRIVER_H
 
 #include "worktree/git/inventory.h"
+#include "worktree/git/lender.h"
 #include "worktree/git/view.h"
 
 /* Where capture works, in the entry. */
@@ -17,13 +19,16 @@ struct worktree {
 	const struct driver *driver;
 	struct cache_entry entry;
 	struct view view;
+	struct lender lender;
 	git_oid commit;
 	bool owned;
 
 	char *root;	/* the folder that receives a role's writes */
 	char *original; /* the snapshot's tree, which after salvage may have moved or gone */
 	char *path, *scratch;
-	struct strvec hidden, outputs, submodules; /* sets */
+	/* Sets. That one of `hidden` is absent is no deletion. */
+	struct strvec hidden, outputs, submodules;
+	struct strvec shed; /* what worktree_shed() removed */
 
 	bool scanned;
 	struct strvec touched; /* a set: at and below these, `root` tells all that there is */
@@ -39,7 +44,8 @@ struct driver {
 	const char *name;
 	const char *root; /* the name of that folder in the entry */
 
-	/* Gets an entry and makes it show `commit`, which is the snapshot with `changes`. */
+	/* Gets an entry, opens its lender, and makes it show `commit`, which is the snapshot with
+	 * `changes`. */
 	int (*open)(struct worktree *worktree, struct changes *changes, struct error *err);
 	void (*mount)(const struct worktree *worktree, struct sandbox_spec *spec);
 	/* Fills `touched`, in any order. */

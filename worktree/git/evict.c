@@ -1,5 +1,6 @@
 #include "worktree/git/evict.h"
 
+#include "lib/clock.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "worktree/git/cache.h"
@@ -85,6 +86,11 @@ static bool evict(const char *path, bool (*unwanted)(json_object *))
 	return condemn(&entry, path, unwanted) && !cache_remove(&entry, &err);
 }
 
+void evict_unless_used(const char *path)
+{
+	evict(path, is_dispensable);
+}
+
 void evict_debris(const char *folder, const struct repo *repo)
 {
 	AUTO(strvec) paths = { 0 };
@@ -104,26 +110,23 @@ struct weight {
 static void weigh(struct weight *weight, const char *path)
 {
 	AUTO(cache_entry) entry = { 0 };
-	AUTO_FREE char *views = NULL;
+	AUTO_CLOSE int data = -1;
 	struct stat st;
 
 	weight->path = path;
 	if (!cache_take(&entry, path, CACHE_PEEK) || fstat(entry.lock, &st) < 0)
 		return;
-	views = path_join(entry.data, "views");
-	weight->bytes = json_get_int(entry.state, "bytes", 0) + path_disk_usage(AT_FDCWD, views);
+	/* These two change while the state stays: views are added, and packs lose links. */
+	data = folder_open(AT_FDCWD, entry.data);
+	weight->bytes = json_get_int(entry.state, "bytes", 0) + path_measure(data, "views").bytes +
+			path_measure(data, "pack").bytes;
 	if (!is_useless(entry.state))
 		weight->used = st.st_mtim;
 }
 
 static int by_last_use(const void *a, const void *b)
 {
-	const struct timespec *one = &((const struct weight *)a)->used;
-	const struct timespec *other = &((const struct weight *)b)->used;
-
-	if (one->tv_sec != other->tv_sec)
-		return one->tv_sec < other->tv_sec ? -1 : 1;
-	return (int)(one->tv_nsec - other->tv_nsec);
+	return clock_compare(&((const struct weight *)a)->used, &((const struct weight *)b)->used);
 }
 
 void evict_to_limit(const struct snapshot *snapshot)
@@ -167,7 +170,7 @@ int worktree_gc(uint64_t *bytes, struct repo *repo, bool dry_run, struct error *
 
 		if (!condemn(&entry, path, strvec_has(&ours, path) ? is_dispensable : is_garbage))
 			continue;
-		*bytes += path_disk_usage(AT_FDCWD, path);
+		*bytes += path_measure(AT_FDCWD, path).bytes;
 		if (!dry_run && cache_remove(&entry, err) < 0)
 			return -1;
 	}

@@ -7,6 +7,8 @@
 /* agent.cacheSize. */
 MUST_USE int evict_read_limit(uint64_t *limit, struct repo *repo, struct error *err);
 
+void evict_unless_used(const char *path);
+
 /* Removes the worktrees that this repository's killed runs left and nobody needs. */
 void evict_debris(const char *folder, const struct repo *repo);
 

@@ -135,6 +135,17 @@ static int restore(int from, int to, char *path, struct error *err)
 	return 0;
 }
 
+/* Adds what a cleaner of old files took while the spare lay idle. */
+static int list_lost(struct strvec *pending, struct worktree *worktree, int root, struct error *err)
+{
+	AUTO(strvec) stirred = { 0 };
+
+	if (!cache_is_due_for_check(worktree->entry.data))
+		return 0;
+	cache_mark_checked(worktree->entry.data);
+	return inventory_compare(pending, &stirred, &worktree->inventory, root, -1, err);
+}
+
 static int refill_spare(struct strvec *copied, struct worktree *worktree, struct error *err)
 {
 	AUTO_FREE char *inventory = inventory_path(worktree);
@@ -142,7 +153,8 @@ static int refill_spare(struct strvec *copied, struct worktree *worktree, struct
 
 	if (cache_invalidate(&worktree->entry, err) < 0 || worktree_enter(worktree, err) < 0 ||
 	    inventory_load(&worktree->inventory, inventory, err) < 0 ||
-	    list_pending(copied, worktree, err) < 0 || trees_open(&trees, worktree, err) < 0)
+	    list_pending(copied, worktree, err) < 0 || trees_open(&trees, worktree, err) < 0 ||
+	    list_lost(copied, worktree, trees.root, err) < 0)
 		return -1;
 	for (size_t i = 0; i < copied->nr; i++)
 		if (restore(trees.original, trees.root, copied->v[i], err) < 0)
@@ -164,6 +176,7 @@ static int fill_new(struct strvec *copied, struct worktree *worktree, struct err
 	    trees_open(&trees, worktree, err) < 0 ||
 	    copy_in_parallel(trees.original, trees.root, err) < 0)
 		return -1;
+	cache_mark_checked(worktree->entry.data);
 	evict_to_limit(worktree->snapshot);
 	return relocate_copies(worktree->snapshot, worktree->root, NULL, err);
 }
@@ -185,7 +198,11 @@ static int apply_view(struct strvec *altered, struct worktree *worktree, int roo
 		if (path_remove(root, path, err) < 0)
 			return -1;
 	}
-	return copy_path(layer, root, ".git", err);
+	if (copy_path(layer, root, ".git", err) < 0)
+		return -1;
+	return worktree->snapshot->gitdir.relocated
+		       ? 0
+		       : gitdir_write_alternates(root, worktree->lender.store, err);
 }
 
 static int save_inventory(const struct worktree *worktree, struct error *err)
@@ -203,7 +220,8 @@ static int checkout_open(struct worktree *worktree, struct changes *changes, str
 	if ((!take_spare(worktree) || !error_ignore(refill_spare(&altered, worktree, err), err)) &&
 	    fill_new(&altered, worktree, err) < 0)
 		return -1;
-	if (folder_open_root(&root, worktree->root, err) < 0 ||
+	if (lender_open(&worktree->lender, worktree->entry.data, err) < 0 ||
+	    folder_open_root(&root, worktree->root, err) < 0 ||
 	    apply_view(&altered, worktree, root, err) < 0)
 		return -1;
 	if (!git_oid_equal(&worktree->commit, &worktree->snapshot->commit) &&
@@ -282,6 +300,7 @@ static int checkout_keep(struct worktree *worktree, struct error *err)
 	    worktree_scan(worktree, trees.root, err) < 0 ||
 	    tree_remove(trees.root, ".git", err) < 0 ||
 	    tree_remove(AT_FDCWD, worktree->scratch, err) < 0 ||
+	    tree_remove(AT_FDCWD, worktree->lender.store, err) < 0 ||
 	    tree_remove(AT_FDCWD, intake, err) < 0)
 		return -1;
 	strvec_extend(&worktree->touched, &worktree->foreign);

@@ -2,10 +2,9 @@
 
 #include "lib/path.h"
 #include "worktree/git/host.h"
+#include "worktree/git/lender.h"
 #include "worktree/git/paths.h"
 #include "worktree/git/private.h"
-
-#define STORES_INSIDE "/run/objects"
 
 /*
  * Inside a sandbox, files have other owners and inode numbers than the index
@@ -49,7 +48,6 @@ void gitdir_describe(struct gitdir *gitdir, struct repo *repo, bool relocated)
 	host_read_rules(&gitdir->exclude, repo, RULES_IGNORE);
 	host_read_rules(&gitdir->attributes, repo, RULES_ATTRIBUTES);
 	host_read_file(&gitdir->shallow, repo->common_dir, "shallow");
-	objects_list_stores(&gitdir->stores, repo->objects_dir);
 	gitdir->relocated = relocated;
 }
 
@@ -59,9 +57,6 @@ void gitdir_add_to_key(struct cache_key *key, const struct gitdir *gitdir)
 	cache_key_add(key, gitdir->exclude.buf);
 	cache_key_add(key, gitdir->attributes.buf);
 	cache_key_add(key, gitdir->shallow.buf);
-	cache_key_add(key, gitdir->relocated ? STORES_INSIDE : "");
-	strvec_for_each(store, &gitdir->stores)
-		cache_key_add(key, store);
 }
 
 void gitdir_release(struct gitdir *gitdir)
@@ -70,21 +65,6 @@ void gitdir_release(struct gitdir *gitdir)
 	strbuf_release(&gitdir->exclude);
 	strbuf_release(&gitdir->attributes);
 	strbuf_release(&gitdir->shallow);
-	strvec_release(&gitdir->stores);
-}
-
-static void list_stores(struct strvec *outside, struct strvec *inside, const struct gitdir *gitdir,
-			const char *store)
-{
-	if (store)
-		strvec_push(outside, store);
-	else
-		strvec_extend(outside, &gitdir->stores);
-	for (size_t i = 0; i < outside->nr; i++)
-		if (gitdir->relocated)
-			strvec_pushf(inside, STORES_INSIDE "/%zu", i);
-		else
-			strvec_push(inside, outside->v[i]);
 }
 
 static void add_exact_pattern(struct strbuf *out, const char *path)
@@ -112,46 +92,29 @@ int gitdir_write_head(int root, const git_oid *head, struct error *err)
 	return path_write(root, ".git/HEAD", &line, err);
 }
 
-int gitdir_write(const char *folder, const struct gitdir *gitdir, const git_oid *head,
-		 const char *store, const struct strvec *outputs, struct error *err)
+int gitdir_write_alternates(int root, const char *store, struct error *err)
 {
-	AUTO(strvec) outside = { 0 };
-	AUTO(strvec) inside = { 0 };
-	AUTO(strbuf) alternates = { 0 };
+	AUTO(strbuf) lines = { 0 };
+
+	lender_list_alternates(&lines, store);
+	return path_write(root, ".git/objects/info/alternates", &lines, err);
+}
+
+int gitdir_write(const char *folder, const struct gitdir *gitdir, const git_oid *head,
+		 bool restricted, const struct strvec *outputs, struct error *err)
+{
 	AUTO(strbuf) exclude = { 0 };
 	AUTO_CLOSE int root = -1;
 
-	list_stores(&outside, &inside, gitdir, store);
-	strvec_for_each(path, &inside)
-		strbuf_addf(&alternates, "%s\n", path);
 	strbuf_addstr(&exclude, strbuf_str(&gitdir->exclude));
 	strvec_for_each(output, outputs)
 		add_exact_pattern(&exclude, output);
 	if (folder_open_root(&root, folder, err) < 0 || gitdir_write_head(root, head, err) < 0 ||
 	    dir_make(root, ".git/refs", 0777, err) < 0 ||
 	    path_write(root, ".git/config", &gitdir->config, err) < 0 ||
-	    path_write(root, ".git/objects/info/alternates", &alternates, err) < 0 ||
+	    gitdir_write_alternates(root, GITDIR_STORE, err) < 0 ||
 	    write_unless_empty(root, ".git/info/exclude", &exclude, err) < 0 ||
 	    write_unless_empty(root, ".git/info/attributes", &gitdir->attributes, err) < 0)
 		return -1;
-	return store ? 0 : write_unless_empty(root, ".git/shallow", &gitdir->shallow, err);
-}
-
-void gitdir_mount(struct sandbox_spec *spec, const struct gitdir *gitdir, const char *store,
-		  const char *empty)
-{
-	AUTO(strvec) outside = { 0 };
-	AUTO(strvec) inside = { 0 };
-
-	list_stores(&outside, &inside, gitdir, store);
-	for (size_t i = 0; i < outside.nr; i++) {
-		AUTO_FREE char *alternates = path_join(outside.v[i], "info/alternates");
-		AUTO_FREE char *info = path_join(inside.v[i], "info");
-
-		sandbox_spec_mount(spec, MOUNT_READ, outside.v[i], inside.v[i]);
-		/* Its own alternates name paths that are not there, and git would say so. */
-		if (gitdir->relocated && file_exists(AT_FDCWD, alternates) &&
-		    (!mkdir(empty, 0700) || errno == EEXIST))
-			sandbox_spec_mount(spec, MOUNT_READ, empty, info);
-	}
+	return restricted ? 0 : write_unless_empty(root, ".git/shallow", &gitdir->shallow, err);
 }

@@ -1,6 +1,6 @@
 /*
- * The private git directory that a role finds in its worktree. It borrows
- * objects and nothing else, and the host never reads it back.
+ * The private git directory that a role finds in its worktree. Its objects come
+ * from a lender, and the host reads back nothing but the names in its index.
  */
 #ifndef WORKTREE_GIT_GITDIR_H
 #define WORKTREE_GIT_GITDIR_H
@@ -8,11 +8,13 @@
 #include "worktree/git/cache.h"
 #include "worktree/sandbox/sandbox.h"
 
+/* Where a role sees its lender's store, if mounts can be relocated. */
+#define GITDIR_STORE "/run/objects"
+
 /* What it takes over from the user's repository. */
 struct gitdir {
 	struct strbuf config, exclude, attributes, shallow;
-	struct strvec stores; /* the folders of objects, alternates included */
-	bool relocated;	      /* a role sees them at other paths */
+	bool relocated; /* a role sees folders at other paths than the host does */
 };
 
 void gitdir_describe(struct gitdir *gitdir, struct repo *repo, bool relocated);
@@ -20,15 +22,14 @@ void gitdir_add_to_key(struct cache_key *key, const struct gitdir *gitdir);
 void gitdir_release(struct gitdir *gitdir);
 
 /*
- * Writes all of `folder`/.git but its index. `store`, unless it is NULL, stands in
- * for the real objects. `outputs` are ignored there.
+ * Writes all of `folder`/.git but its index. `outputs` are ignored there. The
+ * history of a `restricted` one is made up, and so never shallow.
  */
 MUST_USE int gitdir_write(const char *folder, const struct gitdir *gitdir, const git_oid *head,
-			  const char *store, const struct strvec *outputs, struct error *err);
+			  bool restricted, const struct strvec *outputs, struct error *err);
 MUST_USE int gitdir_write_head(int root, const git_oid *head, struct error *err);
 
-/* Shows the objects, read-only. `empty` is a folder that may be made. */
-void gitdir_mount(struct sandbox_spec *spec, const struct gitdir *gitdir, const char *store,
-		  const char *empty);
+/* Points it at a store that is not at GITDIR_STORE. */
+MUST_USE int gitdir_write_alternates(int root, const char *store, struct error *err);
 
 #endif

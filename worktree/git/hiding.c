@@ -84,8 +84,6 @@ static int search_entry(struct search *search, const git_tree_entry *entry)
 	found = type == GIT_OBJECT_BLOB ? judge_file(search) : search_untracked(search);
 	if (found == SOME_HIDDEN)
 		strvec_push(&search->out->hidden, search->path.buf);
-	else if (found > 0 && type == GIT_OBJECT_BLOB)
-		strvec_push(&search->out->objects, OID_HEX(git_tree_entry_id(entry)));
 	return found < 0 || found == SOME_HIDDEN ? found : SOME_VISIBLE;
 }
 
@@ -105,8 +103,6 @@ static int search_tree(struct search *search, const git_oid *id)
 			return -1;
 		strbuf_setlen(&search->path, len);
 	}
-	if (!(found & SOME_HIDDEN))
-		strvec_push(&search->out->objects, OID_HEX(git_tree_id(tree)));
 	return close_folder(search, found, first);
 }
 
@@ -137,5 +133,4 @@ void hiding_release(struct hiding *hiding)
 {
 	strvec_release(&hiding->masked);
 	strvec_release(&hiding->hidden);
-	strvec_release(&hiding->objects);
 }

@@ -130,6 +130,14 @@ void host_git_command(struct process *git, struct repo *repo, const char *folder
 			relocate_filter(git, repo, i);
 }
 
+void host_git_stream(struct process *git)
+{
+	strvec_push(&git->argv, "-c");
+	strvec_pushf(&git->argv, "core.bigFileThreshold=%zu", LARGE_FILE);
+	strvec_pushl(&git->argv, "-c", "core.packedGitWindowSize=8m", "-c",
+		     "core.packedGitLimit=32m", NULL);
+}
+
 /* Shows a filter's command as the user wrote it. */
 static void drop_relocations(struct strbuf *text)
 {

@@ -12,6 +12,12 @@
 void host_git_command(struct process *git, struct repo *repo, const char *folder,
 		      const char *index);
 
+/* Files above this size are never held in memory whole, by git or by us. */
+#define LARGE_FILE (8 * MIB)
+
+/* Before the subcommand of any git command: has it stream large files, and map little at once. */
+void host_git_stream(struct process *git);
+
 /* Runs such a command. It also fails where git reports an error and carries on. */
 MUST_USE int host_git_run(struct process *git, const struct strbuf *input, struct strbuf *out,
 			  struct error *err);

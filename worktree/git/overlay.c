@@ -8,7 +8,8 @@ static int overlay_open(struct worktree *worktree, struct changes *changes, stru
 {
 	AUTO_FREE char *work = NULL;
 
-	if (worktree_create_entry(worktree, err) < 0)
+	if (worktree_create_entry(worktree, err) < 0 ||
+	    lender_open(&worktree->lender, worktree->entry.data, err) < 0)
 		return -1;
 	work = path_join(worktree->entry.data, "work");
 	if (worktree->owned && (dir_make(AT_FDCWD, worktree->root, 0777, err) < 0 ||

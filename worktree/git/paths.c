@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <linux/openat2.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 
 #include "lib/path.h"
@@ -265,25 +266,60 @@ bool path_same_content(int root, int other_root, const char *path)
 	       !memcmp(one, other, len);
 }
 
-static uint64_t usage_below(int dir, const char *name, int depth)
+struct walk {
+	struct strbuf path;
+	path_visitor *visit;
+	void *data;
+};
+
+static void walk_below(struct walk *walk, int dir, const char *name, int depth)
 {
 	AUTO(strvec) names = { 0 };
 	AUTO(error) err = { 0 };
 	AUTO_CLOSE int fd = -1;
 	struct stat st;
-	uint64_t bytes;
 
 	if (fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
-		return 0;
-	bytes = (uint64_t)st.st_blocks * S_BLKSIZE;
-	if (S_ISDIR(st.st_mode) && depth < DEPTH_MAX && (fd = folder_open(dir, name)) >= 0 &&
-	    !dir_list(&names, fd, ".", &err))
-		strvec_for_each(child, &names)
-			bytes += usage_below(fd, child, depth + 1);
-	return bytes;
+		return;
+	walk->visit(walk->path.buf, &st, walk->data);
+	if (!S_ISDIR(st.st_mode) || depth == DEPTH_MAX || (fd = folder_open(dir, name)) < 0 ||
+	    dir_list(&names, fd, ".", &err) < 0)
+		return;
+	strvec_for_each(child, &names) {
+		size_t len = path_push(&walk->path, child);
+
+		walk_below(walk, fd, child, depth + 1);
+		strbuf_setlen(&walk->path, len);
+	}
 }
 
-uint64_t path_disk_usage(int dir, const char *name)
+void path_walk(int root, const char *path, path_visitor *visit, void *data)
 {
-	return usage_below(dir, name, 0);
+	struct walk walk = { .visit = visit, .data = data };
+
+	strbuf_addstr(&walk.path, path);
+	walk_below(&walk, root, *path ? path : ".", 0);
+	strbuf_release(&walk.path);
+}
+
+uint64_t file_disk_usage(const struct stat *st)
+{
+	return (uint64_t)st->st_blocks * S_BLKSIZE /
+	       (S_ISDIR(st->st_mode) ? 1 : MAX(st->st_nlink, 1));
+}
+
+static void add_to_extent(UNUSED const char *path, const struct stat *st, void *data)
+{
+	struct extent *extent = data;
+
+	extent->bytes += file_disk_usage(st);
+	extent->files++;
+}
+
+struct extent path_measure(int root, const char *path)
+{
+	struct extent extent = { 0 };
+
+	path_walk(root, path, add_to_extent, &extent);
+	return extent;
 }

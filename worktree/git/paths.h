@@ -62,7 +62,19 @@ MUST_USE int path_read(struct strbuf *out, int dir, const char *name, mode_t mod
 /* Whether two regular files or symlinks hold the same. */
 bool path_same_content(int root, int other_root, const char *path);
 
-/* The disk space at and below a name. */
-uint64_t path_disk_usage(int dir, const char *name);
+/* Calls `visit` with all at and below `path`, following no link. It passes over what it cannot
+ * read. */
+typedef void path_visitor(const char *path, const struct stat *st, void *data);
+void path_walk(int root, const char *path, path_visitor *visit, void *data);
+
+/* A file's disk space, of which each of its hard links has a share. */
+uint64_t file_disk_usage(const struct stat *st);
+
+/* What is at and below a path: its disk space, and how many names. */
+struct extent {
+	uint64_t bytes, files;
+};
+
+struct extent path_measure(int root, const char *path);
 
 #endif

@@ -9,7 +9,7 @@
 #include "worktree/git/private.h"
 
 /* Part of every snapshot's name, so that no other layout is taken for this one. */
-#define LAYOUT "1"
+#define LAYOUT "2"
 
 /* How far a busy snapshot may be from the base, and still be cheaper than a new one. */
 #define BORROW_MAX 200
@@ -37,9 +37,11 @@ static void name_family(struct snapshot *snapshot)
 		cache_key_add(key, setting->key);
 		cache_key_add(key, setting->value);
 	}
-	if (snapshot->spec.setup_key)
+	if (snapshot->spec.setup_key) {
 		cache_key_add(key,
 			      sandbox_can_relocate(snapshot->spec.backend) ? repo->top : "own");
+		cache_key_add(key, snapshot->spec.setup_grants);
+	}
 	cache_key_end(key);
 }
 
@@ -73,6 +75,17 @@ static void name_parts(struct snapshot *snapshot)
 	snapshot->index = path_join(snapshot->entry.data, "index");
 }
 
+/* Others that use it may finish, but nobody takes it again, and eviction removes it. */
+static bool condemn_if_damaged(struct snapshot *snapshot)
+{
+	AUTO(error) err = { 0 };
+
+	if (snapshot_is_whole(snapshot))
+		return false;
+	error_ignore(cache_invalidate(&snapshot->entry, &err), &err);
+	return true;
+}
+
 /* Takes an entry if it is of our family. */
 static bool take(struct snapshot *snapshot, const char *path, enum cache_access access)
 {
@@ -88,7 +101,8 @@ static bool take(struct snapshot *snapshot, const char *path, enum cache_access 
 	       file_exists(AT_FDCWD, snapshot->tree) && file_exists(AT_FDCWD, snapshot->index) &&
 	       !paths_load(&snapshot->outputs, snapshot->entry.data, "outputs", &err) &&
 	       !paths_load(&snapshot->submodules, snapshot->entry.data, "submodules", &err) &&
-	       state_has(snapshot, "submodules", submodules_key(&modules, snapshot));
+	       state_has(snapshot, "submodules", submodules_key(&modules, snapshot)) &&
+	       (access == CACHE_PEEK || !condemn_if_damaged(snapshot));
 }
 
 static bool is_prepared_alike(const struct snapshot *snapshot)

@@ -43,6 +43,9 @@ MUST_USE int snapshot_build(struct snapshot *snapshot, struct error *err);
 MUST_USE int snapshot_move(struct snapshot *snapshot, const struct changes *changes,
 			   struct error *err);
 
+/* Whether it still has every file that it was built with; see cache_is_due_for_check(). */
+bool snapshot_is_whole(const struct snapshot *snapshot);
+
 /* Runs the set-up in the snapshot's own tree. */
 MUST_USE int snapshot_run_setup(struct snapshot *snapshot, struct error *err);
 

@@ -8,65 +8,7 @@
 
 #define HISTORY_MAX 10
 
-/* From here on, a pack is worth its process. */
-#define LOOSE_MAX 20
-
 DEFINE_AUTO_PTR(store, git_repository, git_repository_free)
-
-static int pack_objects(const char *folder, struct repo *repo, const struct strvec *ids,
-			struct error *err)
-{
-	AUTO(process) git = { .fd = { [1] = PROCESS_NULL } };
-	AUTO(strbuf) input = { 0 };
-	AUTO(strbuf) real = { 0 };
-
-	strvec_for_each(id, ids)
-		strbuf_addf(&input, "%s\n", id);
-	for (const char *c = repo->objects_dir; *c; c++)
-		strbuf_addf(&real, "%s%c", strchr("\\\"", *c) ? "\\" : "", *c);
-	repo_git_command(&git, repo);
-	strvec_pushf(&git.env, "GIT_OBJECT_DIRECTORY=%s", folder);
-	strvec_pushf(&git.env, "GIT_ALTERNATE_OBJECT_DIRECTORIES=\"%s\"", real.buf);
-	strvec_pushl(&git.argv, "-c", "core.fsync=none", "pack-objects", "-q", "--window=0",
-		     "--compression=1", "--delta-base-offset", NULL);
-	strvec_pushf(&git.argv, "%s/pack/pack", folder);
-	return process_run(&git, &input, NULL, err);
-}
-
-static int copy_object(git_repository *store, struct repo *repo, const char *hex, struct error *err)
-{
-	AUTO_PTR(odb) odb = NULL;
-	git_repository *objects;
-	git_odb_object *object;
-	git_oid id;
-	int result;
-
-	if (repo_objects(&objects, repo, err) < 0)
-		return -1;
-	if (git_oid_fromstr(&id, hex) < 0 || git_repository_odb(&odb, objects) < 0 ||
-	    git_odb_read(&object, odb, &id) < 0)
-		return error_libgit2(err, "cannot read the object %s", hex);
-	result = objects_write(&id, store, git_odb_object_type(object), git_odb_object_data(object),
-			       git_odb_object_size(object), err);
-	git_odb_object_free(object);
-	return result;
-}
-
-/* Opens a new store that holds these objects of the repository. */
-static int make_store(git_repository **store, const char *folder, struct repo *repo,
-		      const struct strvec *ids, struct error *err)
-{
-	AUTO_FREE char *packs = path_join(folder, "pack");
-
-	if (dir_make(AT_FDCWD, packs, 0777, err) < 0 ||
-	    (ids->nr > LOOSE_MAX && pack_objects(folder, repo, ids, err) < 0) ||
-	    objects_open(store, folder, err) < 0)
-		return -1;
-	for (size_t i = 0; ids->nr <= LOOSE_MAX && i < ids->nr; i++)
-		if (copy_object(*store, repo, ids->v[i], err) < 0)
-			return -1;
-	return 0;
-}
 
 static void add_person(struct strbuf *out, const char *capacity, const git_signature *who)
 {
@@ -100,19 +42,37 @@ static int write_history(git_oid *head, git_repository *store, struct repo *repo
 	return objects_write(head, store, GIT_OBJECT_COMMIT, text.buf, text.len, err);
 }
 
-static int write_visible_objects(git_oid *head, const struct view *view,
-				 const struct snapshot *snapshot, const struct hiding *hiding,
-				 struct changes *removals, struct error *err)
+static int write_id(const struct view *view, const char *name, const git_oid *id, struct error *err)
 {
-	AUTO_FREE char *file = path_join(view->folder, "tree");
+	AUTO_FREE char *file = path_join(view->folder, name);
+
+	return file_write(AT_FDCWD, file, OID_HEX(id), GIT_OID_HEXSZ, 0600, err);
+}
+
+int view_read_id(git_oid *out, const struct view *view, const char *name, struct error *err)
+{
+	AUTO_FREE char *file = path_join(view->folder, name);
+	AUTO(strbuf) hex = { 0 };
+
+	if (file_read(&hex, AT_FDCWD, file, KIB, err) < 0)
+		return -1;
+	return oid_parse(out, hex.buf) ? 0 : error_set(err, "'%s' names no object", file);
+}
+
+static int write_visible_objects(git_oid *head, const struct view *view,
+				 const struct snapshot *snapshot, struct changes *removals,
+				 struct error *err)
+{
 	AUTO_PTR(store) store = NULL;
 	git_oid tree;
 
-	if (make_store(&store, view->store, snapshot->repo, &hiding->objects, err) < 0 ||
+	if (dir_make(AT_FDCWD, view->store, 0777, err) < 0 ||
+	    objects_open(&store, view->store, err) < 0 ||
 	    tree_apply_in(&tree, snapshot->repo, store, &snapshot->commit, removals, err) < 0 ||
-	    file_write(AT_FDCWD, file, OID_HEX(&tree), GIT_OID_HEXSZ, 0600, err) < 0)
+	    write_history(head, store, snapshot->repo, &snapshot->commit, &tree, 0, err) < 0 ||
+	    write_id(view, VIEW_TREE, &tree, err) < 0)
 		return -1;
-	return write_history(head, store, snapshot->repo, &snapshot->commit, &tree, 0, err);
+	return write_id(view, VIEW_HEAD, head, err);
 }
 
 static int write_masks(const struct view *view, const struct snapshot *snapshot,
@@ -147,8 +107,8 @@ static int build_restricted(const struct view *view, const struct snapshot *snap
 	strvec_for_each(output, &snapshot->outputs)
 		if (!paths_cover(&hiding.masked, output))
 			strvec_push(&outputs, output);
-	if (write_visible_objects(&head, view, snapshot, &hiding, &removals, err) < 0 ||
-	    gitdir_write(view->layer, &snapshot->gitdir, &head, view->store, &outputs, err) < 0 ||
+	if (write_visible_objects(&head, view, snapshot, &removals, err) < 0 ||
+	    gitdir_write(view->layer, &snapshot->gitdir, &head, true, &outputs, err) < 0 ||
 	    index_open(&whole, snapshot->index, err) < 0)
 		return -1;
 	/* Its cached tree would name the hidden folders. */
@@ -160,7 +120,7 @@ static int build_open(const struct view *view, const struct snapshot *snapshot, 
 {
 	AUTO(index) whole = { 0 };
 
-	if (gitdir_write(view->layer, &snapshot->gitdir, &snapshot->commit, NULL,
+	if (gitdir_write(view->layer, &snapshot->gitdir, &snapshot->commit, false,
 			 &snapshot->outputs, err) < 0)
 		return -1;
 	if (!link(snapshot->index, view->index))
@@ -170,15 +130,45 @@ static int build_open(const struct view *view, const struct snapshot *snapshot, 
 	return index_write(view->index, &whole, &(struct changes){ 0 }, -1, err);
 }
 
+static char *count_files(const struct view *view)
+{
+	uint64_t files = path_measure(AT_FDCWD, view->folder).files;
+
+	return xasprintf("%ju", (uintmax_t)files);
+}
+
 static int build(const struct view *view, const struct snapshot *snapshot, const char *done,
 		 struct error *err)
 {
+	AUTO_FREE char *count = NULL;
+
 	if (tree_remove(AT_FDCWD, view->folder, err) < 0 ||
 	    cache_check(&snapshot->entry, err) < 0 ||
 	    dir_make(AT_FDCWD, view->layer, 0777, err) < 0 ||
 	    (view->store ? build_restricted : build_open)(view, snapshot, err) < 0)
 		return -1;
-	return file_write(AT_FDCWD, done, "", 0, 0600, err);
+	cache_mark_checked(view->folder);
+	if (file_write(AT_FDCWD, done, "", 0, 0600, err) < 0)
+		return -1;
+	count = count_files(view);
+	return file_replace(AT_FDCWD, done, count, strlen(count), 0600, err);
+}
+
+static bool is_whole(const struct view *view, const char *done)
+{
+	AUTO_FREE char *count = NULL;
+	AUTO(strbuf) expected = { 0 };
+	AUTO(error) err = { 0 };
+
+	if (file_read(&expected, AT_FDCWD, done, KIB, &err) < 0 || !expected.len)
+		return false;
+	if (!cache_is_due_for_check(view->folder))
+		return true;
+	count = count_files(view);
+	if (strcmp(count, expected.buf) != 0)
+		return false;
+	cache_mark_checked(view->folder);
+	return true;
 }
 
 int view_open(struct view *view, const struct snapshot *snapshot, bool restricted,
@@ -200,31 +190,23 @@ int view_open(struct view *view, const struct snapshot *snapshot, bool restricte
 	view->index = path_join(view->layer, ".git/index");
 	view->store = restricted ? path_join(view->folder, "objects") : NULL;
 	done = path_join(view->folder, "done");
-	if (!file_exists(AT_FDCWD, done) &&
-	    cache_take_turn(&turn, snapshot->cache, key.hex, err) < 0)
+	if (is_whole(view, done))
+		return 0;
+	if (cache_take_turn(&turn, snapshot->cache, key.hex, err) < 0)
 		return -1;
-	return file_exists(AT_FDCWD, done) ? 0 : build(view, snapshot, done, err);
+	return is_whole(view, done) ? 0 : build(view, snapshot, done, err);
 }
 
 int view_extend(git_oid *head, const struct view *view, struct repo *repo, const git_oid *commit,
 		struct changes *changes, const char *folder, struct error *err)
 {
-	AUTO_FREE char *objects = path_join(folder, ".git/objects");
-	AUTO_FREE char *file = path_join(view->folder, "tree");
 	AUTO_PTR(store) store = NULL;
 	AUTO_PTR(odb) odb = NULL;
-	AUTO(strvec) blobs = { 0 };
-	AUTO(strbuf) hex = { 0 };
 	git_oid from, tree;
 
-	for (size_t i = 0; i < changes->nr; i++)
-		if (changes->v[i].new_mode && changes->v[i].new_mode != GIT_FILEMODE_COMMIT)
-			strvec_push(&blobs, OID_HEX(&changes->v[i].new_id));
-	if (file_read(&hex, AT_FDCWD, file, KIB, err) < 0 ||
-	    make_store(&store, objects, repo, &blobs, err) < 0)
+	if (view_read_id(&from, view, VIEW_TREE, err) < 0 || objects_open(&store, folder, err) < 0)
 		return -1;
-	if (git_oid_fromstr(&from, hex.buf) < 0 || git_repository_odb(&odb, store) < 0 ||
-	    git_odb_add_disk_alternate(odb, view->store) < 0)
+	if (git_repository_odb(&odb, store) < 0 || git_odb_add_disk_alternate(odb, view->store) < 0)
 		return error_libgit2(err, "cannot open the objects in '%s'", view->store);
 	if (tree_apply_in(&tree, repo, store, &from, changes, err) < 0)
 		return -1;

@@ -6,13 +6,17 @@
  *	layer/		.git, and for an overlay a whiteout on each of `masked`
  *	masked		the topmost paths that are wholly hidden
  *	hidden		each tracked file among them
- *	objects/	all that is visible, in place of the real objects
- *	tree		the id of the visible tree
+ *	objects/	the trees that lack them, and a history on those trees
+ *	tree, head	the ids of the visible tree and of that history's tip
+ *	done		how many files it has
  */
 #ifndef WORKTREE_GIT_VIEW_H
 #define WORKTREE_GIT_VIEW_H
 
 #include "worktree/git/snapshot.h"
+
+#define VIEW_TREE "tree"
+#define VIEW_HEAD "head"
 
 struct view {
 	char *folder, *layer, *index;
@@ -23,17 +27,20 @@ MUST_USE int view_open(struct view *view, const struct snapshot *snapshot, bool 
 		       struct error *err);
 void view_release(struct view *view);
 
+/* VIEW_TREE or VIEW_HEAD of a restricted view. */
+MUST_USE int view_read_id(git_oid *out, const struct view *view, const char *name,
+			  struct error *err);
+
 /*
- * Gives a restricted worktree, whose .git is in `folder`, the objects for the
- * visible `changes` that lead to `commit`, and says what its HEAD is to be.
+ * For a restricted worktree at another commit: writes the trees and the history for
+ * the visible `changes` that lead to `commit` to the object folder `store`.
  */
 MUST_USE int view_extend(git_oid *head, const struct view *view, struct repo *repo,
-			 const git_oid *commit, struct changes *changes, const char *folder,
+			 const git_oid *commit, struct changes *changes, const char *store,
 			 struct error *err);
 
 struct hiding {
 	struct strvec masked, hidden;
-	struct strvec objects; /* the ids of the visible blobs, and of trees with nothing hidden */
 };
 
 /* Sorts a snapshot's files into hidden and visible. */

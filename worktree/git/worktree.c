@@ -6,6 +6,7 @@
 #include "worktree/git/copy.h"
 #include "worktree/git/driver.h"
 #include "worktree/git/index.h"
+#include "worktree/git/private.h"
 
 /* Where a bare repository's worktrees are mounted, for want of a checkout's path. */
 #define BARE_PATH "/worktree"
@@ -64,8 +65,12 @@ static int write_index(const struct worktree *worktree, const struct changes *ch
 	AUTO_FREE char *git_dir = path_join(folder, ".git"), *path = path_join(git_dir, "index");
 	AUTO(index) base = { 0 };
 
-	/* A link to the view's index is safe only in a layer, where no role writes through it. */
-	if (worktree->layer)
+	/*
+	 * A link to the view's index is safe only in a layer, where no role writes through
+	 * it. That of a borrowed snapshot would name the files of another run's base.
+	 */
+	if (worktree->layer &&
+	    git_oid_equal(&worktree->snapshot->commit, &worktree->snapshot->spec.base))
 		return index_derive(git_dir, worktree->view.index, changes, root, err);
 	if (index_open(&base, worktree->view.index, err) < 0)
 		return -1;
@@ -87,16 +92,16 @@ int worktree_advance(struct worktree *worktree, struct changes *changes, struct 
 		.written = written,
 	};
 	AUTO_CLOSE int root = -1;
-	git_oid head = worktree->commit;
+	git_oid *head = &worktree->lender.head;
 
 	if (checkout_changes(&checkout, err) < 0 ||
 	    folder_open_root(&root, checkout.folder, err) < 0)
 		return -1;
 	if (worktree->view.store &&
-	    view_extend(&head, &worktree->view, worktree->repo, &worktree->commit, changes,
-			checkout.folder, err) < 0)
+	    view_extend(head, &worktree->view, worktree->repo, &worktree->commit, changes,
+			worktree->lender.store, err) < 0)
 		return -1;
-	if (gitdir_write_head(root, &head, err) < 0)
+	if (gitdir_write_head(root, head, err) < 0)
 		return -1;
 	return write_index(worktree, changes, checkout.folder, root, err);
 }
@@ -119,13 +124,16 @@ static int drop_hidden(struct changes *changes, struct worktree *worktree, struc
 	return 0;
 }
 
-static struct worktree *worktree_new(struct snapshot *snapshot, const struct driver *driver)
+static struct worktree *worktree_new(struct snapshot *snapshot, const struct driver *driver,
+				     const git_oid *commit)
 {
 	struct worktree *worktree = xcalloc(1, sizeof(*worktree));
 
 	worktree->repo = snapshot->repo;
 	worktree->snapshot = snapshot;
 	worktree->driver = driver;
+	worktree->commit = *commit;
+	worktree->lender = (struct lender){ snapshot, &worktree->view, *commit };
 	worktree->original = xstrdup(snapshot->tree);
 	strvec_extend(&worktree->outputs, &snapshot->outputs);
 	strvec_extend(&worktree->submodules, &snapshot->submodules);
@@ -142,17 +150,19 @@ static void choose_path(struct worktree *worktree)
 int worktree_open(struct worktree **out, struct snapshot *snapshot,
 		  const struct worktree_spec *spec, struct error *err)
 {
-	AUTO_PTR(worktree) worktree = worktree_new(snapshot, drivers[snapshot->spec.driver]);
+	AUTO_PTR(worktree) worktree =
+		worktree_new(snapshot, drivers[snapshot->spec.driver], &spec->commit);
 	AUTO(changes) changes = { 0 };
 	const struct policy *policy = snapshot->spec.policy;
 	bool restricted = spec->restricted && policy && policy_hides_anything(policy);
 
-	worktree->commit = spec->commit;
 	worktree->owned = spec->owner;
 	if (cache_check(&snapshot->entry, err) < 0 ||
 	    view_open(&worktree->view, snapshot, restricted, err) < 0 ||
 	    changes_list(&changes, snapshot->repo, &snapshot->commit, &spec->commit, err) < 0 ||
-	    (restricted && drop_hidden(&changes, worktree, err) < 0) ||
+	    (restricted &&
+	     (drop_hidden(&changes, worktree, err) < 0 ||
+	      view_read_id(&worktree->lender.head, &worktree->view, VIEW_HEAD, err) < 0)) ||
 	    worktree->driver->open(worktree, &changes, err) < 0 ||
 	    (spec->owner && worktree_sign(worktree, spec->owner, err) < 0) ||
 	    cache_check(&snapshot->entry, err) < 0) {
@@ -164,12 +174,15 @@ int worktree_open(struct worktree **out, struct snapshot *snapshot,
 	return 0;
 }
 
-static int give_git_dir(const struct snapshot *snapshot, int tree, struct error *err)
+static int give_git_dir(const struct worktree *worktree, int tree, struct error *err)
 {
+	const struct snapshot *snapshot = worktree->snapshot;
 	AUTO_CLOSE int data = -1, git_dir = -1;
 
-	if (gitdir_write(snapshot->tree, &snapshot->gitdir, &snapshot->commit, NULL,
+	if (gitdir_write(snapshot->tree, &snapshot->gitdir, &snapshot->commit, false,
 			 &snapshot->outputs, err) < 0 ||
+	    (!snapshot->gitdir.relocated &&
+	     gitdir_write_alternates(tree, worktree->lender.store, err) < 0) ||
 	    folder_open_root(&data, snapshot->entry.data, err) < 0)
 		return -1;
 	git_dir = folder_open(tree, ".git");
@@ -178,11 +191,13 @@ static int give_git_dir(const struct snapshot *snapshot, int tree, struct error 
 
 int snapshot_run_setup(struct snapshot *snapshot, struct error *err)
 {
-	AUTO_PTR(worktree) worktree = worktree_new(snapshot, &checkout_driver);
+	AUTO_PTR(worktree) worktree = worktree_new(snapshot, &checkout_driver, &snapshot->commit);
 	AUTO_CLOSE int tree = -1;
 
 	if (folder_open_root(&tree, snapshot->tree, err) < 0 ||
-	    give_git_dir(snapshot, tree, err) < 0 || worktree_create_entry(worktree, err) < 0)
+	    worktree_create_entry(worktree, err) < 0 ||
+	    lender_open(&worktree->lender, worktree->entry.data, err) < 0 ||
+	    give_git_dir(worktree, tree, err) < 0)
 		return -1;
 	free(worktree->root);
 	worktree->root = xstrdup(snapshot->tree);
@@ -206,18 +221,25 @@ const char *worktree_scratch(const struct worktree *worktree)
 void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec)
 {
 	const struct snapshot *snapshot = worktree->snapshot;
-	AUTO_FREE char *empty = path_join(worktree->entry.data, "empty");
+	AUTO(strvec) stores = { 0 };
 
 	if (worktree->repo->top)
 		sandbox_spec_conceal(spec, worktree->repo->top);
 	sandbox_spec_conceal(spec, worktree->repo->common_dir);
 	sandbox_spec_conceal(spec, snapshot->cache);
-	strvec_for_each(store, &snapshot->gitdir.stores)
+	objects_list_stores(&stores, worktree->repo->objects_dir);
+	strvec_for_each(store, &stores)
 		sandbox_spec_conceal(spec, store);
 	worktree->driver->mount(worktree, spec);
-	gitdir_mount(spec, &snapshot->gitdir, worktree->view.store, empty);
+	sandbox_spec_mount(spec, MOUNT_READ, worktree->lender.store,
+			   snapshot->gitdir.relocated ? GITDIR_STORE : NULL);
 	free(spec->cwd);
 	spec->cwd = xstrdup(worktree->path);
+}
+
+int worktree_tend(bool *packing, struct worktree *worktree, struct error *err)
+{
+	return lender_tend(packing, &worktree->lender, err);
 }
 
 int worktree_scan(struct worktree *worktree, int root, struct error *err)
@@ -244,6 +266,7 @@ int worktree_remove(struct worktree *worktree, struct error *err)
 	if (!worktree->entry.path)
 		return 0;
 	worktree->owned = false;
+	process_release(&worktree->lender.packer);
 	if (worktree_check(worktree, err) < 0)
 		return -1;
 	if (!worktree->snapshot)
@@ -259,6 +282,7 @@ void worktree_free(struct worktree *worktree)
 {
 	AUTO(error) err = { 0 };
 
+	lender_release(&worktree->lender);
 	if (!worktree->owned)
 		error_ignore(cache_remove(&worktree->entry, &err), &err);
 	cache_entry_release(&worktree->entry);
@@ -267,6 +291,7 @@ void worktree_free(struct worktree *worktree)
 	strvec_release(&worktree->hidden);
 	strvec_release(&worktree->outputs);
 	strvec_release(&worktree->submodules);
+	strvec_release(&worktree->shed);
 	strvec_release(&worktree->touched);
 	strvec_release(&worktree->stirred);
 	strvec_release(&worktree->foreign);

@@ -6,6 +6,7 @@
  *	snapshot_open()		in any number of processes at once; one builds
  *	worktree_open()
  *	worktree_mount()	into each sandbox that is to see it
+ *	worktree_tend()		again and again while that runs
  *	worktree_capture()	once the sandbox is dead
  *	worktree_remove()
  */
@@ -48,6 +49,9 @@ struct snapshot_spec {
 
 	/* Text that changes when the set-up does; NULL where there is none. */
 	const char *setup_key;
+	/* Text that names what it is granted. Its output never serves a set-up with other grants.
+	 */
+	const char *setup_grants;
 	/* Globs. If there are any, a new base repeats the set-up only when they changed. */
 	const struct strvec *setup_inputs;
 	/* Runs the set-up in `worktree`, whose untracked files then join the snapshot. */
@@ -84,6 +88,21 @@ const char *worktree_scratch(const struct worktree *worktree);
 
 /* Adds the worktree and its private git directory, sets `cwd` and conceals the real ones. */
 void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec);
+
+/*
+ * Serves the role's git, which waits for this the first time that it needs an object.
+ * `packing` says that it is waiting now, while the objects are gathered.
+ */
+MUST_USE int worktree_tend(bool *packing, struct worktree *worktree, struct error *err);
+
+/* The disk space of what was written after `since`, in the worktree and its scratch folder. */
+uint64_t worktree_written(const struct worktree *worktree, const struct timespec *since);
+
+/*
+ * Gives that space back at once, once the sandbox is dead. Up to `keep` bytes stay for
+ * capture, tracked and small files first; capture lists the others as left out.
+ */
+void worktree_shed(struct worktree *worktree, const struct timespec *since, uint64_t keep);
 
 struct capture {
 	git_oid tree;

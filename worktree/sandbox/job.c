@@ -8,7 +8,10 @@
 #include "lib/file.h"
 
 #define LISTS_MAX (256 * MIB)
-#define PACKET_FDS (JOB_STREAMS + 1)
+/* A job's descriptors: its streams, then these. */
+#define PACKET_LISTS JOB_STREAMS
+#define PACKET_TALLY (JOB_STREAMS + 1)
+#define PACKET_FDS (JOB_STREAMS + 2)
 
 union packet_control {
 	struct cmsghdr header;
@@ -80,7 +83,8 @@ int job_send(int channel, const struct job *job, struct error *err)
 	if (fd_from_memory(&file, lists.buf, lists.len, err) < 0)
 		return -1;
 	memcpy(fds, job->stream, sizeof(job->stream));
-	fds[JOB_STREAMS] = file;
+	fds[PACKET_LISTS] = file;
+	fds[PACKET_TALLY] = job->settings.limits.tally.fd ? job->settings.limits.tally.fd : -1;
 	if (!packet_send(channel, &job->settings, sizeof(job->settings), fds, PACKET_FDS))
 		return error_errno(err, "cannot hand the sandbox its command");
 	return 0;
@@ -96,7 +100,8 @@ int job_receive(struct job *job, int channel, struct error *err)
 		return error_set(err, "git-agent-shim got no command from a git-agent of its own "
 				      "version; install git-agent again");
 	memcpy(job->stream, fds, sizeof(job->stream));
-	file = fds[JOB_STREAMS];
+	file = fds[PACKET_LISTS];
+	job->settings.limits.tally.fd = fds[PACKET_TALLY] < 0 ? 0 : fds[PACKET_TALLY];
 	if (fd_read_all(&lists, file, LISTS_MAX, err) < 0)
 		return error_prefix(err, "cannot read the command");
 	for (size_t at = 0; at < lists.len; at += strlen(lists.buf + at + 1) + 2)

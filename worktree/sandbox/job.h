@@ -32,6 +32,8 @@ enum job_list {
 	JOB_HIDDEN,    /* pairs: a path, and the identity of the file that must not be there */
 	JOB_READ_ONLY, /* paths that must be so */
 	JOB_IN_MEMORY, /* folders whose content may count as memory */
+	JOB_WRITABLE,  /* all that it can write but JOB_GRANTED; empty where that is not known */
+	JOB_GRANTED,   /* the user's grants, whose sockets and FIFOs it may use */
 	JOB_LISTS,
 };
 
@@ -39,7 +41,8 @@ struct job_settings {
 	enum sandbox_backend backend;
 	struct sandbox_limits limits;
 	bool terminal, overlay;
-	bool root;			  /* the supervisor is */
+	bool widened; /* by arguments for the launcher, which may show any socket on purpose */
+	bool root;    /* the supervisor is */
 	int port[SERVICE_COUNT];	  /* to listen on, or 0 */
 	ino_t namespaces[JOB_NAMESPACES]; /* the supervisor's */
 };
@@ -74,12 +77,6 @@ enum report_kind {
 	REPORT_ENDED,
 };
 
-enum report_limit {
-	LIMIT_NONE,
-	LIMIT_MEMORY,
-	LIMIT_PROCESSES,
-};
-
 /* A report's descriptors: the listeners, then the terminal. */
 #define REPORT_TERMINAL SERVICE_COUNT
 #define REPORT_FDS (SERVICE_COUNT + 1)
@@ -87,7 +84,7 @@ enum report_limit {
 struct report {
 	enum report_kind kind;
 	int exit;
-	enum report_limit limit;
+	struct sandbox_excess excess;
 	char refusal[1024];
 };
 

@@ -6,6 +6,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "worktree/sandbox/landlock.h"
 
 #define LINKS_MAX 40
 
@@ -336,6 +337,10 @@ int layout_build(struct layout *layout, const struct sandbox_spec *spec, struct 
 	layout_add_toolchains(layout);
 	add_spec(layout, spec);
 	put_in_order(layout);
+	if (spec->backend != SANDBOX_NONE &&
+	    (landlock_version() < LANDLOCK_FOR_SOCKETS || spec->extra_args.nr) &&
+	    layout_mask_sockets(layout))
+		put_in_order(layout);
 	layout_add_variables(layout);
 	if (spec->backend == SANDBOX_FIREJAIL) {
 		straighten_path(layout);

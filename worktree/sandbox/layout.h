@@ -76,6 +76,9 @@ bool layout_conceals(const struct layout *layout, const char *path);
 void layout_add_system(struct layout *layout);
 bool path_is_system(const char *path);
 
+/* sockets.c: once the places are in order. True if it added any. */
+bool layout_mask_sockets(struct layout *layout);
+
 /* toolchain.c; the variables follow once the places are final. */
 void layout_add_toolchains(struct layout *layout);
 void layout_add_variables(struct layout *layout);

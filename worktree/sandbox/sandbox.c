@@ -42,8 +42,26 @@ static void expect_hidden(struct job *job, const struct layout *layout, const ch
 	}
 }
 
+/* Only a launcher that builds the whole file system from the layout leaves nothing else writable.
+ */
+static void describe_openings(struct job *job, const struct layout *layout)
+{
+	const struct sandbox_spec *spec = layout->spec;
+
+	job->settings.widened = spec->extra_args.nr;
+	strvec_extend(&job->list[JOB_GRANTED], &spec->grants);
+	if (job->settings.widened || !sandbox_can_relocate(spec->backend))
+		return;
+	strvec_pushl(&job->list[JOB_WRITABLE], "/dev", "/proc", NULL);
+	for (size_t i = 0; i < layout->nr; i++)
+		if (layout->places[i].mount.kind != MOUNT_READ &&
+		    layout->places[i].mount.kind != MOUNT_LINK)
+			strvec_push(&job->list[JOB_WRITABLE], layout->places[i].mount.target);
+}
+
 static void describe_layout(struct job *job, const struct layout *layout)
 {
+	describe_openings(job, layout);
 	for (size_t i = 0; i < layout->nr; i++) {
 		const struct sandbox_mount *mount = &layout->places[i].mount;
 
@@ -250,6 +268,11 @@ int sandbox_listener(const struct sandbox *sandbox, enum sandbox_service service
 	return sandbox->fds[service];
 }
 
+int sandbox_terminal(const struct sandbox *sandbox)
+{
+	return sandbox->fds[REPORT_TERMINAL];
+}
+
 int sandbox_fd(const struct sandbox *sandbox)
 {
 	return sandbox->channel;
@@ -279,19 +302,12 @@ static void await_end(struct report *report, struct sandbox *sandbox)
  */
 int sandbox_wait(struct sandbox_status *out, struct sandbox *sandbox, struct error *err)
 {
-	static const char *const limits[] = { NULL, "memory", "processes" };
 	struct report report = { 0 };
-	int interruption = 0;
 
 	if (!sandbox->running)
 		return error_set(err, "the sandbox has already ended");
-	if (sandbox->fds[REPORT_TERMINAL] >= 0 && !sandbox->stopped)
-		interruption = terminal_relay(sandbox->fds[REPORT_TERMINAL], sandbox->channel);
-	if (interruption)
-		sandbox_stop(sandbox);
 	await_end(&report, sandbox);
-	*out = (struct sandbox_status){ interruption ? 128 + interruption : report.exit,
-					limits[report.limit % ARRAY_SIZE(limits)] };
+	*out = (struct sandbox_status){ report.exit, report.excess };
 	return 0;
 }
 

@@ -19,6 +19,8 @@
 #include "lib/error.h"
 #include "lib/strbuf.h"
 #include "lib/strvec.h"
+#include "worktree/sandbox/machine.h"
+#include "worktree/sandbox/tally.h"
 
 enum sandbox_backend {
 	SANDBOX_BUBBLEWRAP,
@@ -62,11 +64,21 @@ struct sandbox_file {
 	char *path, *content;
 };
 
-/* 0 is no limit. */
+/* A limit that the user has set to "none". */
+#define LIMIT_LIFTED UINT64_MAX
+
+/* 0 is no limit. The shim holds a command to those on memory and processes. */
 struct sandbox_limits {
-	uint64_t memory;
-	unsigned processes;
+	uint64_t own[RESOURCES];
+	/* For all the commands in `tally` together. Past one, the command that uses most is ended.
+	 */
+	uint64_t shared[RESOURCES];
+	struct room reserve; /* of the disk, in place of a shared limit */
+	struct tally tally;
 };
+
+/* Gives `limits` the `own` ones and the defaults, which a greater one of `own` raises. */
+void sandbox_limits_init(struct sandbox_limits *limits, const uint64_t *own, const char *disk);
 
 enum sandbox_service {
 	SERVICE_PROXY,
@@ -91,8 +103,7 @@ struct sandbox_spec {
 
 	/* The command's descriptors 0 to 3; 0 gives it /dev/null, or no descriptor 3. */
 	int fd[4];
-	bool terminal; /* those of 0 to 2 that are left out get a terminal, which sandbox_wait()
-			  relays */
+	bool terminal; /* those of 0 to 2 that are left out get one; see sandbox_terminal() */
 
 	struct sandbox_mount *mounts;
 	size_t mounts_nr;
@@ -136,14 +147,21 @@ void sandbox_spec_connect_user(struct sandbox_spec *spec);
 MUST_USE int sandbox_spec_listen(struct sandbox_spec *spec, enum sandbox_service service,
 				 struct error *err);
 
-/* Fails, saying why, where a limit could not be enforced. */
-MUST_USE int sandbox_check_limits(const struct sandbox_limits *limits, struct error *err);
+/* Fails, saying why, where limits could not be enforced. */
+MUST_USE int sandbox_check_limits(struct error *err);
 
 struct sandbox;
 
 struct sandbox_status {
-	int exit;	   /* 128 plus the signal after one; 127 where the program is missing */
-	const char *limit; /* "memory" or "processes" if reaching that ended it, else NULL */
+	int exit; /* 128 plus the signal after one; 127 where the program is missing */
+	struct sandbox_excess {
+		enum {
+			EXCESS_NONE,
+			EXCESS_OWN,
+			EXCESS_SHARED,
+		} kind;
+		enum resource resource;
+	} excess; /* the limit that ended it */
 };
 
 /* Has the launcher build the sandbox ahead of time. After this, only the spec's `fd` may change. */
@@ -158,6 +176,9 @@ MUST_USE int sandbox_start(struct sandbox **out, const struct sandbox_spec *spec
 
 /* The listening socket of a service, lent; -1 if the spec did not ask for it. */
 int sandbox_listener(const struct sandbox *sandbox, enum sandbox_service service);
+
+/* The master side of the command's terminal, lent; -1 if it has none. */
+int sandbox_terminal(const struct sandbox *sandbox);
 
 /* Becomes readable when the command has ended. */
 int sandbox_fd(const struct sandbox *sandbox);

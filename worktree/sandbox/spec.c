@@ -1,3 +1,4 @@
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "lib/file.h"
@@ -173,10 +174,22 @@ int sandbox_spec_listen(struct sandbox_spec *spec, enum sandbox_service service,
 	return 0;
 }
 
-int sandbox_check_limits(const struct sandbox_limits *limits, struct error *err)
+void sandbox_limits_init(struct sandbox_limits *limits, const uint64_t *own, const char *disk)
 {
-	if ((limits->memory || limits->processes) && !file_exists(AT_FDCWD, "/proc/self/stat"))
+	const uint64_t usual[RESOURCES] = { machine_memory_limit(), machine_process_limit() };
+
+	*limits = (struct sandbox_limits){ .reserve = machine_reserve(machine_room(disk)) };
+	for (enum resource resource = 0; resource < RESOURCES; resource++) {
+		limits->own[resource] = own[resource];
+		if (own[resource] != LIMIT_LIFTED)
+			limits->shared[resource] = MAX(usual[resource], own[resource]);
+	}
+}
+
+int sandbox_check_limits(struct error *err)
+{
+	if (!file_exists(AT_FDCWD, "/proc/self/stat"))
 		return error_set(err, "limits on memory and processes cannot be enforced without "
-				      "/proc; mount it, or remove the limits");
+				      "/proc; mount it");
 	return 0;
 }

@@ -8,14 +8,6 @@
 
 #include "lib/file.h"
 
-enum {
-	KEYBOARD,
-	MASTER,
-	SIGNALS,
-	ENDED,
-	SOURCES
-};
-
 static int find_screen(void)
 {
 	if (isatty(STDOUT_FILENO))
@@ -50,70 +42,75 @@ static bool show_output(int master)
 }
 
 /* Keys wait in `typed`, so that a command that does not read cannot stall its own output. */
-static void pass_keys(struct pollfd *sources, struct strbuf *typed)
+static void pass_keys(struct terminal_relay *relay, bool pressed)
 {
+	struct pollfd *keyboard = &relay->sources[TERMINAL_KEYBOARD];
+	struct strbuf *typed = &relay->typed;
 	ssize_t written;
 
-	if (sources[KEYBOARD].revents && fd_read_some(typed, STDIN_FILENO) <= 0) {
+	if (pressed && fd_read_some(typed, STDIN_FILENO) <= 0) {
 		strbuf_addch(typed, CEOF);
-		sources[KEYBOARD].fd = -1;
+		keyboard->fd = -1;
 	}
-	if (typed->len && (written = write(sources[MASTER].fd, typed->buf, typed->len)) > 0)
+	if (typed->len && (written = write(relay->master, typed->buf, typed->len)) > 0)
 		strbuf_drop_front(typed, written);
-	sources[KEYBOARD].events = typed->len ? 0 : POLLIN;
-	sources[MASTER].events = typed->len ? POLLIN | POLLOUT : POLLIN;
+	keyboard->events = typed->len ? 0 : POLLIN;
+	relay->sources[TERMINAL_MASTER].events = typed->len ? POLLIN | POLLOUT : POLLIN;
 }
 
-static int relay(int master, int signals, int ended)
+int terminal_relay_serve(struct terminal_relay *relay, const struct pollfd *polled)
 {
-	struct pollfd sources[SOURCES] = { [KEYBOARD] = { isatty(STDIN_FILENO) ? STDIN_FILENO : -1,
-							  POLLIN, 0 },
-					   [MASTER] = { master, POLLIN, 0 },
-					   [SIGNALS] = { signals, POLLIN, 0 },
-					   [ENDED] = { ended, POLLIN, 0 } };
-	AUTO(strbuf) typed = { 0 };
 	struct signalfd_siginfo info;
 
-	while (TEMP_FAILURE_RETRY(poll(sources, SOURCES, -1)) > 0 && !sources[ENDED].revents) {
-		if (sources[SIGNALS].revents && read(signals, &info, sizeof(info)) > 0) {
-			if (info.ssi_signo != SIGWINCH)
-				return (int)info.ssi_signo;
-			copy_size(master);
-		}
-		if ((sources[MASTER].revents & ~POLLOUT) && !show_output(master))
-			sources[MASTER].fd = -1;
-		pass_keys(sources, &typed);
+	if (polled[TERMINAL_SIGNALS].revents &&
+	    read(polled[TERMINAL_SIGNALS].fd, &info, sizeof(info)) > 0) {
+		if (info.ssi_signo != SIGWINCH)
+			return (int)info.ssi_signo;
+		copy_size(relay->master);
 	}
-	while (show_output(master))
-		continue;
+	if ((polled[TERMINAL_MASTER].revents & ~POLLOUT) && !show_output(relay->master))
+		relay->sources[TERMINAL_MASTER].fd = -1;
+	pass_keys(relay, polled[TERMINAL_KEYBOARD].revents);
 	return 0;
 }
 
-int terminal_relay(int master, int ended)
+void terminal_relay_begin(struct terminal_relay *relay, int master)
 {
 	static const int caught[] = { SIGWINCH, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
-	struct termios modes, raw;
-	bool is_terminal = !tcgetattr(STDIN_FILENO, &modes);
-	AUTO_CLOSE int signals = -1;
-	sigset_t set, old_set;
-	int result;
+	struct termios raw;
+	sigset_t set;
 
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
 		sigaddset(&set, caught[i]);
-	sigprocmask(SIG_BLOCK, &set, &old_set);
-	signals = signalfd(-1, &set, SFD_CLOEXEC);
+	sigprocmask(SIG_BLOCK, &set, &relay->signals);
+	relay->master = master;
+	relay->raw = !tcgetattr(STDIN_FILENO, &relay->modes);
+	relay->sources[TERMINAL_KEYBOARD] =
+		(struct pollfd){ relay->raw ? STDIN_FILENO : -1, POLLIN };
+	relay->sources[TERMINAL_MASTER] = (struct pollfd){ master, POLLIN };
+	relay->sources[TERMINAL_SIGNALS] =
+		(struct pollfd){ signalfd(-1, &set, SFD_CLOEXEC), POLLIN };
 	fcntl(master, F_SETFL, O_NONBLOCK);
 	copy_size(master);
-	if (is_terminal) {
-		raw = modes;
-		cfmakeraw(&raw);
-		tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
-	}
-	result = relay(master, signals, ended);
+	if (!relay->raw)
+		return;
+	raw = relay->modes;
+	cfmakeraw(&raw);
+	tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+}
+
+void terminal_relay_release(struct terminal_relay *relay)
+{
+	if (!relay->master)
+		return;
+	while (show_output(relay->master))
+		continue;
 	/* Flushed, so that our terminal's answers to the command's queries reach no outer shell. */
-	if (is_terminal)
-		tcsetattr(STDIN_FILENO, TCSAFLUSH, &modes);
-	sigprocmask(SIG_SETMASK, &old_set, NULL);
-	return result;
+	if (relay->raw)
+		tcsetattr(STDIN_FILENO, TCSAFLUSH, &relay->modes);
+	close_fd(&relay->sources[TERMINAL_SIGNALS].fd);
+	sigprocmask(SIG_SETMASK, &relay->signals, NULL);
+	strbuf_release(&relay->typed);
+	relay->master = 0;
 }

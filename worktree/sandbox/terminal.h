@@ -2,13 +2,38 @@
 #ifndef WORKTREE_SANDBOX_TERMINAL_H
 #define WORKTREE_SANDBOX_TERMINAL_H
 
+#include <poll.h>
+#include <signal.h>
+#include <termios.h>
+
+#include "lib/strbuf.h"
+
 /* Gives the terminal behind `master` the modes and the size of ours. */
 void terminal_imitate(int master);
 
-/*
- * Copies both ways until `ended` is readable, and returns 0; or until a signal
- * tells us to end, and returns that. Our terminal is left as it was found.
- */
-int terminal_relay(int master, int ended);
+enum {
+	TERMINAL_KEYBOARD,
+	TERMINAL_MASTER,
+	TERMINAL_SIGNALS,
+	TERMINAL_SOURCES,
+};
+
+/* Copies both ways. `{ 0 }` is a relay that has not begun. */
+struct terminal_relay {
+	struct pollfd sources[TERMINAL_SOURCES]; /* what to poll */
+	int master;
+	struct strbuf typed;
+	bool raw;
+	struct termios modes;
+	sigset_t signals;
+};
+
+void terminal_relay_begin(struct terminal_relay *relay, int master);
+
+/* Acts on what poll() said of `sources`. Gives the signal that tells us to end, or 0. */
+int terminal_relay_serve(struct terminal_relay *relay, const struct pollfd *polled);
+
+/* Shows the rest of the output, and leaves our terminal as it was found. */
+void terminal_relay_release(struct terminal_relay *relay);
 
 #endif

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 
@@ -163,6 +164,8 @@ static int on_node_message(struct attempt *attempt, json_object *message, struct
 	if (json_get_number(message, "started.timeout", 0) > 0 && !relay->stop)
 		attempt->deadline = clock_now() + json_get_number(message, "started.timeout", 0) +
 				    GRACE_SECONDS;
+	if (json_get(message, "printed") && attempt->deadline > 0 && !relay->stop)
+		attempt->deadline = fmax(attempt->deadline, clock_now() + GRACE_SECONDS);
 	if (json_get(message, "ended") && !relay->stop)
 		attempt->deadline = 0;
 	attempt->placed |= json_get(message, "placed") != NULL;
@@ -266,11 +269,12 @@ static int try_once(struct relay *relay, struct error *err)
 			{ attempt.errors, POLLIN, 0 },
 		};
 
-		if (!clock_poll_timeout(attempt.deadline))
-			return error_set(err, "its node does not answer");
 		if (TEMP_FAILURE_RETRY(
 			    poll(fds, ARRAY_SIZE(fds), clock_poll_timeout(attempt.deadline))) < 0)
 			return error_errno(err, "poll failed");
+		/* What waits to be read may have come in time, while the coordinator held us up. */
+		if (!fds[0].revents && !clock_poll_timeout(attempt.deadline))
+			return error_set(err, "its node does not answer");
 		if (fds[2].revents)
 			read_errors(&attempt);
 		if (fds[0].revents && read_node(&attempt, err) < 0)

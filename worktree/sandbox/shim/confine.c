@@ -10,9 +10,6 @@
 
 #define UNPROVEN "the command would run unconfined: "
 
-/* The kernel's limit counts threads too, so it only backs up the census. */
-#define THREAD_ALLOWANCE 4096
-
 static int check_namespaces(const struct job *job, struct error *err)
 {
 	for (int i = 0; i < JOB_NAMESPACES; i++) {
@@ -82,29 +79,28 @@ static void lower_limit(int resource, rlim_t value)
 		setrlimit(resource, &(struct rlimit){ value, value });
 }
 
+/* If the machine runs out of memory all the same, the kernel is to kill a role first. */
+static void volunteer_for_killing(void)
+{
+	AUTO_CLOSE int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		dprintf(fd, "1000");
+}
+
 int confine_prove(const struct job *job, struct error *err)
 {
+	uint64_t threads = census_thread_limit(&job->settings.limits);
+
+	volunteer_for_killing();
 	if (check_namespaces(job, err) < 0 ||
 	    (job_needs_mounts(job) && mounts_finish(job, err) < 0) ||
 	    drop_privileges(job, err) < 0 || check_mounts(job, err) < 0)
 		return -1;
 	/* One byte, unlike none, also keeps a crash from starting the host's core handler. */
 	lower_limit(RLIMIT_CORE, 1);
-	if (job->settings.limits.processes && job->settings.backend == SANDBOX_BUBBLEWRAP)
-		lower_limit(RLIMIT_NPROC,
-			    (rlim_t)job->settings.limits.processes + THREAD_ALLOWANCE);
+	/* The kernel's limit does not bind root, so it only backs up the census. */
+	if (threads && job->settings.backend == SANDBOX_BUBBLEWRAP)
+		lower_limit(RLIMIT_NPROC, 2 * threads);
 	return 0;
-}
-
-/* Landlock's signal scope, of Linux 6.12, is newer than the headers that we build with. */
-void confine_signals(void)
-{
-	const struct {
-		uint64_t files, network, scopes;
-	} rules = { .scopes = 1U << 1 };
-	AUTO_CLOSE int ruleset =
-		(int)syscall(SYS_landlock_create_ruleset, &rules, sizeof(rules), 0);
-
-	if (ruleset >= 0)
-		syscall(SYS_landlock_restrict_self, ruleset, 0);
 }

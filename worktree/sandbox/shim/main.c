@@ -12,14 +12,15 @@
 #include "lib/path.h"
 #include "worktree/sandbox/shim/shim.h"
 
-#define CENSUS_SECONDS 0.02
 #define CENSUS_SHARE 10 /* it rests this many times as long as it took */
+#define CENSUS_REST_MAX 0.2
 
 struct shim {
 	struct job job;
 	struct report report;
 	int handed_out[REPORT_FDS];
-	int signals, renames, terminal;
+	struct census_state census;
+	int signals, renames, terminal, ruleset;
 	pid_t command; /* 0 once it has been reaped */
 };
 
@@ -110,7 +111,11 @@ static int prepare(struct shim *shim, struct error *err)
 			return -1;
 	if (job->settings.terminal && open_terminal(shim, err) < 0)
 		return -1;
-	return is_confined(shim) ? filter_load(&shim->renames, job->settings.overlay, err) : 0;
+	if (!is_confined(shim))
+		return 0;
+	if (landlock_prepare(&shim->ruleset, job, err) < 0)
+		return -1;
+	return filter_load(&shim->renames, job->settings.overlay, err);
 }
 
 /* Received descriptors are all above JOB_SOCKET, so none is overwritten before its turn. */
@@ -137,9 +142,11 @@ __attribute__((noreturn)) static void become_command(const struct shim *shim)
 	int failure;
 
 	setsid();
+	if (!landlock_enter(shim->ruleset)) {
+		dprintf(job->stream[STDERR_FILENO], "git-agent: cannot enter Landlock: %m\n");
+		_exit(126);
+	}
 	connect_streams(job, shim->terminal);
-	if (job->settings.backend == SANDBOX_FIREJAIL)
-		confine_signals();
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	if (!argv)
@@ -173,23 +180,23 @@ static bool reap(struct shim *shim, int flags)
 
 static double take_census(struct shim *shim)
 {
-	double start = clock_now(), end;
+	double start = clock_now();
+	double wanted = census_check(&shim->report.excess, &shim->census, &shim->job);
+	double end = clock_now();
 
-	census_check(&shim->report, &shim->job);
-	end = clock_now();
-	return end + MIN(MAX(CENSUS_SECONDS, (end - start) * CENSUS_SHARE), 10 * CENSUS_SECONDS);
+	return end + MAX(wanted, MIN((end - start) * CENSUS_SHARE, CENSUS_REST_MAX));
 }
 
 static void supervise(struct shim *shim)
 {
-	const struct sandbox_limits *limits = &shim->job.settings.limits;
-	double due = limits->memory || limits->processes ? clock_now() + CENSUS_SECONDS : 0;
+	double rest = census_begin(&shim->census, &shim->job);
+	double due = rest > 0 ? clock_now() + rest : 0;
 	struct pollfd sources[] = { { JOB_SOCKET, POLLIN, 0 },
 				    { shim->signals, POLLIN, 0 },
 				    { shim->renames, POLLIN, 0 } };
 	struct signalfd_siginfo info;
 
-	while (shim->command && !shim->report.limit) {
+	while (shim->command && !shim->report.excess.kind) {
 		if (TEMP_FAILURE_RETRY(
 			    poll(sources, ARRAY_SIZE(sources), clock_poll_timeout(due))) < 0 ||
 		    sources[0].revents)
@@ -257,12 +264,16 @@ static int run(struct shim *shim, struct error *err)
 		close_fd(&shim->job.stream[i]);
 	supervise(shim);
 	end_all(shim);
+	for (enum resource resource = 0; resource < RESOURCE_DISK; resource++)
+		tally_post(&shim->job.settings.limits.tally, resource, 0);
 	return 0;
 }
 
 int main(void)
 {
-	struct shim shim = { .report.kind = REPORT_ENDED, .renames = -1, .terminal = -1 };
+	struct shim shim = {
+		.report.kind = REPORT_ENDED, .renames = -1, .terminal = -1, .ruleset = -1
+	};
 	struct error err = { 0 };
 
 	if (fcntl(JOB_SOCKET, F_GETFD) < 0) {

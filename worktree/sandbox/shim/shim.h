@@ -11,8 +11,13 @@
 /* confine.c: gives up every privilege, and fails unless the sandbox is as the job says. */
 MUST_USE int confine_prove(const struct job *job, struct error *err);
 
-/* In the command's process: keeps it from signalling the shim, where the kernel can. */
-void confine_signals(void);
+/*
+ * landlock.c: where the kernel can, keeps the command from the host's sockets and FIFOs
+ * and from signalling the shim. `ruleset` is left alone where it cannot. The command's
+ * process then enters it.
+ */
+MUST_USE int landlock_prepare(int *ruleset, const struct job *job, struct error *err);
+MUST_USE bool landlock_enter(int ruleset);
 
 /* mounts.c: makes those that the launcher left to the shim. */
 MUST_USE int mounts_finish(const struct job *job, struct error *err);
@@ -26,8 +31,22 @@ MUST_USE int filter_load(int *renames, bool overlay, struct error *err);
 /* rename.c: lets one waiting rename go on, having made its folder movable. */
 void rename_serve(int renames);
 
-/* census.c: measures the shim's descendants, and notes in `report` a limit that they pass. */
-void census_check(struct report *report, const struct job *job);
+/* census.c: holding the shim's descendants to the limits. Start from `{ 0 }`. */
+struct census_state {
+	uint64_t shared_at_start; /* of the whole machine's memory */
+	bool warned;		  /* the last census found a shared limit passed */
+};
+
+/* This and the next give the seconds until another census is due, or 0 for never. */
+double census_begin(struct census_state *state, const struct job *job);
+
+/* Notes in `excess` a limit that they pass. */
+double census_check(struct sandbox_excess *excess, struct census_state *state,
+		    const struct job *job);
+
+/* Threads, of which runtimes start dozens, get this much room beside a limit on processes. */
+uint64_t census_thread_limit(const struct sandbox_limits *limits);
+
 void census_kill_children(void);
 
 #endif

@@ -1,0 +1,49 @@
+#include "worktree/sandbox/tally.h"
+
+#include <sys/param.h>
+
+typedef uint64_t slot[RESOURCES];
+
+const char *resource_name(enum resource resource)
+{
+	static const char *const names[RESOURCES] = { "memory", "processes", "disk" };
+
+	return names[resource];
+}
+
+void tally_post(const struct tally *tally, enum resource resource, uint64_t amount)
+{
+	off_t at = (off_t)(tally->slot * sizeof(slot) + resource * sizeof(amount));
+
+	if (tally->fd)
+		TEMP_FAILURE_RETRY(pwrite(tally->fd, &amount, sizeof(amount), at));
+}
+
+void tally_clear(const struct tally *tally)
+{
+	for (enum resource resource = 0; resource < RESOURCES; resource++)
+		tally_post(tally, resource, 0);
+}
+
+struct tally_others tally_read_others(const struct tally *tally, enum resource resource)
+{
+	struct tally_others others = { 0 };
+	slot slots[128];
+	ssize_t got;
+
+	for (size_t first = 0; tally->fd && (got = pread(tally->fd, slots, sizeof(slots),
+							 (off_t)(first * sizeof(slot)))) > 0;
+	     first += ARRAY_SIZE(slots)) {
+		for (size_t i = 0; i < got / sizeof(slot); i++) {
+			uint64_t amount = first + i == tally->slot ? 0 : slots[i][resource];
+
+			if (amount == TALLY_UNKNOWN) {
+				others.incomplete = true;
+				continue;
+			}
+			others.sum += amount;
+			others.most = MAX(others.most, amount);
+		}
+	}
+	return others;
+}
