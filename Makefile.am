@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(BSD_CFLAGS) $(CURL_CFLAGS) $(GIT2_CFLAGS) $(JSON_CFLAGS) \
-	$(PCRE2_CFLAGS) $(SECCOMP_CFLAGS) $(YAML_CFLAGS) $(CMOCKA_CFLAGS)
+	$(PCRE2_CFLAGS) $(SECCOMP_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 BASE_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral \
 	-Wmissing-prototypes -Wstrict-prototypes -Wno-missing-field-initializers -Wvla \
 	-fstack-protector-strong $(WERROR)
@@ -11,7 +11,7 @@ AM_DEFAULT_SOURCE_EXT = .c
 
 # libcurl is absent here on purpose: lib/ loads it on first use, because linking it
 # would cost every run several milliseconds.
-LDADD = libagent.a $(GIT2_LIBS) $(JSON_LIBS) $(PCRE2_LIBS) $(YAML_LIBS) \
+LDADD = libagent.a $(GIT2_LIBS) $(JSON_LIBS) $(PCRE2_LIBS) $(YAML_LIBS) $(ZLIB_LIBS) \
 	$(BSD_LIBS) $(CMOCKA_LIBS) -lhttp_parser -ldl -lpthread -lm
 
 bin_PROGRAMS = git-agent/git-agent
@@ -74,13 +74,14 @@ libagent_a_SOURCES = \
 	roles/preset.c roles/prompt.c roles/protocol.c roles/role.c roles/supervise.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
-	worktree/git/build.c worktree/git/cache.c worktree/git/capture.c worktree/git/change.c \
-	worktree/git/checkout.c worktree/git/commit.c worktree/git/copy.c worktree/git/evict.c \
-	worktree/git/folder.c worktree/git/gitdir.c worktree/git/hiding.c worktree/git/host.c \
-	worktree/git/include.c worktree/git/index.c worktree/git/inspect.c \
-	worktree/git/intake-store.c worktree/git/intake.c worktree/git/inventory.c \
-	worktree/git/lender.c worktree/git/library.c worktree/git/names.c worktree/git/objects.c \
-	worktree/git/overlay.c worktree/git/packs.c worktree/git/patch.c worktree/git/paths.c \
+	worktree/git/blob.c worktree/git/build.c worktree/git/cache.c worktree/git/capture.c \
+	worktree/git/change.c worktree/git/checkout.c worktree/git/commit.c worktree/git/copy.c \
+	worktree/git/evict.c worktree/git/folder.c worktree/git/gitdir.c worktree/git/hiding.c \
+	worktree/git/host.c worktree/git/include.c worktree/git/index-names.c worktree/git/index.c \
+	worktree/git/inspect.c worktree/git/intake-store.c worktree/git/intake.c \
+	worktree/git/inventory.c worktree/git/lender.c worktree/git/library.c worktree/git/names.c \
+	worktree/git/objects.c worktree/git/overlay.c worktree/git/packs.c \
+	worktree/git/patch-literal.c worktree/git/patch.c worktree/git/paths.c \
 	worktree/git/relocate.c worktree/git/repo.c worktree/git/rules.c worktree/git/salvage.c \
 	worktree/git/snapshot.c worktree/git/space.c worktree/git/submodule.c \
 	worktree/git/sweeper.c worktree/git/view.c worktree/git/worktree.c \

@@ -200,3 +200,50 @@ view[0] = view[1]"'
 	assert_equal "$status" 3
 	assert_contains "$output" "nothing below /dev/shm"
 }
+
+@test "an ignored file that the executor made git track is kept, and its neighbours are not" {
+	printf '%s\n' out/ '*.o' >.gitignore
+	commit_all
+	for version in 2 3 4; do
+		git agent run -q --executor "git update-index --index-version $version; mkdir -p out/deep
+			touch out/deep/{} out/junk junk.o kept.o later.o; git mv README out/ && git add -f out/deep kept.o &&
+			git commit -qm moved && git add -fN later.o" --evaluator 'test -s out/README && test ! -e out/junk'
+		assert_equal "$(changed_files)" "README kept.o later.o out/README out/deep/{}"
+	done
+}
+
+@test "so is one in the set-up's output, but never one from .worktreeinclude" {
+	echo .env | tee .gitignore >.worktreeinclude
+	commit_all
+	echo private >.env
+	git agent run -q --setup 'mkdir dist; touch dist/old dist/other' \
+		--executor 'echo new | tee -a .env dist/old dist/other; git mv README dist/; git add -f .env dist/old'
+	assert_equal "$(changed_files)" "README dist/README dist/old"
+}
+
+@test "an index that is damaged or no index names nothing" {
+	echo '*.o' >.gitignore
+	commit_all
+	for damage in 'truncate -s 70 .git/index' 'printf "DIRC\0\0\0\4\377\377\377\377%099d" 0 | tr 0 "\377" >.git/index' \
+		'rm .git/index; mkfifo .git/index' 'mv .git git-dir.o; ln -s git-dir.o .git'; do
+		git agent run -q --executor "touch x a.o; git add -f a.o; $damage"
+		assert_equal "$(changed_files)" x
+	done
+}
+
+@test "large files make a patch that git applies, forwards and back" {
+	head -c 9M /dev/urandom | tee 'ä large' gone >becomes-folder
+	commit_all
+	git agent run -q --patch ../patch --evaluator 'git apply -R "$(jq -r .patch_path "$GIT_AGENT_INPUT")"' \
+		--executor 'echo more | tee -a README "ä large"; chmod +x "ä large"; seq 1500000 >"new\"one"
+			rm gone becomes-folder; mkdir becomes-folder; touch becomes-folder/file'
+	git apply --index ../patch
+	assert_equal "$(git write-tree)" "$(candidate_tree)"
+}
+
+@test "a secret is found wherever it lies in a large file" {
+	export MY_TOKEN=dummy-value
+	run -1 git agent run -q --env MY_TOKEN --executor \
+		'{ head -c $((9 * 1048576 - 4)) /dev/zero; echo $MY_TOKEN; } >large'
+	assert_equal "$(git cat-file blob "$(field '.candidates[0].commit'):large" | tr -d '\0')" '[secret]'
+}

@@ -1,5 +1,9 @@
 #include "git-agent/ledger/fingerprint.h"
 
+#include <sys/param.h>
+
+#include "worktree/git/blob.h"
+
 #define MULTIPLIER 0x9e3779b1u
 
 /* Sixteen bits of a rolling hash, so that few places need the real one. */
@@ -85,26 +89,41 @@ void fingerprints_find(struct secrets *found, json_object *fingerprints, const c
 	}
 }
 
+struct search_for {
+	struct secrets *found;
+	json_object *fingerprints;
+};
+
+static int find_in_piece(const struct blob_piece *piece, void *data, UNUSED struct error *err)
+{
+	struct search_for *search = data;
+
+	fingerprints_find(search->found, search->fingerprints, piece->data, piece->len);
+	return 0;
+}
+
 int fingerprints_search(struct secrets *found, json_object *fingerprints, struct repo *repo,
 			const git_oid *parent, const git_oid *tree, struct error *err)
 {
 	AUTO(changes) changes = { 0 };
 
+	struct search_for search = { found, fingerprints };
+	int64_t longest = 0;
+
 	if (!json_length(fingerprints))
 		return 0;
+	json_for_each(fingerprint, fingerprints)
+		longest = MAX(longest, json_get_int(fingerprint, "length", 0));
 	if (changes_list(&changes, repo, parent, tree, err) < 0)
 		return -1;
 	for (size_t i = 0; i < changes.nr; i++) {
 		const struct change *change = &changes.v[i];
-		AUTO_PTR(blob) blob = NULL;
 
 		fingerprints_find(found, fingerprints, change->path, strlen(change->path));
 		if (!change->new_mode || change->new_mode == GIT_FILEMODE_COMMIT)
 			continue;
-		if (repo_lookup_blob(&blob, repo, &change->new_id, err) < 0)
+		if (blob_read(repo, &change->new_id, longest, find_in_piece, &search, err) < 0)
 			return -1;
-		fingerprints_find(found, fingerprints, git_blob_rawcontent(blob),
-				  git_blob_rawsize(blob));
 	}
 	return 0;
 }

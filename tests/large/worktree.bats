@@ -67,3 +67,36 @@ for i in range(1, 200000): os.link(str(i - 1), str(i)) if i % 50000 else open(st
 	grep -q libgit2 "$BATS_TEST_TMPDIR/trace"
 	run -1 grep 'open.*ca-certificates' "$BATS_TEST_TMPDIR/trace"
 }
+
+@test "no process holds a large changed file in memory" {
+	need /usr/bin/time
+	MY_TOKEN=dummy-value /usr/bin/time -f %M -o ../peak git-agent run -q --env MY_TOKEN \
+		--executor 'head -c 80M /dev/urandom >large' --evaluator 'git cat-file -e HEAD:large'
+	(($(<../peak) < 64 * 1024))
+}
+
+@test "a large folder's tree is read once, not once for each file that changed in it" {
+	need strace
+	seq -f "100644 $(git rev-parse HEAD:README)	many/%048g" 20000 | git update-index --add --index-info
+	git commit -qm many
+	tree=$(git rev-parse HEAD:many)
+	look true
+	strace -f -o ../calls -e trace=openat git-agent run -q \
+		--executor 'for name in $(seq -f %048g 200); do echo x >many/$name; done'
+	(($(grep -c "${tree:2}" ../calls) < 20))
+}
+
+@test "a worker that is capturing ends when its run is killed, and its git with it" {
+	git config filter.slow.clean "echo \$\$ >'$BATS_TEST_TMPDIR/filter'; test -e ../again || sleep 60; cat"
+	echo 'new filter=slow' >.gitattributes
+	commit_all
+	git-agent run -q --executor 'echo work >new' 3>&- &
+	wait_until test -s ../filter
+	worker=$(pgrep -P $!)
+	kill -9 $!
+	touch ../again
+	is_gone() { [[ $(ps -o stat= -p "$1") != [RSD]* ]]; }
+	wait_until is_gone "$worker"
+	wait_until is_gone "$(<../filter)"
+	assert_equal "$(git show "$(field '.candidates[0].commit'):new")" work
+}

@@ -199,7 +199,7 @@ static int give_up_flood(struct walk *walk)
 static int visit_untracked(struct walk *walk, int dir, const struct stat *st, int depth)
 {
 	const char *path = walk->path.buf;
-	bool ignored;
+	bool output = paths_cover(&walk->worktree->outputs, path), ignored, forced = false;
 
 	if (is_flooded(walk))
 		return 0;
@@ -210,10 +210,13 @@ static int visit_untracked(struct walk *walk, int dir, const struct stat *st, in
 		return leave_out(walk);
 	if (intake_is_ignored(&ignored, &walk->intake, path, S_ISDIR(st->st_mode), walk->err) < 0)
 		return -1;
-	if (ignored)
+	/* A role's git ignores the outputs too, so only there does its index show a wish. */
+	if ((ignored || output) &&
+	    intake_is_forced(&forced, &walk->intake, path, S_ISDIR(st->st_mode), walk->err) < 0)
+		return -1;
+	if (ignored && !forced)
 		return 0;
-	if (is_dropping(path) || paths_cover(&walk->worktree->outputs, path) ||
-	    !(is_file(st) || S_ISDIR(st->st_mode)))
+	if (is_dropping(path) || (output && !forced) || !(is_file(st) || S_ISDIR(st->st_mode)))
 		return leave_out(walk);
 	if (++walk->new_paths > NEW_FILES_MAX)
 		return give_up_flood(walk);

@@ -8,9 +8,8 @@
 #include "worktree/git/private.h"
 #include "worktree/git/rules.h"
 
-/* Beyond these, git's parallel and streaming checkout is worth its process. */
+/* Beyond these, git's parallel checkout is worth its process. */
 #define FEW_FILES 200
-#define SMALL_FILE (8 * MIB)
 
 int checkout_all(struct repo *repo, const git_oid *commit, const char *folder, const char *index,
 		 struct error *err)
@@ -172,7 +171,7 @@ static int needs_git(bool *out, struct writing *writing, const struct change *ch
 		strcasecmp(autocrlf, "input") != 0);
 	if (!*out && repo_object_size(&size, repo, &change->new_id, err) < 0)
 		return -1;
-	*out = *out || size > SMALL_FILE;
+	*out = *out || size > LARGE_FILE;
 	return 0;
 }
 
@@ -205,6 +204,7 @@ static int write_by_git(struct writing *writing, struct error *err)
 		return -1;
 	paths_join(&paths, &writing->for_git);
 	host_git_command(&git, checkout->repo, checkout->folder, index);
+	host_git_stream(&git);
 	strvec_pushl(&git.argv, "checkout-index", "-f", "-z", "--stdin", NULL);
 	return host_git_run(&git, &paths, NULL, err);
 }

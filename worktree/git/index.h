@@ -1,6 +1,6 @@
 /*
  * Index files of version 2, as gitformat-index(5) has them: only ours, never
- * the user's or a role's. libgit2 would parse and hash all of one to change a
+ * the user's, and of a role's only the names. libgit2 would parse and hash all of one to change a
  * single entry, and cannot write a split one.
  */
 #ifndef WORKTREE_GIT_INDEX_H
@@ -43,5 +43,8 @@ MUST_USE int index_write(const char *path, const struct index *base, const struc
  */
 MUST_USE int index_derive(const char *git_dir, const char *base_path, const struct changes *changes,
 			  int root, struct error *err);
+
+/* Gives the set of paths in the .git/index below `root`, as far as that can be read. */
+void index_list_names(struct strvec *names, int root);
 
 #endif

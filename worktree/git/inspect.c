@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "worktree/git/blob.h"
 #include "worktree/git/change.h"
 
 /* The kernel gives up after as many. */
@@ -67,31 +68,58 @@ int tree_link_escapes(bool *escapes, struct repo *repo, const git_oid *treeish, 
 	return 0;
 }
 
-static size_t count_in(const git_blob *blob, const char *secret)
-{
-	const char *at = git_blob_rawcontent(blob), *end = at + git_blob_rawsize(blob);
-	size_t len = strlen(secret), count = 0;
+struct occurrences {
+	const struct secrets *secrets;
+	size_t *of; /* each of its values */
+};
 
-	for (; (at = memmem(at, end - at, secret, len)); at += len)
-		count++;
-	return count;
+static void occurrences_release(struct occurrences *found)
+{
+	free(found->of);
+}
+
+static int count_in_piece(const struct blob_piece *piece, void *data, UNUSED struct error *err)
+{
+	struct occurrences *found = data;
+	const char *end = piece->data + piece->len;
+
+	for (size_t i = 0; i < found->secrets->values.nr; i++) {
+		const char *secret = found->secrets->values.v[i];
+		size_t len = strlen(secret);
+		const char *at =
+			piece->data + (piece->carried < len ? 0 : piece->carried - len + 1);
+
+		for (; (at = memmem(at, end - at, secret, len)); at += len)
+			found->of[i]++;
+	}
+	return 0;
+}
+
+static int count_in(struct occurrences *found, struct repo *repo, unsigned mode, const git_oid *id,
+		    struct error *err)
+{
+	found->of = xcalloc(found->secrets->values.nr, sizeof(*found->of));
+	if (!S_ISREG(mode) && !S_ISLNK(mode))
+		return 0;
+	return blob_read(repo, id, found->secrets->longest, count_in_piece, found, err);
 }
 
 /* What the parent already had, such as a test database's password, is not the change's doing. */
-static int find_added(struct secrets *added, const git_blob *new, struct repo *repo,
-		      const struct change *change, const struct secrets *secrets, struct error *err)
+static int find_added(struct secrets *added, struct repo *repo, const struct change *change,
+		      const struct secrets *secrets, struct error *err)
 {
-	bool had_blob = S_ISREG(change->old_mode) || S_ISLNK(change->old_mode);
-	AUTO_PTR(blob) old = NULL;
+	AUTO(occurrences) new = { secrets };
+	AUTO(occurrences) old = { secrets };
 
-	strvec_for_each(secret, &secrets->values) {
-		size_t count = count_in(new, secret);
-
-		if (count && had_blob && !old &&
-		    repo_lookup_blob(&old, repo, &change->old_id, err) < 0)
+	if (count_in(&new, repo, change->new_mode, &change->new_id, err) < 0)
+		return -1;
+	for (size_t i = 0; i < secrets->values.nr; i++) {
+		if (!new.of[i])
+			continue;
+		if (!old.of && count_in(&old, repo, change->old_mode, &change->old_id, err) < 0)
 			return -1;
-		if (count && (!old || count > count_in(old, secret)))
-			secrets_add(added, secret);
+		if (new.of[i] > old.of[i])
+			secrets_add(added, secrets->values.v[i]);
 	}
 	return 0;
 }
@@ -103,11 +131,12 @@ static int strike_content(git_oid *id, struct repo *repo, const struct change *c
 	AUTO(strbuf) content = { 0 };
 	AUTO_PTR(blob) blob = NULL;
 
-	if (repo_lookup_blob(&blob, repo, &change->new_id, err) < 0 ||
-	    find_added(&added, blob, repo, change, secrets, err) < 0)
+	if (find_added(&added, repo, change, secrets, err) < 0)
 		return -1;
 	if (!added.values.nr)
 		return 0;
+	if (repo_lookup_blob(&blob, repo, &change->new_id, err) < 0)
+		return -1;
 	strbuf_add(&content, git_blob_rawcontent(blob), git_blob_rawsize(blob));
 	secrets_strike(&added, &content);
 	return repo_write_blob(id, repo, content.buf, content.len, err);

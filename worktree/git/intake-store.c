@@ -10,7 +10,6 @@
 
 /* Beyond these, git's one streamed pack is worth its process. */
 #define FEW_FILES 100
-#define SMALL_FILE (8 * MIB)
 
 #define FILES_A_PACK 1000
 #define PACKS_MAX 4
@@ -104,8 +103,8 @@ static int store_file(struct batch *batch, struct change *change, bool few, stru
 	if (fstatat(parent, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 		return error_errno(err, "cannot read '%s'", change->path);
 	file_make_readable(parent, name, &st);
-	few = few && (size_t)st.st_size <= SMALL_FILE;
-	if ((few && path_read(&content, parent, name, st.st_mode, SMALL_FILE, err) < 0) ||
+	few = few && (size_t)st.st_size <= LARGE_FILE;
+	if ((few && path_read(&content, parent, name, st.st_mode, LARGE_FILE, err) < 0) ||
 	    might_convert(&by_git, intake, change->path, &content, err) < 0)
 		return -1;
 	if (by_git && is_taken_back(intake, change, &st)) {
@@ -186,9 +185,11 @@ static int store_by_git(size_t share, void *data, struct error *err)
 	for (size_t i = share; i < batch->nr; i += batch->shares)
 		strbuf_add(&input, staged(batch, i)->path, strlen(staged(batch, i)->path) + 1);
 	host_git_command(&git, batch->intake->worktree->repo, batch->intake->stage_path, index);
-	strvec_pushl(&git.argv, "-c", "pack.compression=1", "-c",
-		     batch->nr > FEW_FILES ? "core.bigFileThreshold=1" : "core.bigFileThreshold=8m",
-		     "update-index", "--add", "-z", "--stdin", NULL);
+	host_git_stream(&git);
+	if (batch->nr > FEW_FILES)
+		strvec_pushl(&git.argv, "-c", "core.bigFileThreshold=1", NULL);
+	strvec_pushl(&git.argv, "-c", "pack.compression=1", "update-index", "--add", "-z",
+		     "--stdin", NULL);
 	if (write_old_index(index, batch, share, err) < 0 ||
 	    host_git_run(&git, &input, NULL, err) < 0)
 		return -1;

@@ -1,6 +1,7 @@
 #include "worktree/git/intake.h"
 
 #include "lib/path.h"
+#include "worktree/git/index.h"
 
 #define RULE_FILE_MAX (8 * MIB)
 
@@ -65,9 +66,28 @@ void intake_release(struct intake *intake)
 	rules_release(&intake->ignore);
 	rules_release(&intake->attributes);
 	strbuf_release(&intake->answer);
+	strvec_release(&intake->indexed);
+	strvec_release(&intake->included);
 	free(intake->struck);
 	free(intake->stage_path);
 	free(intake->folder);
+}
+
+int intake_is_forced(bool *out, struct intake *intake, const char *path, bool folder,
+		     struct error *err)
+{
+	if (!intake->index_read) {
+		AUTO_FREE char *snapshot = path_parent(intake->worktree->original);
+
+		intake->index_read = true;
+		index_list_names(&intake->indexed, intake->root);
+		if (paths_load(&intake->included, snapshot, "included", err) < 0)
+			return -1;
+		strvec_sort(&intake->included);
+	}
+	*out = folder ? paths_any_below(&intake->indexed, path)
+		      : paths_have(&intake->indexed, path) && !paths_cover(&intake->included, path);
+	return 0;
 }
 
 int intake_stage_rules(struct intake *intake, struct rules *rules, struct error *err)

@@ -18,6 +18,9 @@ struct intake {
 	struct process checker;
 	int questions, answers;
 	struct strbuf answer;
+
+	bool index_read;
+	struct strvec indexed, included; /* sets */
 	const struct secrets *secrets;
 	char *struck;	       /* the path of a filtered file that held one */
 	const char *oversized; /* the kind of a rule file that was too large to read */
@@ -34,6 +37,13 @@ void intake_release(struct intake *intake);
 
 MUST_USE int intake_is_ignored(bool *out, struct intake *intake, const char *path, bool folder,
 			       struct error *err);
+
+/*
+ * Whether the role made its git track the file, or one in the folder, as `git add -f`
+ * and `git mv` do. That never counts for a file that .worktreeinclude brought.
+ */
+MUST_USE int intake_is_forced(bool *out, struct intake *intake, const char *path, bool folder,
+			      struct error *err);
 
 /* Makes the staging folder, and writes into it those of `rules` that have been read. */
 MUST_USE int intake_stage_rules(struct intake *intake, struct rules *rules, struct error *err);

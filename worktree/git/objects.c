@@ -7,6 +7,8 @@
 #include "worktree/git/host.h"
 #include "worktree/git/private.h"
 
+#define LARGE_TREE_ENTRIES 1000
+
 DEFINE_AUTO_PTR(git_settings, git_config, git_config_free)
 DEFINE_AUTO_PTR(git_index, git_index, git_index_free)
 
@@ -80,6 +82,15 @@ int repo_objects(git_repository **out, struct repo *repo, struct error *err)
 	return 0;
 }
 
+void repo_close_objects(struct repo *repo)
+{
+	struct repo_private *private = repo->private;
+
+	for (size_t i = 0; i < ARRAY_SIZE(private->large_trees); i++)
+		git_tree_free(steal(private->large_trees[i]));
+	git_repository_free(steal(private->objects));
+}
+
 /* Asking git about an object makes it fetch one that a partial clone lacks. */
 static bool fetch_missing(struct repo *repo, const git_oid *id)
 {
@@ -122,15 +133,39 @@ int repo_lookup_blob(git_blob **out, struct repo *repo, const git_oid *id, struc
 	return repo_lookup((git_object **)out, repo, id, GIT_OBJECT_BLOB, err);
 }
 
+static bool recall_tree(git_tree **out, const struct repo_private *private, const git_oid *id)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(private->large_trees) && private->large_trees[i]; i++)
+		if (git_oid_equal(git_tree_id(private->large_trees[i]), id))
+			return !git_tree_dup(out, private->large_trees[i]);
+	return false;
+}
+
+static void keep_tree(struct repo_private *private, git_tree *tree)
+{
+	git_tree **place = &private->large_trees[private->large_trees_kept++ %
+						 ARRAY_SIZE(private->large_trees)];
+
+	git_tree_free(*place);
+	git_tree_dup(place, tree);
+}
+
 int repo_lookup_tree(git_tree **out, struct repo *repo, const git_oid *treeish, struct error *err)
 {
 	AUTO_PTR(object) object = NULL;
 
+	if (recall_tree(out, repo->private, treeish))
+		return 0;
 	if (repo_lookup(&object, repo, treeish, GIT_OBJECT_ANY, err) < 0)
 		return -1;
 	if (git_object_type(object) == GIT_OBJECT_COMMIT)
-		treeish = git_commit_tree_id((git_commit *)object);
-	return repo_lookup((git_object **)out, repo, treeish, GIT_OBJECT_TREE, err);
+		return repo_lookup_tree(out, repo, git_commit_tree_id((git_commit *)object), err);
+	if (git_object_type(object) != GIT_OBJECT_TREE)
+		return error_set(err, "the object %s is not a tree", OID_HEX(treeish));
+	*out = (git_tree *)steal(object);
+	if (git_tree_entrycount(*out) > LARGE_TREE_ENTRIES)
+		keep_tree(repo->private, *out);
+	return 0;
 }
 
 int repo_tree_of(git_oid *tree, struct repo *repo, const git_oid *commit, struct error *err)

@@ -1,8 +1,10 @@
 #include "worktree/git/patch.h"
 
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "lib/file.h"
+#include "lib/path.h"
 #include "worktree/git/cache.h"
 #include "worktree/git/host.h"
 
@@ -11,6 +13,8 @@
 #define READ_MAX (1024 * MIB)
 #define BYTES_A_LINE 64
 #define FEW_FILES 16
+/* Of the names of large files on git's command line. */
+#define EXCLUDED_MAX (256 * KIB)
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+@"
 
 DEFINE_AUTO_PTR(diff, git_diff, git_diff_free)
@@ -127,9 +131,8 @@ static bool is_ordinary(struct repo *repo, const struct change *change)
 	       !old.binary && !new.binary;
 }
 
-/* Lines of attributes, because with --binary git pays no heed to core.bigFileThreshold. */
-static int mark_if_large(struct strbuf *attributes, struct repo *repo, const struct change *change,
-			 struct error *err)
+static int find_size(size_t *size, struct repo *repo, const struct change *change,
+		     struct error *err)
 {
 	size_t old = 0, new = 0;
 
@@ -137,23 +140,63 @@ static int mark_if_large(struct strbuf *attributes, struct repo *repo, const str
 	     repo_object_size(&old, repo, &change->old_id, err) < 0) ||
 	    (has_blob(change->new_mode) && repo_object_size(&new, repo, &change->new_id, err) < 0))
 		return -1;
-	if (old <= TEXT_MAX && new <= TEXT_MAX)
-		return 0;
+	*size = MAX(old, new);
+	return 0;
+}
+
+/* Keeping git from a path keeps it from a folder of that name too. */
+static bool can_be_left_out(const struct changes *changes, const struct change *change)
+{
+	if ((change->old_mode && !S_ISREG(change->old_mode)) ||
+	    (change->new_mode && !S_ISREG(change->new_mode)) ||
+	    git_oid_equal(&change->old_id, &change->new_id))
+		return false;
+	for (size_t i = 0; i < changes->nr; i++)
+		if (&changes->v[i] != change && path_is_within(changes->v[i].path, change->path))
+			return false;
+	return true;
+}
+
+/* A line of attributes, because with --binary git pays no heed to core.bigFileThreshold. */
+static void mark_as_binary(struct strbuf *attributes, const struct change *change)
+{
 	strbuf_addch(attributes, '/');
 	for (const char *c = change->path; *c; c++)
 		strbuf_add(attributes, strchr(PLAIN, *c) ? c : "?", 1);
 	strbuf_addstr(attributes, " -diff\n");
+}
+
+static int sort_by_size(struct patch *patch, struct strbuf *attributes,
+			const struct changes *changes, struct error *err)
+{
+	size_t excluded = 0;
+
+	for (size_t i = 0; i < changes->nr; i++) {
+		const struct change *change = &changes->v[i];
+		size_t size;
+
+		if (find_size(&size, patch->repo, change, err) < 0)
+			return -1;
+		if (size > LARGE_FILE && can_be_left_out(changes, change) &&
+		    (excluded += strlen(change->path) + 32) < EXCLUDED_MAX) {
+			*ARRAY_APPEND(patch->large.v, patch->large.nr) = *change;
+			patch->large.v[patch->large.nr - 1].path = xstrdup(change->path);
+		} else if (size > TEXT_MAX) {
+			mark_as_binary(attributes, change);
+		}
+	}
 	return 0;
 }
 
-static int begin_by_git(struct process *git, int fd, struct repo *repo, const git_oid *from,
-			const git_oid *to, const struct changes *changes, struct error *err)
+static int begin_by_git(struct patch *patch, const git_oid *from, const git_oid *to,
+			const struct changes *changes, struct error *err)
 {
+	struct process *git = &patch->git;
+	struct repo *repo = patch->repo;
 	AUTO(strbuf) attributes = { 0 };
 
-	for (size_t i = 0; i < changes->nr; i++)
-		if (mark_if_large(&attributes, repo, &changes->v[i], err) < 0)
-			return -1;
+	if (sort_by_size(patch, &attributes, changes, err) < 0)
+		return -1;
 	repo_git_command(git, repo);
 	strvec_push(&git->env, "GIT_DIFF_OPTS");
 	/* Given the user's index, git reads their files, which is slower than the objects. */
@@ -163,13 +206,15 @@ static int begin_by_git(struct process *git, int fd, struct repo *repo, const gi
 		     "diff-tree", "-r", "-p", "-U3", "--binary", "--full-index", "--no-renames",
 		     "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", OID_HEX(from),
 		     OID_HEX(to), "--", NULL);
-	git->fd[STDOUT_FILENO] = fd;
+	for (size_t i = 0; i < patch->large.nr; i++)
+		strvec_pushf(&git->argv, ":(top,literal,exclude)%s", patch->large.v[i].path);
+	git->fd[STDOUT_FILENO] = patch->fd;
 	return process_begin(git, &attributes, err);
 }
 
-/* `git` may be left unstarted, which finish() takes for success. */
-static int begin(struct process *git, int fd, struct repo *repo, const git_oid *from,
-		 const git_oid *to, struct error *err)
+/* git may be left unstarted, which finish() takes for success. */
+static int begin(struct patch *patch, struct repo *repo, const git_oid *from, const git_oid *to,
+		 struct error *err)
 {
 	AUTO(changes) changes = { 0 };
 	AUTO(strvec) paths = { 0 };
@@ -179,24 +224,29 @@ static int begin(struct process *git, int fd, struct repo *repo, const git_oid *
 	while (changes.nr <= FEW_FILES && paths.nr < changes.nr &&
 	       is_ordinary(repo, &changes.v[paths.nr]))
 		strvec_push(&paths, changes.v[paths.nr].path);
+	patch->repo = repo;
 	if (paths.nr == changes.nr)
-		return paths.nr ? write_by_libgit2(fd, repo, from, to, &paths, err) : 0;
-	return begin_by_git(git, fd, repo, from, to, &changes, err);
+		return paths.nr ? write_by_libgit2(patch->fd, repo, from, to, &paths, err) : 0;
+	return begin_by_git(patch, from, to, &changes, err);
 }
 
-static int finish(struct process *git, int fd, struct error *err)
+static int finish(struct patch *patch, struct error *err)
 {
-	if (!process_finish(git, err))
-		return 0;
-	return host_disk_is_full(fd) ? error_errno(err, "write failed") : -1;
+	if (process_finish(&patch->git, err) < 0)
+		return host_disk_is_full(patch->fd) ? error_errno(err, "write failed") : -1;
+	for (size_t i = 0; i < patch->large.nr; i++)
+		if (patch_write_literal(patch->fd, patch->repo, &patch->large.v[i], err) < 0)
+			return -1;
+	changes_release(&patch->large);
+	return 0;
 }
 
 int patch_write(int fd, struct repo *repo, const git_oid *from, const git_oid *to,
 		struct error *err)
 {
-	AUTO(process) git = { 0 };
+	AUTO(patch) patch = { .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0) };
 
-	return begin(&git, fd, repo, from, to, err) < 0 ? -1 : finish(&git, fd, err);
+	return begin(&patch, repo, from, to, err) < 0 ? -1 : finish(&patch, err);
 }
 
 int patch_read(struct strbuf *out, struct repo *repo, const git_oid *from, const git_oid *to,
@@ -215,16 +265,17 @@ int patch_begin(struct patch *patch, struct repo *repo, const git_oid *from, con
 {
 	if (cache_open_unnamed(&patch->fd, err) < 0)
 		return -1;
-	return begin(&patch->git, patch->fd, repo, from, to, err);
+	return begin(patch, repo, from, to, err);
 }
 
 int patch_copy(int fd, struct patch *patch, struct error *err)
 {
-	return finish(&patch->git, patch->fd, err) < 0 ? -1 : fd_write_file(fd, patch->fd, err);
+	return finish(patch, err) < 0 ? -1 : fd_write_file(fd, patch->fd, err);
 }
 
 void patch_release(struct patch *patch)
 {
 	process_release(&patch->git);
+	changes_release(&patch->large);
 	close_fd(&patch->fd);
 }

@@ -19,10 +19,16 @@ MUST_USE int patch_write(int fd, struct repo *repo, const git_oid *from, const g
 MUST_USE int patch_read(struct strbuf *out, struct repo *repo, const git_oid *from,
 			const git_oid *to, struct error *err);
 
+/* Writes one regular file's part of a patch, as a binary file's, in little memory. */
+MUST_USE int patch_write_literal(int fd, struct repo *repo, const struct change *change,
+				 struct error *err);
+
 /* A patch that is made while the caller goes on, and kept in the cache until it is released. */
 struct patch {
 	int fd;
 	struct process git;
+	struct repo *repo;
+	struct changes large; /* what git leaves out, and is written after it */
 };
 
 #define PATCH_INIT       \

@@ -13,6 +13,9 @@ struct repo_private {
 	size_t settings_nr;
 	git_oid head; /* zero while unborn */
 	git_repository *objects;
+	/* libgit2 keeps no large tree, and would parse one again for each path in it. */
+	git_tree *large_trees[16];
+	size_t large_trees_kept;
 };
 
 struct repo_setting {
@@ -38,6 +41,8 @@ MUST_USE int tree_apply_in(git_oid *out, struct repo *repo, git_repository *stor
 /* Cuts `path` down to its topmost part that is no folder in the tree, and gives that one's mode. */
 MUST_USE int repo_find_topmost(unsigned *mode, char *path, struct repo *repo,
 			       const git_oid *treeish, struct error *err);
+
+void repo_close_objects(struct repo *repo);
 
 /* Starts libgit2, which takes no harm from being started twice. */
 MUST_USE int library_start(struct error *err);

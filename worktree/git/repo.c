@@ -151,12 +151,12 @@ int repo_open(struct repo **out, const char *folder, struct error *err)
 
 void repo_after_fork(struct repo *repo)
 {
-	git_repository_free(steal(repo->private->objects));
+	repo_close_objects(repo);
 }
 
 void repo_free(struct repo *repo)
 {
-	git_repository_free(repo->private->objects);
+	repo_close_objects(repo);
 	strbuf_release(&repo->private->config);
 	free(repo->private->settings);
 	free(repo->private);
