@@ -79,12 +79,13 @@ libagent_a_SOURCES = \
 	worktree/git/evict.c worktree/git/folder.c worktree/git/gitdir.c worktree/git/hiding.c \
 	worktree/git/host.c worktree/git/include.c worktree/git/index-names.c worktree/git/index.c \
 	worktree/git/inspect.c worktree/git/intake-store.c worktree/git/intake.c \
-	worktree/git/inventory.c worktree/git/lender.c worktree/git/library.c worktree/git/names.c \
-	worktree/git/objects.c worktree/git/overlay.c worktree/git/packs.c \
+	worktree/git/inventory.c worktree/git/lender.c worktree/git/library.c worktree/git/merge.c \
+	worktree/git/names.c worktree/git/objects.c worktree/git/overlay.c worktree/git/packs.c \
 	worktree/git/patch-literal.c worktree/git/patch.c worktree/git/paths.c \
-	worktree/git/relocate.c worktree/git/repo.c worktree/git/rules.c worktree/git/salvage.c \
-	worktree/git/snapshot.c worktree/git/space.c worktree/git/submodule.c \
-	worktree/git/sweeper.c worktree/git/view.c worktree/git/worktree.c \
+	worktree/git/relocate.c worktree/git/replay.c worktree/git/repo.c worktree/git/rules.c \
+	worktree/git/salvage.c worktree/git/snapshot.c worktree/git/space.c \
+	worktree/git/submodule.c worktree/git/sweeper.c worktree/git/view.c \
+	worktree/git/working-check.c worktree/git/working-update.c worktree/git/worktree.c \
 	worktree/network/answer.c worktree/network/budget.c worktree/network/dial.c \
 	worktree/network/exchange.c worktree/network/fault.c worktree/network/fetches.c \
 	worktree/network/gateway.c worktree/network/llm.c worktree/network/meter.c \

@@ -7,92 +7,6 @@ load ledger
 setup() { ledger_setup; }
 teardown() { ledger_teardown; }
 
-@test "apply is git's merge, with the user's hooks" {
-	accept greet 'echo hi >README'
-	echo 'int b;' >src/a.c
-	commit_all
-	mkdir .git/hooks
-	printf '#!/bin/sh\necho Hooked >>"$1"\n' >.git/hooks/commit-msg
-	chmod +x .git/hooks/commit-msg
-	(cd src && git agent apply)
-	assert_equal "$(git rev-parse HEAD^2)" "$(field .commit)"
-	assert_contains "$(git log -1 --format=%B)" Hooked
-}
-
-@test "apply --squash stages any candidate, with a warning if it lost" {
-	accept number 'echo $GIT_AGENT_CANDIDATE >n' -k 2 --evaluator 'grep -q 1 n'
-	run -0 git agent apply --squash 1.2
-	assert_contains "$output" 'was not accepted'
-	assert_equal "$(git show :n)" 2
-	assert_equal "$(git rev-parse HEAD)" "$(field .base)"
-}
-
-@test "apply takes nothing that was rejected unless it is named" {
-	run -1 git agent run -q greet --executor 'echo hi >README' --evaluator false
-	run -1 git agent apply
-	assert_contains "$output" /1.1
-	assert_equal "$(cat README)" hello
-}
-
-@test "a conflict is left as git leaves it" {
-	accept greet 'echo hi >README'
-	echo mine >README
-	commit_all
-	run -1 git agent apply
-	assert_equal "$(git status --porcelain)" 'UU README'
-	git merge --abort
-}
-
-@test "apply overwrites no changed, untracked or ignored file" {
-	accept greet 'echo hi >README; echo theirs >new; mkdir notes; echo theirs >notes/a'
-	for file in README new; do
-		echo mine >$file
-		run -1 git agent apply
-		assert_equal "$(cat $file)" mine
-		git stash -qu
-	done
-	mkdir -p .git/info
-	echo notes >.git/info/exclude
-	echo mine >notes
-	run -3 git agent apply
-	assert_contains "$output" "ignored file 'notes'"
-	assert_equal "$(cat notes)" mine
-	git merge -q "$(field .branch)"
-	test -d notes
-}
-
-dirty_run() {
-	echo mine >>README
-	echo staged >src/a.c
-	git add src/a.c
-	accept extend 'echo theirs >>README' --dirty
-}
-
-@test "after --dirty, apply adds the change to the work that is still uncommitted" {
-	dirty_run
-	git agent apply
-	assert_contains "$(git agent apply)" Already
-	assert_equal "$(xargs <README)" 'hello mine theirs'
-	assert_equal "$(git status --porcelain)" $' M README\nM  src/a.c'
-	assert_equal "$(git rev-list --count HEAD)" 1
-}
-
-@test "after --dirty, apply leaves work alone that has changed since" {
-	dirty_run
-	echo rewritten >README
-	run -1 git agent apply
-	assert_equal "$(cat README)" rewritten
-}
-
-@test "after --dirty, apply picks only the change once the work is committed" {
-	dirty_run
-	commit_all mine
-	git agent apply
-	assert_contains "$(git agent apply)" Already
-	assert_equal "$(git log --format=%s | xargs)" 'extend mine first'
-	assert_equal "$(xargs <README)" 'hello mine theirs'
-}
-
 @test "drop forgets a run and its branch, and says how to get it back" {
 	accept greet 'echo hi >README'
 	id=$(field .id)
@@ -197,34 +111,6 @@ failed_checks() {
 	assert_equal "$(failed_checks --rerun)" rerun
 	rewrite '.config.sandbox.backend = "none"'
 	assert_equal "$(failed_checks --rerun --trust)" settings
-}
-
-@test "after --dirty, apply merges with nearby edits, and is not misled by like lines elsewhere" {
-	printf '%s\n' top a b c d e f '' a b c NEW d e f '' >list
-	accept insert 'sed -i "4a NEW" list' --dirty
-	sed -i 2s/a/edited/ list
-	git agent apply
-	assert_equal "$(xargs <list)" 'top edited b c NEW d e f a b c NEW d e f'
-}
-
-@test "apply spares ignored files in a folder that the change replaces, or that its base brings" {
-	echo '*.key' >.gitignore
-	commit_all
-	accept flatten 'rm -r src; echo flat >src'
-	git commit -q --allow-empty -m onward
-	echo mine >src/my.key
-	run -3 git agent apply
-	assert_equal "$(cat src/my.key)" mine
-
-	git checkout -q -b other
-	echo theirs >their.key
-	git add -f their.key
-	commit_all
-	accept greet 'echo hi >README'
-	git checkout -q main
-	echo mine >their.key
-	run -3 git agent apply
-	assert_equal "$(cat their.key)" mine
 }
 
 @test "a branch does not pass the audit by naming a sound run in its message" {

@@ -10,10 +10,18 @@ git-agent-apply - bring a result into the current branch
 
 # DESCRIPTION
 
-Runs *git merge* on the commit that the run accepted, so your hooks, signing and
-merge settings hold, and a conflict is yours to resolve or abort as usual.
-Uncommitted work is never overwritten, and neither are ignored files. To include
-commits that you have added to the review branch, merge the branch itself.
+Brings the change that the run made, and nothing else, into the current branch.
+It is applied in full or not at all, and no uncommitted, untracked or ignored
+file is ever overwritten. To include commits that you have added to the review
+branch, merge the branch itself.
+
+If the branch has the run's base, this is *git merge*, so your hooks, signing and
+merge settings hold, except *merge.autoStash*. If it does not, as after an amend
+or a rebase, the run's commits are made anew on top of the branch, and the base's
+own commits stay behind.
+
+A conflict with your commits is yours to resolve or abort, as git says. It is
+only begun in a checkout with no uncommitted changes, so that aborting is safe.
 
 A _run_ is an id, a unique start or end of one, or a review branch; left out, it
 is the newest. _run_/2.3 is candidate 3 of round 2, and 2.3 alone is that
@@ -23,8 +31,8 @@ draws a warning.
 
 A run that was started with *--dirty* brings only what it added to your
 uncommitted work. While that work is still uncommitted, the change goes into the
-working files beside it, in full or not at all, and the index is left alone. Once
-you have committed it, the change is cherry-picked.
+working files beside it, and the index is left alone. Once you have committed it,
+the change is committed on top.
 
 # OPTIONS
 
@@ -33,9 +41,9 @@ you have committed it, the change is cherry-picked.
 
 # EXIT STATUS
 
-0 if the change is in. 1 if there is none, or git refused it or stopped at a
-conflict. 2 for an unknown run. 3 if an ignored file is in the way, or the
-branch and the run have no commit in common.
+0 if the change is in. 1 if there is none, if uncommitted work is in the way, or
+at a conflict. 2 for an unknown run. 3 if an ignored file is in the way, or a
+folder cannot be written.
 
 # SEE ALSO
 

@@ -1,179 +1,184 @@
 #include "git-agent/commands/merge.h"
 
-#include <sys/stat.h>
-
-#include "lib/path.h"
 #include "lib/text.h"
-#include "worktree/git/patch.h"
+#include "worktree/git/paths.h"
+#include "worktree/git/replay.h"
+#include "worktree/git/working.h"
 
-DEFINE_AUTO_PTR(merged_index, git_index, git_index_free)
+#define NOT_APPLIED "so nothing was applied"
 
 struct application {
 	struct repo *repo;
 	json_object *record;
 	git_oid head, base, commit;
 	bool squash;
+	int status; /* other than 0 once it has been refused */
 };
 
-/* Adds what writing `path` would replace: the thing itself, or a file where it needs a folder. */
-static void add_obstacle(struct strvec *found, const struct repo *repo, const char *path)
+static int refuse(struct application *it, const char *format, const char *path)
 {
-	for (size_t len = strcspn(path, "/");; len += 1 + strcspn(path + len + 1, "/")) {
-		AUTO_FREE char *part = xstrndup(path, len);
-		AUTO_FREE char *full = path_join(repo->top, part);
-		struct stat st;
+	AUTO(strbuf) shown = { 0 };
 
-		if (lstat(full, &st) < 0)
-			return;
-		if (!S_ISDIR(st.st_mode) || !path[len]) {
-			strvec_push(found, part);
-			return;
-		}
-	}
-}
-
-/* git guards untracked files from a merge, but overwrites ignored ones without a word. */
-static int guard_ignored_files(const struct application *it, const git_oid *from, struct error *err)
-{
-	AUTO(changes) changes = { 0 };
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) ignored = { 0 };
-	size_t bare;
-
-	if (changes_list(&changes, it->repo, from, &it->commit, err) < 0)
-		return -1;
-	repo_git_command(&git, it->repo);
-	strvec_pushl(&git.argv, "--literal-pathspecs", "ls-files", "--others", "--ignored",
-		     "--exclude-standard", "--", NULL);
-	bare = git.argv.nr;
-	for (size_t i = 0; i < changes.nr; i++) {
-		unsigned tracked;
-		git_oid id;
-
-		if (repo_find_path(&tracked, &id, it->repo, &it->head, changes.v[i].path, err) < 0)
-			return -1;
-		if ((!tracked || S_ISDIR(tracked)) && changes.v[i].new_mode)
-			add_obstacle(&git.argv, it->repo, changes.v[i].path);
-	}
-	if (git.argv.nr > bare && process_run(&git, NULL, &ignored, err) < 0)
-		return -1;
-	if (ignored.len)
-		return error_set(
-			err,
-			"the change would overwrite the ignored file '%.*s'; move it away first",
-			(int)strcspn(ignored.buf, "\n"), ignored.buf);
+	text_add_path(&shown, path);
+	text_print(stderr, format, shown.buf);
+	it->status = 1;
 	return 0;
 }
 
-static int run_for_user(int *status, struct process *git, struct error *err)
+static int refuse_edited(struct application *it, const char *path)
 {
+	return refuse(it,
+		      "The change meets your uncommitted work in '%s', " NOT_APPLIED ".\n"
+		      "Commit or stash that, and apply again.\n",
+		      path);
+}
+
+static int check_files(struct application *it, const git_oid *from, const struct changes *changes,
+		       struct error *err)
+{
+	AUTO(obstacle) obstacle = { 0 };
+
+	if (working_find_obstacle(&obstacle, it->repo, from, changes, err) < 0)
+		return -1;
+	switch (obstacle.kind) {
+	case OBSTACLE_EDITED:
+		return refuse_edited(it, obstacle.path);
+	case OBSTACLE_UNTRACKED:
+		return refuse(it,
+			      "The change would overwrite the untracked file '%s', " NOT_APPLIED
+			      ".\nMove it away, and apply again.\n",
+			      obstacle.path);
+	case OBSTACLE_IGNORED:
+		return error_set(
+			err, "the change would overwrite the ignored file '%s'; move it away first",
+			obstacle.path);
+	case OBSTACLE_READ_ONLY:
+		return error_set(err, "the folder '%s' cannot be written, " NOT_APPLIED,
+				 obstacle.path);
+	default:
+		return 0;
+	}
+}
+
+/* Refuses whatever git would fail at half-way, or could not undo with --abort. */
+static int check_merge(struct application *it, const struct merge *merge, bool fast_forward,
+		       struct error *err)
+{
+	AUTO(changes) changes = { 0 };
+	AUTO(strvec) edited = { 0 };
+	AUTO(strvec) staged = { 0 };
+
+	if (changes_list(&changes, it->repo, &it->head, &merge->tree, err) < 0 ||
+	    working_list_edits(&edited, &staged, it->repo, err) < 0)
+		return -1;
+	for (size_t i = 0; i < changes.nr; i++)
+		if (paths_cover(&edited, changes.v[i].path) ||
+		    paths_any_below(&edited, changes.v[i].path))
+			return refuse_edited(it, changes.v[i].path);
+	if (merge->conflicts && edited.nr)
+		return refuse(
+			it,
+			"The change conflicts with this branch, and you have uncommitted work "
+			"in '%s', " NOT_APPLIED ".\n"
+			"Commit or stash that and apply again, and git will show the conflicts.\n",
+			edited.v[0]);
+	if (!fast_forward && staged.nr)
+		return refuse(it,
+			      "git cannot merge while '%s' is staged, " NOT_APPLIED ".\n"
+			      "Commit or stash that, and apply again.\n",
+			      staged.v[0]);
+	return check_files(it, &it->head, &changes, err);
+}
+
+/* git speaks for itself, and the user's hooks may ask questions. */
+static int run_checked(struct application *it, struct process *git, const struct merge *merge,
+		       bool fast_forward, struct error *err)
+{
+	if (check_merge(it, merge, fast_forward, err) < 0)
+		return -1;
+	if (it->status)
+		return 0;
 	git->fd[0] = PROCESS_STDIN;
 	fflush(stdout);
 	if (process_start(git, err) < 0)
 		return -1;
-	*status = process_wait(git);
+	it->status = process_wait(git);
 	return 0;
 }
 
-/* Gives the commit from which on the merge brings changes, and says so if that is not the base. */
-static int find_fork(git_oid *fork, const struct application *it, struct error *err)
+static bool is_ancestor(struct repo *repo, const git_oid *older, const git_oid *newer)
 {
-	AUTO(strbuf) count = { 0 };
-	AUTO(strbuf) common = { 0 };
+	AUTO(error) err = { 0 };
 
-	*fork = it->base;
-
-	if (repo_git(&count, it->repo, err, "rev-list", "--count", OID_HEX(&it->base), "--not",
-		     OID_HEX(&it->head), NULL) < 0)
-		return -1;
-	strbuf_rtrim(&count);
-	if (!strcmp(strbuf_str(&count), "0"))
-		return 0;
-	text_print(stderr, "note: the run's base brings %s more commit(s) that this branch lacks\n",
-		   count.buf);
-	if (repo_git(&common, it->repo, err, "merge-base", OID_HEX(&it->base), OID_HEX(&it->head),
-		     NULL) < 0)
-		return error_set(err, "this branch and the run have no commit in common here");
-	strbuf_rtrim(&common);
-	return repo_resolve(fork, it->repo, strbuf_str(&common), err);
+	return git_oid_equal(older, newer) ||
+	       !repo_git(NULL, repo, &err, "merge-base", "--is-ancestor", OID_HEX(older),
+			 OID_HEX(newer), NULL);
 }
 
-static int merge(int *status, const struct application *it, struct error *err)
+static int merge(struct application *it, const git_oid *commit, struct error *err)
 {
 	AUTO_FREE char *task = text_one_line(json_get_text(it->record, "task"), 200);
 	AUTO_FREE char *message =
 		xasprintf("Merge run %s\n\n%s", json_get_text(it->record, "id"), task);
+	bool ahead = is_ancestor(it->repo, &it->head, commit);
+	bool fast_forward = ahead && (it->squash || repo_config_bool(it->repo, "merge.ff", true));
 	AUTO(process) git = { 0 };
-	git_oid fork;
+	struct merge result = { .tree = *commit };
 
-	if (find_fork(&fork, it, err) < 0 || guard_ignored_files(it, &fork, err) < 0)
-		return -1;
-	repo_git_command(&git, it->repo);
-	strvec_pushl(&git.argv, "merge", NULL);
-	if (it->squash)
-		strvec_pushl(&git.argv, "--squash", "--ff", NULL);
-	else if (!git_oid_equal(&it->head, &it->base) ||
-		 !repo_config_bool(it->repo, "merge.ff", true))
-		strvec_pushl(&git.argv, "-m", message, NULL);
-	strvec_push(&git.argv, OID_HEX(&it->commit));
-	return run_for_user(status, &git, err);
-}
-
-static int cherry_pick(int *status, const struct application *it, struct error *err)
-{
-	AUTO(process) git = { 0 };
-
-	if (guard_ignored_files(it, &it->base, err) < 0)
-		return -1;
-	repo_git_command(&git, it->repo);
-	strvec_pushl(&git.argv, "cherry-pick", it->squash ? "--no-commit" : "--ff", NULL);
-	strvec_pushf(&git.argv, "%s..%s", OID_HEX(&it->base), OID_HEX(&it->commit));
-	return run_for_user(status, &git, err);
-}
-
-/* The tree that the change makes of the working files, `now`; zero if they conflict. */
-static int merge_in_memory(git_oid *merged, const struct application *it, const git_oid *now,
-			   struct error *err)
-{
-	git_merge_options options = GIT_MERGE_OPTIONS_INIT;
-	AUTO_PTR(tree) base = NULL;
-	AUTO_PTR(tree) ours = NULL;
-	AUTO_PTR(tree) theirs = NULL;
-	AUTO_PTR(merged_index) index = NULL;
-	git_repository *objects;
-
-	*merged = (git_oid){ 0 };
-	options.flags = 0;
-	if (repo_objects(&objects, it->repo, err) < 0 ||
-	    repo_lookup_tree(&base, it->repo, &it->base, err) < 0 ||
-	    repo_lookup_tree(&ours, it->repo, now, err) < 0 ||
-	    repo_lookup_tree(&theirs, it->repo, &it->commit, err) < 0)
-		return -1;
-	if (git_merge_trees(&index, objects, base, ours, theirs, &options) < 0 ||
-	    (!git_index_has_conflicts(index) &&
-	     git_index_write_tree_to(merged, index, objects) < 0))
-		return error_libgit2(err, "cannot merge the change with your working files");
-	return 0;
-}
-
-/* All of it or none, and the index is left as the user arranged it. */
-static int patch_working_files(int *status, const struct application *it, const git_oid *now,
-			       const git_oid *merged, struct error *err)
-{
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) patch = { 0 };
-
-	*status = git_oid_is_zero(merged);
-	if (*status) {
-		fputs("The change conflicts with your uncommitted work, so nothing was applied.\n"
-		      "Commit that and apply again, and git will show the conflicts.\n",
-		      stderr);
+	if (!ahead && is_ancestor(it->repo, commit, &it->head)) {
+		puts("Already up to date.");
 		return 0;
 	}
-	repo_git_command(&git, it->repo);
-	strvec_pushl(&git.argv, "apply", "--whitespace=nowarn", NULL);
-	if (patch_read(&patch, it->repo, now, merged, err) < 0 ||
-	    process_run(&git, &patch, NULL, err) < 0)
+	if (!ahead && merge_commits(&result, it->repo, &it->base, commit, err) < 0)
+		return -1;
+	merge_git_command(&git, it->repo, &result);
+	/* To stash is to reset, which removes untracked files in a tracked one's place. */
+	strvec_pushl(&git.argv, "merge", "--no-autostash", NULL);
+	if (it->squash)
+		strvec_pushl(&git.argv, "--squash", "--ff", NULL);
+	else if (!fast_forward)
+		strvec_pushl(&git.argv, "-m", message, NULL);
+	strvec_push(&git.argv, OID_HEX(commit));
+	return run_checked(it, &git, &result, fast_forward, err);
+}
+
+static int bring_own_commits(struct application *it, struct error *err)
+{
+	AUTO(process) git = { 0 };
+	struct replayed replayed;
+
+	if (replay_commits(&replayed, it->repo, &it->base, &it->commit, &it->head, !it->squash,
+			   err) < 0)
+		return -1;
+	if (git_oid_equal(&replayed.commit, &it->head)) {
+		puts("Already up to date.");
+		return 0;
+	}
+	if (!replayed.merge.conflicts)
+		return merge(it, &replayed.commit, err);
+	merge_git_command(&git, it->repo, &replayed.merge);
+	strvec_pushl(&git.argv, "cherry-pick", it->squash ? "--no-commit" : "--no-edit",
+		     OID_HEX(&replayed.commit), NULL);
+	return run_checked(it, &git, &replayed.merge, false, err);
+}
+
+/* `now` is a commit of the working files. The index is left as the user arranged it. */
+static int change_working_files(struct application *it, const git_oid *now,
+				const struct merge *merge, struct error *err)
+{
+	AUTO(changes) changes = { 0 };
+
+	if (merge->conflicts)
+		return refuse(it,
+			      "The change conflicts with your uncommitted work, " NOT_APPLIED ".\n"
+			      "Commit that and apply again, and git will show the conflicts.%s\n",
+			      "");
+	if (changes_list(&changes, it->repo, now, &merge->tree, err) < 0 ||
+	    check_files(it, now, &changes, err) < 0)
+		return -1;
+	if (it->status)
+		return 0;
+	if (working_update(it->repo, &merge->tree, &changes, err) < 0)
 		return -1;
 	puts("Applied to your working files, beside your uncommitted work.");
 	return 0;
@@ -202,39 +207,50 @@ static int is_still_uncommitted(bool *still, const struct application *it, const
 	return 0;
 }
 
-static int add_to_own_work(int *status, const struct application *it, const git_oid *old_head,
-			   struct error *err)
+static int add_to_own_work(struct application *it, const git_oid *old_head, struct error *err)
 {
-	git_oid now, now_tree, merged;
+	git_oid now, now_tree;
+	struct merge merge;
 	bool still;
 
 	if (repo_commit_uncommitted(&now, it->repo, &it->head, err) < 0 ||
 	    repo_tree_of(&now_tree, it->repo, &now, err) < 0 ||
-	    merge_in_memory(&merged, it, &now, err) < 0 ||
+	    merge_change(&merge, it->repo, &it->base, &now, &it->commit, err) < 0 ||
 	    is_still_uncommitted(&still, it, old_head, &now, err) < 0)
 		return -1;
-	if (git_oid_equal(&merged, &now_tree)) {
+	if (!merge.conflicts && git_oid_equal(&merge.tree, &now_tree)) {
 		puts("Already in your working files.");
-		*status = 0;
 		return 0;
 	}
-	return still ? patch_working_files(status, it, &now, &merged, err)
-		     : cherry_pick(status, it, err);
+	return still ? change_working_files(it, &now, &merge, err) : bring_own_commits(it, err);
+}
+
+static int bring(struct application *it, struct error *err)
+{
+	git_oid old_head;
+
+	if (is_ancestor(it->repo, &it->base, &it->head))
+		return merge(it, &it->commit, err);
+	if (record_oid(&old_head, it->record, "head"))
+		return add_to_own_work(it, &old_head, err);
+	text_print(
+		stderr,
+		"note: this branch lacks the run's base, %.12s, so only the run's own change comes\n",
+		OID_HEX(&it->base));
+	return bring_own_commits(it, err);
 }
 
 int merge_candidate(int *status, struct repo *repo, json_object *record, json_object *candidate,
 		    bool squash, struct error *err)
 {
 	struct application it = { .repo = repo, .record = record, .squash = squash };
-	git_oid old_head;
 
 	if (!repo->top)
 		return error_set(err, "a bare repository has no checkout to apply a change to");
 	if (!record_oid(&it.base, record, "base") || !record_oid(&it.commit, candidate, "commit"))
 		return error_set(err, "the candidate has no commit");
-	if (repo_resolve(&it.head, repo, "HEAD", err) < 0)
+	if (repo_resolve(&it.head, repo, "HEAD", err) < 0 || bring(&it, err) < 0)
 		return -1;
-	if (!record_oid(&old_head, record, "head"))
-		return merge(status, &it, err);
-	return add_to_own_work(status, &it, &old_head, err);
+	*status = it.status;
+	return 0;
 }

@@ -1,15 +1,17 @@
-/* Bringing a candidate into the user's checkout. git does it, and speaks for itself. */
+/* Bringing a candidate into the user's checkout. */
 #ifndef COMMANDS_MERGE_H
 #define COMMANDS_MERGE_H
 
 #include "git-agent/ledger/record.h"
 
 /*
- * Merges the candidate's commit. A run that began from uncommitted work brings
- * only what it added to that: into the working files while the work is still
- * uncommitted, and by cherry-pick once it is not.
+ * Brings the change from the run's base to the candidate's commit, and nothing else:
  *
- * `status` is git's; a conflict or a refusal is no error.
+ *  - by `git merge`, where the current branch has the base;
+ *  - into the working files, where the base is work that is still uncommitted;
+ *  - else as new commits, since a merge would bring the base's own commits too.
+ *
+ * `status` is 0 if the change is in. A conflict or a refusal is no error.
  */
 MUST_USE int merge_candidate(int *status, struct repo *repo, json_object *record,
 			     json_object *candidate, bool squash, struct error *err);
