@@ -35,8 +35,9 @@ libagent_a_SOURCES = \
 	git-agent/config/fields.c git-agent/config/flags.c git-agent/config/grants.c \
 	git-agent/config/guard.c git-agent/config/headers.c git-agent/config/keys-read.c \
 	git-agent/config/keys-schema.c git-agent/config/keys.c git-agent/config/manifest.c \
-	git-agent/config/project.c git-agent/config/settings.c git-agent/config/starts.c \
-	git-agent/config/table.c git-agent/config/trust.c \
+	git-agent/config/project.c git-agent/config/settings.c git-agent/config/spending.c \
+	git-agent/config/starts.c git-agent/config/table.c git-agent/config/trust.c \
+	git-agent/config/typos.c \
 	git-agent/diagnose/catalog.c git-agent/diagnose/checklist.c \
 	git-agent/diagnose/doctor-cluster.c git-agent/diagnose/doctor.c \
 	git-agent/diagnose/fixtures.c git-agent/diagnose/hints.c git-agent/diagnose/manual.c \

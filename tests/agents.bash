@@ -21,10 +21,11 @@ script() {
 	esac
 }
 
-# Commits stdin as the manifest.
+# Commits stdin as the manifest, and approves it if it is valid.
 manifest() {
 	cat >.git-agent.yml
 	commit_all manifest
+	git agent trust &>/dev/null || :
 }
 
 # result N: what the Nth tool call gave the model, from 0, over Anthropic's API.

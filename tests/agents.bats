@@ -210,7 +210,7 @@ WRITE='call("write"; {path: "src/note", content: "hi\n"})'
 		'call("run"; {command: "git log"})' "$WRITE" 'call("run"; {command: "sh tests/t.sh"})' \
 		'call("run"; {command: "git status"})' 'say("Add a note")'
 	AGENT_SANDBOX_API_KEY=$REAL_KEY AGENT_SANDBOX_API_URL=$MODEL_URL/v1/chat/completions \
-		AGENT_SANDBOX_MODEL=their-model git agent run --report "$HOME/report.json"
+		AGENT_SANDBOX_MODEL=their-model git agent run --trust --report "$HOME/report.json"
 	assert_equal "$(effects)" 'deny deny deny allow allow allow'
 	assert_equal "$(model_requests '.[0].body.model')" their-model
 	assert_equal "$(jq -c '[.summary, .files_modified, .commands_executed[].exit_code]' \

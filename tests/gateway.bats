@@ -27,7 +27,7 @@ attempt() {
 	EOF
 	printf '%s\n' 'roles: {executor: {run: sh role.sh, model: m}}' "${MANIFEST:-}" >.git-agent.yml
 	commit_all
-	run git agent run task -q --provider "$1" --llm-url "$url" "${@:3}"
+	run git agent run task -q --trust --provider "$1" --llm-url "$url" "${@:3}"
 	printed=$(git agent log)
 }
 
@@ -88,7 +88,7 @@ USAGE='"usage": {"input": 100, "cache_read": 1000, "cache_write": 10, "output": 
 	EOF
 	commit_all
 	unset ANTHROPIC_API_KEY
-	CLAUDE_CODE_OAUTH_TOKEN=$KEY ANTHROPIC_BASE_URL=$MODEL_URL run -0 git agent run task -q
+	CLAUDE_CODE_OAUTH_TOKEN=$KEY ANTHROPIC_BASE_URL=$MODEL_URL run -0 git agent run task -q --trust
 	assert_equal "$(git show "$(field .commit):out")" git-agent-gateway
 	assert_equal "$(model_requests '.[0].headers.authorization')" "Bearer $KEY"
 }

@@ -155,3 +155,11 @@ failed_checks() {
 	accept lower 'echo 1 >n' --minimize --evaluator 'cat n || echo 2' --evaluator 'test ! -e n || echo 99'
 	assert_contains "$(git agent audit --rerun)" 'scores 1; the record has 1'
 }
+
+@test "a record of release 0.1 keeps the meaning of its globs, which started at the root" {
+	accept edit 'echo more >>src/a.c' --protect README
+	rewrite '.config.paths.protect = ["a.c"]'
+	assert_equal "$(failed_checks)" scope
+	rewrite 'del(.config.paths.any_depth)'
+	git agent audit
+}

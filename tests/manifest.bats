@@ -113,13 +113,13 @@ setup() {
 	assert_equal "$(field .sandbox.backend)" "$TEST_SANDBOX"
 }
 
-@test "an .agent-sandbox.yml runs unchanged, with its variables and no approval" {
+@test "an .agent-sandbox.yml runs unchanged, with its variables" {
 	cp "$SOURCE/tests/fixtures/manifests/agent-sandbox.yml" .agent-sandbox.yml
 	commit_all
 	start_model '[{"tools": [{"name": "write", "input": {"path": "README", "content": "x"}},
 		{"name": "write", "input": {"path": "src/new.py", "content": "x"}}]}, {"text": "done"}]'
 	AGENT_SANDBOX_API_KEY=dummy-key AGENT_SANDBOX_MODEL=small \
-		AGENT_SANDBOX_API_URL=$MODEL_URL/v1/chat/completions run -0 git agent run
+		AGENT_SANDBOX_API_URL=$MODEL_URL/v1/chat/completions run -0 git agent run --trust
 	assert_equal "$(field '.candidates[0].files | join(" ")')" src/new.py
 	assert_equal "$(model_requests '.[0].body.model')" small
 	assert_contains "$(model_requests '.[0].headers')" "Bearer dummy-key"

@@ -2,6 +2,7 @@
 # A manifest's grants, and their approval.
 
 load helpers
+load support/servers
 
 setup() {
 	isolate
@@ -117,4 +118,56 @@ on_terminal() {
 	assert_contains "$output" "the run's record asks for more"
 	run -0 git agent resume --feedback again
 	assert_equal "$(seen)" $'teal\nteal'
+}
+
+# A model that answers every call at once, on the user's key.
+offer_model() {
+	start_model '[{"text": "Nothing to do.", "repeat": true}]'
+	export OPENAI_API_KEY=dummy-key OPENAI_BASE_URL=$MODEL_URL/v1
+}
+
+@test "a file that would spend on the user's key needs trust, and the question says how much" {
+	offer_model
+	printf '%s\n' 'task: Work' 'roles: {executor: {agent: builtin}}' 'search: {branches: 64, rounds: 50}' >.git-agent.yml
+	run -2 git agent run
+	assert_contains "$output" "roles.executor: your key pays for the agent builtin"
+	assert_contains "$output" "up to 3200 candidates, and can spend without limit"
+	echo 'limits: {tokens: 5000}' >>.git-agent.yml
+	run -2 git agent run
+	assert_contains "$output" "can spend 5000 tokens"
+	assert_equal "$(model_requests length)" 0
+
+	git agent shell -- true
+	git agent trust
+	run -1 git agent run -k 1 --rounds 1
+	assert_equal "$(model_requests length)" 1
+	sed -i s/5000/6000/ .git-agent.yml
+	run -2 git agent run
+}
+
+@test "every way in which a file adds to the spending needs trust, and flags need none" {
+	offer_model
+	for line in 'search: {branches: 2}' 'search: {rounds: 2}' 'llm: {model: dear}' 'limits: {turns: 500}' \
+		'llm: {price: {input: 0, output: 0}}' 'roles: {evaluator: {run: ./check, model: dear}}'; do
+		echo "$line" >.git-agent.yml
+		run -2 git agent run Work --agent builtin
+		assert_contains "$output" "    ${line%%:*}."
+	done
+	echo 'agents: {codex: {run: ./spend}}' >.git-agent.yml
+	run -2 git agent run Work --agent codex
+	assert_contains "$output" "agents.codex: your key pays for what this runs: ./spend"
+	echo 'task: Work' >.git-agent.yml
+	run -2 git agent run
+	assert_equal "$(model_requests length)" 0
+	echo 'search: {branches: 64}' >>.git-agent.yml
+	run -1 git agent run "My own task" -k 1
+	run -1 git agent resume
+	assert_equal "$(model_requests length)" 2
+}
+
+@test "a search of scripts spends nothing, and so needs no trust" {
+	offer_model
+	echo 'search: {branches: 2, rounds: 2}' >>.git-agent.yml
+	git agent run -q
+	git agent trust --show
 }

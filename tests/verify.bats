@@ -72,11 +72,11 @@ fail: evaluator: './tests/t.sh' is missing or not executable"
 }
 
 @test "idle globs and rules that admit everything are warned of" {
-	manifest 'paths: {hide: "*.c", protect: "**/*.c"}' 'commands: [make, "python3 .*"]' \
+	manifest 'paths: {hide: "/*.c", protect: "**/*.c"}' 'commands: [make, "python3 .*"]' \
 		'network: ["*.com", "*.example.com"]' 'roles: {executor: {run: "true", network: "*:443"}}'
 	git agent trust
 	run -0 git agent verify --json
-	assert_equal "$(found globs | cut -d';' -f1)" "warn: paths.hide: '*.c' matches no file"
+	assert_equal "$(found globs | cut -d';' -f1)" "warn: paths.hide: '/*.c' matches no file"
 	assert_contains "$(found commands)" "warn: commands admits 'python3 -c anything'"
 	assert_equal "$(found domains | cut -d"'" -f2)" $'*.com\n*:443'
 }

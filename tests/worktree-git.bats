@@ -103,3 +103,60 @@ add_held_out() {
 	run -0 git agent run build --read src --executor 'test "$(ls -A | xargs)" = ".git src" && touch src/a.o src/b.c'
 	assert_equal "$(changed_files)" src/b.c
 }
+
+# visible FLAG...: the files that the executor would see.
+visible() {
+	look 'find . -name .git -prune -o -type f -printf "%P\n" | LC_ALL=C sort | xargs' "$@"
+}
+
+@test "a glob without a slash hides and protects at any depth, unless a slash anchors it" {
+	mkdir -p src/keys
+	touch top.pem src/keys/deep.pem src/.env
+	commit_all
+	assert_equal "$(visible --hide '*.pem' --hide .env)" "README src/a.c tests/t.sh"
+	assert_equal "$(visible --hide '/*.pem' --hide /.env)" "README src/.env src/a.c src/keys/deep.pem tests/t.sh"
+	assert_equal "$(visible --hide keys/ --hide '{README, t.sh}')" "src/.env src/a.c top.pem"
+	run -1 git agent run --protect '*.pem' --executor 'echo x >src/keys/deep.pem'
+	assert_contains "$output" "src/keys/deep.pem is protected"
+}
+
+@test "below the root such a glob spares the set-up's output, but no included file or copy" {
+	printf '%s\n' .env venv/ >.gitignore
+	echo .env >.worktreeinclude
+	seq 100 >src/answers.pem
+	commit_all
+	echo private >src/.env
+	assert_equal "$(visible --hide '*.pem' --hide .env --hide '.*' \
+		--setup 'mkdir venv; touch made.pem venv/bundle.pem; cp src/answers.pem venv/copy')" \
+		"README src/a.c tests/t.sh venv/bundle.pem"
+}
+
+@test "an absolute path into the checkout means that path, however it is spelt" {
+	ln -s "$REPO" ~/link
+	# shellcheck disable=SC2088
+	assert_equal "$(visible --hide "$REPO/src" --hide '~/link/tests/*.sh')" README
+}
+
+@test "a glob that is evidently mistyped and matches nothing stops the run" {
+	mkdir src/data
+	touch 'one, two' src/data/key
+	commit_all
+	cd src
+	while IFS='|' read -r glob cause; do
+		for flag in --hide --protect; do
+			run -2 git agent run "$flag" "$glob" --executor 'touch x'
+			assert_contains "$output" "matches no file: $cause"
+		done
+	done <<-'EOF'
+		README, tests|it looks like a list
+		README tests|it looks like a list
+		“tests”|its quotes
+		'tests'|its quotes
+		/etc/passwd|it lies outside
+		~/.ssh|it lies outside
+		Tests/T.sh|did you mean 'tests/t.sh'?
+		data/key|did you mean 'src/data/key'?
+	EOF
+	assert_equal "$(visible --hide 'one, two' --hide '*.absent' --hide /lib --hide later/file)" \
+		"README src/a.c src/data/key tests/t.sh"
+}

@@ -38,7 +38,7 @@ def main() -> None:
                 direct, role = [], []
                 for _ in range(ROLES):
                     direct.append(output(repo, *client.split(), url))
-                    role.append(run_role(repo, "--provider", "anthropic", "--llm-url", url))
+                    role.append(run_role(repo, "--trust", "--provider", "anthropic", "--llm-url", url))
                 print(
                     f"{size} KiB request: {added(role, direct, 'median'):.2f} ms added; "
                     f"to a role's first call, {added(role, direct, 'first'):.1f} ms"

@@ -69,6 +69,7 @@ static int check_by_settings(struct audit *audit, const struct options *options,
 		audit_say(audit, "rerun", "note", "nothing was run, because of the above");
 		return 0;
 	}
+	trust_narrow(&settings, ROLE_EVALUATOR);
 	if (trust_require(&settings, audit->repo, options_get(options, "trust"), err) < 0)
 		return -1;
 	return audit_rerun(audit, &settings, err);

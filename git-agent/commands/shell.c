@@ -29,6 +29,7 @@ static int run(const struct options *options, struct error *err)
 	    settings_load(&settings, repo, options, NULL, err) < 0)
 		return -1;
 	request.repo = repo;
+	trust_narrow(&settings, ROLE_SETUP);
 	if (conduct_find_base(&request, &head, options, err) < 0 ||
 	    trust_require(&settings, repo, options_get(options, "trust") != NULL, err) < 0)
 		return -1;

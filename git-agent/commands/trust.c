@@ -31,7 +31,9 @@ static int trust(const struct options *options, struct error *err)
 		return withdraw(repo, err);
 	if (settings_load(&settings, repo, options, NULL, err) < 0)
 		return -1;
-	if (!settings.grants.asked.nr) {
+	/* Flags may give the roles a model later, as `run --agent claude` does. */
+	settings.grants.spending.needed |= !show && settings.grants.spending.asked.nr;
+	if (!settings.grants.reach.asked.nr && !settings.grants.spending.needed) {
 		text_print(stdout, "Nothing to approve: %s %s.\n",
 			   settings.source ? settings.source : "there is",
 			   settings.source ? "asks for nothing beyond the repository"

@@ -1,6 +1,7 @@
 #include "git-agent/config/grants.h"
 
 #include "git-agent/config/headers.h"
+#include "git-agent/config/spending.h"
 #include "git-agent/config/table.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -104,7 +105,8 @@ static char *identify(const struct strvec *lines, json_object *file)
 	return xstrdup(json_compact(parts));
 }
 
-void grants_find(struct grants *out, json_object *file, json_object *given, json_object *effective)
+static void find_reach(struct grant_set *out, json_object *file, json_object *given,
+		       json_object *effective)
 {
 	AUTO(strvec) own = { 0 };
 	AUTO(strvec) all = { 0 };
@@ -119,10 +121,22 @@ void grants_find(struct grants *out, json_object *file, json_object *given, json
 		out->needed |= !strvec_has(&own, line);
 }
 
+void grants_find(struct grants *out, json_object *file, json_object *given, json_object *effective)
+{
+	find_reach(&out->reach, file, given, effective);
+	spending_find(&out->spending, file, given, effective);
+}
+
+static void release_set(struct grant_set *set)
+{
+	strvec_release(&set->asked);
+	free(set->identity);
+}
+
 void grants_release(struct grants *grants)
 {
-	strvec_release(&grants->asked);
-	free(grants->identity);
+	release_set(&grants->reach);
+	release_set(&grants->spending);
 	free(grants->record);
 	*grants = (struct grants){ 0 };
 }

@@ -9,6 +9,7 @@
 #include "git-agent/config/headers.h"
 #include "git-agent/config/manifest.h"
 #include "git-agent/config/table.h"
+#include "git-agent/config/typos.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "roles/preset.h"
@@ -77,6 +78,22 @@ static void defaults_from_model(json_object *values)
 	}
 }
 
+static const char *const guard_keys[] = { "paths.hide", "paths.protect" };
+
+/* In a record of release 0.1, which lacks paths.any_depth, every glob starts at the root. */
+static void anchor_old_globs(json_object *values)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(guard_keys) && !json_get(values, "paths.any_depth");
+	     i++) {
+		json_for_each(glob, json_get(values, guard_keys[i])) {
+			AUTO_FREE char *anchored = path_join("/", json_get_text(glob, ""));
+
+			if (*json_get_text(glob, "") != '/')
+				json_object_set_string(glob, anchored);
+		}
+	}
+}
+
 /* `values` is the manifest's with the user's word laid over them. */
 static int finish(struct settings *out, json_object *values, const struct manifest *manifest,
 		  const struct options *flags, struct error *err)
@@ -85,6 +102,9 @@ static int finish(struct settings *out, json_object *values, const struct manife
 		json_object_object_del(json_get(values, "sandbox"), "backend");
 	if (!json_get(values, "paths.write"))
 		keys_put(values, "paths.write", json_copy(json_get(values, "paths.read")));
+	for (size_t i = 0; i < ARRAY_SIZE(guard_keys); i++)
+		if (json_length(json_get(values, guard_keys[i])))
+			keys_put(values, "paths.any_depth", json_object_new_boolean(true));
 	if (read_stored(&out->json, values, NULL, err) < 0)
 		return -1;
 	grants_find(&out->grants, manifest->values, manifest->given, out->json);
@@ -111,6 +131,7 @@ int settings_load(struct settings *out, struct repo *repo, const struct options 
 {
 	AUTO(manifest) manifest = { .values = json_object_new_object() };
 	const char *top = repo ? repo->top : NULL;
+	const char *base = flags ? options_get(flags, "base") : NULL;
 	AUTO_PTR(json) values = NULL;
 
 	*out = (struct settings){ 0 };
@@ -120,7 +141,8 @@ int settings_load(struct settings *out, struct repo *repo, const struct options 
 	if (task && *task)
 		json_set_string(manifest.given, "task", task);
 	values = lay_over(&manifest, top);
-	if (repo && defaults_from_git(values, repo, flags_disable_sandbox(flags), err) < 0)
+	if (repo && (defaults_from_git(values, repo, flags_disable_sandbox(flags), err) < 0 ||
+		     typos_check_globs(values, repo, base ? base : "HEAD", err) < 0))
 		return -1;
 	defaults_from_model(values);
 	return finish(out, values, &manifest, flags, err);
@@ -139,6 +161,7 @@ int settings_from_json(struct settings *out, json_object *json, const struct opt
 	    flags_read(&record.given, flags, err) < 0)
 		return -1;
 	values = lay_over(&record, NULL);
+	anchor_old_globs(values);
 	if (finish(out, values, &record, flags, err) < 0)
 		return -1;
 	out->grants.record = xstrdup(json_compact(record.values));

@@ -33,12 +33,18 @@ struct search {
 	bool evolution;
 };
 
-/* What the file or the record asks for beyond the repository; see trust.h. */
-struct grants {
+struct grant_set {
 	struct strvec asked; /* a line each, for a person */
 	bool needed;	     /* some of it is in effect, and was not given by a flag too */
 	char *identity;	     /* text that changes when any of it does */
-	char *record;	     /* what settings_from_json() read, as text; else NULL */
+};
+
+/* What the file or the record asks for beyond the repository; see trust.h. */
+struct grants {
+	/* Approved apart, so that a search of scripts can change its size without a question. */
+	struct grant_set reach, spending;
+	bool narrowed; /* by trust_narrow(), so that a question does not show all of it */
+	char *record;  /* what settings_from_json() read, as text; else NULL */
 };
 
 struct settings {

@@ -161,12 +161,13 @@ static const struct key paths_keys[] = {
 	{ "write", GLOBS, .flag = "write", .fallback = "**",
 	  .help = "What may be changed. Where only 'read' is given, that." },
 	{ "protect", GLOBS, .flag = "protect", .adds = true,
-	  .help = "What may not be changed, even where 'write' matches." },
+	  .help = "What may not be changed, even where 'write' matches. As in .gitignore." },
 	{ "read", GLOBS, .flag = "read", .fallback = "**",
 	  .help = "What planner and executor see, beside what they may write." },
 	{ "hide", GLOBS, .flag = "hide", .adds = true,
-	  .help = "What is absent for them, and present for set-up and evaluator." },
+	  .help = "What is absent for them, and present for set-up and evaluator. As in .gitignore." },
 	{ "guarded", .list = true, .verbatim = true, .internal = true },
+	{ "any_depth", KEY_BOOL, .internal = true },
 	{ 0 },
 };
 

@@ -2,6 +2,7 @@
  * Approvals are files in a folder for each repository, under XDG_STATE_HOME:
  *
  *	manifest-HASH	by the manifest's name; holds the hash of its approved grants
+ *	spending-HASH	the same for what it may spend
  *	run-HASH	by the whole settings of a run that was made here
  *
  * Each starts with when the repository was made, since its path may pass to another.
@@ -12,6 +13,7 @@
 #include <sys/stat.h>
 
 #include "git-agent/config/grants.h"
+#include "git-agent/config/spending.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -89,28 +91,55 @@ static bool holds(struct repo *repo, const char *kind, const char *name, const c
 	       !strcmp(strbuf_str(&text), expected);
 }
 
-bool trust_is_given(const struct settings *settings, struct repo *repo)
+static bool is_approved(const struct grant_set *set, const char *kind, const char *source,
+			struct repo *repo)
 {
-	const struct grants *grants = &settings->grants;
 	AUTO(error) err = { 0 };
 	git_oid id;
 
-	if (!grants->needed)
-		return true;
-	if (!repo || hash(&id, repo, grants->identity, &err) < 0)
-		return false;
-	return holds(repo, "manifest", settings->source, OID_HEX(&id)) ||
-	       (grants->record && holds(repo, "run", grants->record, ""));
+	return !set->needed || (repo && !hash(&id, repo, set->identity, &err) &&
+				holds(repo, kind, source, OID_HEX(&id)));
+}
+
+bool trust_is_given(const struct settings *settings, struct repo *repo)
+{
+	const struct grants *grants = &settings->grants;
+
+	return (is_approved(&grants->reach, "manifest", settings->source, repo) &&
+		is_approved(&grants->spending, "spending", settings->source, repo)) ||
+	       (repo && grants->record && holds(repo, "run", grants->record, ""));
+}
+
+void trust_narrow(struct settings *settings, enum role_kind kind)
+{
+	bool spends = false;
+
+	for (size_t i = 0; i < settings->roles[kind].nr; i++)
+		spends |= settings->roles[kind].v[i].gateway;
+	settings->grants.narrowed = settings->grants.spending.needed && !spends;
+	settings->grants.spending.needed &= spends;
+}
+
+static int approve(const struct grant_set *set, const char *kind, const char *source,
+		   struct repo *repo, struct error *err)
+{
+	git_oid id;
+
+	if (hash(&id, repo, set->identity, err) < 0 ||
+	    store(repo, kind, source, OID_HEX(&id), err) < 0)
+		return error_prefix(err, "cannot keep the approval");
+	return 0;
 }
 
 int trust_approve(const struct settings *settings, struct repo *repo, struct error *err)
 {
-	git_oid id;
+	const struct grants *grants = &settings->grants;
 
-	if (hash(&id, repo, settings->grants.identity, err) < 0 ||
-	    store(repo, "manifest", settings->source, OID_HEX(&id), err) < 0)
-		return error_prefix(err, "cannot keep the approval");
-	return 0;
+	if (approve(&grants->reach, "manifest", settings->source, repo, err) < 0)
+		return -1;
+	return grants->spending.needed
+		       ? approve(&grants->spending, "spending", settings->source, repo, err)
+		       : 0;
 }
 
 void trust_remember(const struct settings *settings, struct repo *repo)
@@ -118,8 +147,8 @@ void trust_remember(const struct settings *settings, struct repo *repo)
 	AUTO(grants) all = { 0 };
 	AUTO(error) err = { 0 };
 
-	grants_find(&all, settings->json, settings->json, settings->json);
-	if (all.asked.nr)
+	grants_find(&all, settings->json, NULL, settings->json);
+	if (all.reach.needed || all.spending.needed)
 		error_ignore(store(repo, "run", json_compact(settings->json), "", &err), &err);
 }
 
@@ -139,8 +168,15 @@ char *trust_describe(const struct settings *settings)
 	else
 		text_add_path(&text, settings->source);
 	strbuf_addstr(&text, " asks for more than this repository:\n\n");
-	strvec_for_each(line, &settings->grants.asked)
+	strvec_for_each(line, &settings->grants.reach.asked)
 		strbuf_addf(&text, "    %s\n", line);
+	if (settings->grants.spending.needed) {
+		AUTO_FREE char *bound = spending_describe_bound(settings);
+
+		strvec_for_each(line, &settings->grants.spending.asked)
+			strbuf_addf(&text, "    %s\n", line);
+		strbuf_addf(&text, "\n%s\n", bound);
+	}
 	return strbuf_detach(&text);
 }
 
@@ -174,6 +210,8 @@ int trust_require(const struct settings *settings, struct repo *repo, bool assum
 	if (!user_agrees(request))
 		return error_usage(err, "that was not approved, so nothing was run");
 	/* Agreeing to someone's record must not displace the approval of the manifest. */
+	if (settings->grants.record && settings->grants.narrowed)
+		return 0;
 	if (settings->grants.record)
 		return store(repo, "run", settings->grants.record, "", err);
 	return trust_approve(settings, repo, err);

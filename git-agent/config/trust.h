@@ -13,6 +13,9 @@
 MUST_USE int trust_require(const struct settings *settings, struct repo *repo, bool assume,
 			   struct error *err);
 
+/* For a command that runs only the set-up and roles of this kind: others cannot spend. */
+void trust_narrow(struct settings *settings, enum role_kind kind);
+
 /* Whether trust_require() would succeed without asking. */
 bool trust_is_given(const struct settings *settings, struct repo *repo);
 
@@ -23,7 +26,7 @@ bool trust_is_given(const struct settings *settings, struct repo *repo);
  */
 void trust_remember(const struct settings *settings, struct repo *repo);
 
-/* Approves the manifest's grants until they change. */
+/* Approves what trust_describe() shows, until it changes. */
 MUST_USE int trust_approve(const struct settings *settings, struct repo *repo, struct error *err);
 
 /* Forgets all that was approved or remembered for this repository. */

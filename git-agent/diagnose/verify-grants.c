@@ -14,7 +14,7 @@ static void check_trust(const struct verifier *verifier)
 			verifier, CHECK_FAIL,
 			"%s has grants that are not approved; 'git agent trust --show' lists them",
 			settings->source);
-	else if (settings->grants.needed)
+	else if (settings->grants.reach.needed || settings->grants.spending.needed)
 		verifier_report(verifier, CHECK_PASS, "the grants in %s are approved",
 				settings->source);
 }

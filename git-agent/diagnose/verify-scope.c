@@ -31,15 +31,14 @@ static void check_executor(const struct verifier *verifier)
 
 static bool matches_any(const char *key, const char *glob, const struct strvec *files)
 {
+	bool guards = ends_with(key, ".protect") || ends_with(key, ".hide");
 	AUTO(strvec) alone = { 0 };
 	AUTO_PTR(globs) set = NULL;
 	AUTO(error) err = { 0 };
 
 	strvec_push(&alone, glob);
-	if (globs_compile(&set, &alone, &err) < 0)
+	if ((guards ? globs_compile_guards : globs_compile)(&set, &alone, &err) < 0)
 		return false;
-	if (ends_with(key, ".protect") || ends_with(key, ".hide"))
-		globs_reach_below(set);
 	strvec_for_each(file, files)
 		if (globs_match(set, file))
 			return true;

@@ -16,7 +16,7 @@ attempt() {
 	cat - >role.py
 	echo 'roles: {executor: {run: python3 role.py >out, model: m}}' >.git-agent.yml
 	commit_all
-	run -0 git agent run task -q --provider anthropic --llm-url "$MODEL_URL" --timeout 60s
+	run -0 git agent run task -q --trust --provider anthropic --llm-url "$MODEL_URL" --timeout 60s
 	output=$(git show "$(field .commit):out")
 }
 

@@ -57,7 +57,7 @@ class Case:
         return self.files(), self.git("ls-files", "-s"), self.git("rev-parse", "HEAD")
 
     def path(self):
-        existing = sorted(self.files())
+        existing = sorted(set(self.files()) - {"dropped"})
         if existing and self.rng.random() < 0.6:
             parts = self.rng.choice(existing).split("/")
             parts = parts[: self.rng.randint(1, len(parts))] if self.rng.random() < 0.4 else parts
@@ -172,7 +172,8 @@ class Case:
         conflicts = bool(self.git("ls-files", "-u")) and applied.returncode == 1
         if applied.returncode and not conflicts:
             assert self.state() == before, f"it failed, and yet changed something: {applied.stderr}"
-            assert "nothing was applied" in applied.stderr or "ignored file" in applied.stderr, applied.stderr
+            causes = "nothing was applied", "ignored file", "is beyond a symbolic link"
+            assert any(cause in applied.stderr for cause in causes), applied.stderr
             return "refused"
 
         words = self.check_nothing_lost(before[0], committed)

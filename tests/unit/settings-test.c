@@ -69,7 +69,7 @@ static bool needs_trust(const char *text, const char *flag)
 	AUTO(error) err = { 0 };
 
 	assert_int_equal(try_text(&settings, text, flag, &err), 0);
-	return settings.grants.needed;
+	return settings.grants.reach.needed;
 }
 
 static int clear_environment(UNUSED void **state)
@@ -300,12 +300,12 @@ static void agent_sandbox_files_are_translated(UNUSED void **state)
 	assert_string_equal(settings.config.task, "Remove the unused imports.");
 	assert_json(
 		&settings, "paths",
-		"{\"write\":[\"src/**\"],\"read\":[\"**/*.py\"],\"hide\":[\"secrets/\"],\"guarded\":[]}");
+		"{\"write\":[\"src/**\"],\"read\":[\"**/*.py\"],\"hide\":[\"secrets/\"],\"guarded\":[],\"any_depth\":true}");
 	assert_json(&settings, "network", "[]");
 	assert_true(strvec_has(&settings.config.policy.commands, "git diff( .*)?"));
 	assert_string_equal(settings.config.llm.key_env, "AGENT_SANDBOX_API_KEY");
 	assert_string_equal(settings.config.llm.model, "large");
-	assert_false(settings.grants.needed);
+	assert_false(settings.grants.reach.needed);
 	assert_gives("agent_task: {description: x}", "paths.write", "[]");
 	assert_refuses("agent_task: {}\nallowed_paths: {}", "the key 'description' is missing");
 }
@@ -326,7 +326,7 @@ static void evolution_files_are_translated(UNUSED void **state)
 	assert_int_equal(settings.roles[ROLE_STRATEGIST].nr, 0);
 	assert_int_equal(json_get_number(settings.foreign, "history.max_entries", 0), 5);
 	assert_non_null(strstr(settings.notes.v[0], "sandbox.enabled is false"));
-	assert_false(settings.grants.needed);
+	assert_false(settings.grants.reach.needed);
 	assert_gives("mission: x\ncoding_agent: {tool: claude-code}", "roles.executor",
 		     "[{\"agent\":\"claude\"}]");
 	assert_refuses("mission: x\nsandbx: {enabled: true}",

@@ -1,6 +1,12 @@
 /* Applying the policy's `read` and `hide` to every file of a snapshot. */
+#include <sys/stat.h>
+
+#include "lib/path.h"
 #include "worktree/git/paths.h"
 #include "worktree/git/view.h"
+
+/* A smaller file, such as {"type": "module"}, is the same as many that are no copy of it. */
+#define COPY_MIN 32
 
 /* What was found at and below a path. */
 enum {
@@ -13,6 +19,9 @@ struct search {
 	const struct snapshot *snapshot;
 	struct strbuf path;
 	int root;
+	bool in_output;
+	struct strvec included;	  /* a set */
+	struct strvec sizes, ids; /* sets: of the files that `hide` names, if there is output */
 	struct error *err;
 };
 
@@ -20,11 +29,60 @@ static void search_release(struct search *search)
 {
 	strbuf_release(&search->path);
 	close_fd(&search->root);
+	strvec_release(&search->included);
+	strvec_release(&search->sizes);
+	strvec_release(&search->ids);
+}
+
+/* The size of the regular file at the search's path, as text; NULL if it is too small. */
+static char *size_of(const struct search *search)
+{
+	struct stat st;
+
+	if (!path_stat(&st, search->root, search->path.buf) || !S_ISREG(st.st_mode) ||
+	    st.st_size < COPY_MIN)
+		return NULL;
+	return xasprintf("%jd", (intmax_t)st.st_size);
+}
+
+static char *id_of(const struct search *search)
+{
+	AUTO_FREE char *file = path_join(search->snapshot->tree, search->path.buf);
+	git_oid id = { 0 };
+
+	git_odb_hashfile(&id, file, GIT_OBJECT_BLOB);
+	return xstrdup(OID_HEX(&id));
+}
+
+static void note_original(struct search *search)
+{
+	char *size = NULL;
+
+	if (search->snapshot->spec.setup_key &&
+	    policy_hides_by_name(search->snapshot->spec.policy, search->path.buf) &&
+	    (size = size_of(search))) {
+		strvec_push_owned(&search->sizes, size);
+		strvec_push_owned(&search->ids, id_of(search));
+	}
+}
+
+/* The set-up sees hidden files, and `pip install .` or a build's resources copy them. */
+static bool is_copy(const struct search *search)
+{
+	AUTO_FREE char *size = search->sizes.nr ? size_of(search) : NULL;
+	AUTO_FREE char *id = size && paths_have(&search->sizes, size) ? id_of(search) : NULL;
+
+	return id && paths_have(&search->ids, id);
 }
 
 static int judge_file(struct search *search)
 {
-	if (policy_is_visible(search->snapshot->spec.policy, search->path.buf))
+	const struct policy *policy = search->snapshot->spec.policy;
+	const char *path = search->path.buf;
+
+	if (search->in_output && !paths_cover(&search->included, path)
+		    ? policy_is_visible_output(policy, path) && !is_copy(search)
+		    : policy_is_visible(policy, path))
 		return SOME_VISIBLE;
 	strvec_push(&search->out->masked, search->path.buf);
 	return SOME_HIDDEN;
@@ -82,8 +140,10 @@ static int search_entry(struct search *search, const git_tree_entry *entry)
 	if (type == GIT_OBJECT_TREE)
 		return search_tree(search, git_tree_entry_id(entry));
 	found = type == GIT_OBJECT_BLOB ? judge_file(search) : search_untracked(search);
-	if (found == SOME_HIDDEN)
+	if (found == SOME_HIDDEN) {
 		strvec_push(&search->out->hidden, search->path.buf);
+		note_original(search);
+	}
 	return found < 0 || found == SOME_HIDDEN ? found : SOME_VISIBLE;
 }
 
@@ -116,6 +176,11 @@ int hiding_find(struct hiding *out, const struct snapshot *snapshot, struct erro
 		return -1;
 	strvec_extend(&tracked, &out->masked);
 	strvec_sort(&tracked);
+	strvec_extend(&search.included, &snapshot->included);
+	strvec_sort(&search.included);
+	strvec_sort(&search.sizes);
+	strvec_sort(&search.ids);
+	search.in_output = true;
 	strvec_for_each(output, &snapshot->outputs) {
 		if (paths_cover(&tracked, output) || paths_cover(&snapshot->submodules, output))
 			continue;

@@ -11,12 +11,14 @@ struct glob {
 	char *source; /* as the user wrote it */
 	struct pattern pattern;
 	unsigned flags;
+	bool deep; /* the twin, for every folder below the root, of a guard without a slash */
 };
 
 struct globs {
 	struct glob *v;
 	size_t nr;
 	const char *all; /* a pattern that matches every path */
+	bool guards;
 };
 
 static const char *next_character(const char *at)
@@ -61,6 +63,8 @@ static int expand_braces(struct strvec *out, const char *glob, struct error *err
 		strvec_push(out, glob);
 	for (const char *at = open, *end; at != close; at = end) {
 		AUTO_FREE char *one = NULL;
+
+		at += *at == ',' ? strspn(at + 1, " ") : 0;
 
 		end = find_unnested(at + 1, ",}");
 		one = xasprintf("%.*s%.*s%s", (int)(open - glob), glob, (int)(end - at - 1), at + 1,
@@ -158,10 +162,24 @@ static int add_alternative(struct globs *globs, const char *source, const char *
 	if (tidy(&tidied, text, err) < 0 || parse(&glob->pattern, tidied, err) < 0)
 		return -1;
 	glob->flags = MATCH_NO_FOLDERS | MATCH_LINE_BREAKS;
-	if (ends_in_name(&glob->pattern))
+	if (globs->guards || ends_in_name(&glob->pattern))
 		glob->flags |= MATCH_BELOW;
 	if (!strcmp(tidied, "**") || !strcmp(tidied, "**/*"))
 		globs->all = glob->source;
+	return 0;
+}
+
+static int add_deep_twin(struct globs *globs, const char *source, const char *text,
+			 struct error *err)
+{
+	const char *slash = strchr(text, '/');
+	AUTO_FREE char *deep = xasprintf("**/%s", text);
+
+	if (slash && (slash == text || slash[strspn(slash, "/")]))
+		return 0;
+	if (add_alternative(globs, source, deep, err) < 0)
+		return -1;
+	globs->v[globs->nr - 1].deep = true;
 	return 0;
 }
 
@@ -187,20 +205,34 @@ static int add_glob(struct globs *globs, const char *source, struct error *err)
 	if (expand_braces(&alternatives, source, err) < 0)
 		return -1;
 	strvec_for_each(text, &alternatives)
-		if (add_alternative(globs, source, text, err) < 0)
+		if (add_alternative(globs, source, text, err) < 0 ||
+		    (globs->guards && add_deep_twin(globs, source, text, err) < 0))
 			return -1;
 	return 0;
 }
 
-int globs_compile(struct globs **out, const struct strvec *patterns, struct error *err)
+static int compile(struct globs **out, const struct strvec *patterns, bool guards,
+		   struct error *err)
 {
 	AUTO_PTR(globs) globs = xcalloc(1, sizeof(*globs));
+
+	globs->guards = guards;
 
 	strvec_for_each(source, patterns)
 		if (add_glob(globs, source, err) < 0)
 			return error_prefix(err, "bad glob '%.200s'", source);
 	*out = steal(globs);
 	return 0;
+}
+
+int globs_compile(struct globs **out, const struct strvec *patterns, struct error *err)
+{
+	return compile(out, patterns, false, err);
+}
+
+int globs_compile_guards(struct globs **out, const struct strvec *patterns, struct error *err)
+{
+	return compile(out, patterns, true, err);
 }
 
 int policy_check_glob(const char *glob, struct error *err)
@@ -240,20 +272,25 @@ void globs_free(struct globs *globs)
 	free(globs);
 }
 
-const char *globs_match(const struct globs *globs, const char *path)
+static const char *match(const struct globs *globs, const char *path, bool deep)
 {
 	size_t len = strlen(path);
 
 	for (size_t i = 0; i < globs->nr && !globs->all; i++)
-		if (pattern_match(&globs->v[i].pattern, path, len, globs->v[i].flags))
+		if ((deep || !globs->v[i].deep) &&
+		    pattern_match(&globs->v[i].pattern, path, len, globs->v[i].flags))
 			return globs->v[i].source;
 	return globs->all;
 }
 
-void globs_reach_below(struct globs *globs)
+const char *globs_match(const struct globs *globs, const char *path)
 {
-	for (size_t i = 0; i < globs->nr; i++)
-		globs->v[i].flags |= MATCH_BELOW;
+	return match(globs, path, true);
+}
+
+const char *globs_match_from_root(const struct globs *globs, const char *path)
+{
+	return match(globs, path, false);
 }
 
 bool globs_match_all(const struct globs *globs)

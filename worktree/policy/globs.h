@@ -4,8 +4,15 @@
 
 #include "worktree/policy/policy.h"
 
-/* Makes a pattern that matches a folder by a wildcard match all below it, as in .gitignore. */
-void globs_reach_below(struct globs *globs);
+/*
+ * For `hide` and `protect`, which are as in .gitignore: a glob with no slash but at its
+ * end matches at any depth, and one that matches a folder matches all below it.
+ */
+MUST_USE int globs_compile_guards(struct globs **out, const struct strvec *patterns,
+				  struct error *err);
+
+/* As globs_match(), but as if every glob started at the root. */
+const char *globs_match_from_root(const struct globs *globs, const char *path);
 
 bool globs_match_all(const struct globs *globs);
 

@@ -86,12 +86,10 @@ int path_rules_compile(struct path_rules *out, const struct policy_spec *spec, s
 	AUTO(strbuf) key = { 0 };
 
 	if (globs_compile(&out->write, &spec->write, err) < 0 ||
-	    globs_compile(&out->protect, &spec->protect, err) < 0 ||
+	    globs_compile_guards(&out->protect, &spec->protect, err) < 0 ||
 	    globs_compile(&out->read, &spec->read, err) < 0 ||
-	    globs_compile(&out->hide, &spec->hide, err) < 0)
+	    globs_compile_guards(&out->hide, &spec->hide, err) < 0)
 		return -1;
-	globs_reach_below(out->protect);
-	globs_reach_below(out->hide);
 	strvec_for_each(path, &spec->guarded)
 		strvec_push_owned(&out->guarded, normalize_path(path));
 	add_to_key(&key, 'h', &spec->hide);
@@ -122,9 +120,11 @@ static const char *hidden_by(const struct path_rules *rules, const char *path)
 	return glob ? glob : globs_cover(rules->hide, path);
 }
 
-bool path_rules_show(const struct path_rules *rules, const char *path)
+bool path_rules_show(const struct path_rules *rules, const char *path, bool is_output)
 {
-	return !hidden_by(rules, path) &&
+	return !(is_output ? globs_match_from_root(rules->hide, path) ||
+				     globs_cover(rules->hide, path)
+			   : !!hidden_by(rules, path)) &&
 	       (globs_match(rules->read, path) || globs_match(rules->write, path));
 }
 

@@ -16,7 +16,7 @@ void path_rules_release(struct path_rules *rules);
 
 void path_rules_judge(struct decision *out, const struct path_rules *rules, const char *path,
 		      bool writing);
-bool path_rules_show(const struct path_rules *rules, const char *path);
+bool path_rules_show(const struct path_rules *rules, const char *path, bool is_output);
 
 /* Resolves "." and ".." by spelling alone. A final slash stays, and nothing left is ".". */
 ALLOCATES char *normalize_path(const char *path);

@@ -3,6 +3,7 @@
 #include "worktree/policy/commands.h"
 #include "worktree/policy/decision.h"
 #include "worktree/policy/domains.h"
+#include "worktree/policy/globs.h"
 #include "worktree/policy/paths.h"
 #include "worktree/policy/rules.h"
 
@@ -79,7 +80,17 @@ void policy_judge(struct decision *out, const struct policy *policy, const struc
 
 bool policy_is_visible(const struct policy *policy, const char *path)
 {
-	return path_rules_show(&policy->paths, path);
+	return path_rules_show(&policy->paths, path, false);
+}
+
+bool policy_is_visible_output(const struct policy *policy, const char *path)
+{
+	return path_rules_show(&policy->paths, path, true);
+}
+
+bool policy_hides_by_name(const struct policy *policy, const char *path)
+{
+	return globs_match(policy->paths.hide, path);
 }
 
 bool policy_hides_anything(const struct policy *policy)

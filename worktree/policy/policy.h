@@ -80,6 +80,12 @@ json_object *policy_action_to_json(const struct action *action, const struct dec
 bool policy_is_visible(const struct policy *policy, const char *path);
 bool policy_hides_anything(const struct policy *policy);
 
+/* The same for the set-up's output, which a glob without a slash hides only at the root. */
+bool policy_is_visible_output(const struct policy *policy, const char *path);
+
+/* Whether `hide` names a path, as against `read` leaving it out. */
+bool policy_hides_by_name(const struct policy *policy, const char *path);
+
 /* Text that differs whenever two policies might hide different paths. The policy owns it. */
 const char *policy_visibility_key(const struct policy *policy);
 
