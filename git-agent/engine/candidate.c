@@ -7,6 +7,8 @@
 
 /* Past this many files a diff is ranked by their number, which spares reading them all. */
 #define COUNTED_FILES_MAX 500
+/* Work that took this long gets its ref at once, not at the next checkpoint. */
+#define DEAR_SECONDS 2
 
 static void copy_keys(json_object *entry, json_object *result, const char *const *keys)
 {
@@ -102,6 +104,15 @@ static void evaluate(struct run *run, struct track *track)
 	}
 }
 
+static bool was_dear(const struct track *track)
+{
+	double seconds = 0;
+
+	json_for_each(role, json_get(track->entry, "roles"))
+		seconds += json_get_number(role, "seconds", 0);
+	return seconds >= DEAR_SECONDS;
+}
+
 static int on_proposal(struct run *run, struct track *track, json_object *result, struct error *err)
 {
 	git_oid commit;
@@ -117,7 +128,9 @@ static int on_proposal(struct run *run, struct track *track, json_object *result
 		give_verdict(track->entry, "no-change", "the executor changed nothing");
 	if (!json_get(track->entry, "verdict"))
 		evaluate(run, track);
-	return live_note_candidate(run->live, track->entry, err);
+	if (live_note_candidate(run->live, track->entry, err) < 0)
+		return -1;
+	return track->tree && was_dear(track) ? run_save(run, err) : 0;
 }
 
 static int on_evaluation(struct run *run, const char *tree, json_object *result, struct error *err)

@@ -86,7 +86,10 @@ static int begin(struct run *run, const struct engine_request *request, struct e
 	if (request->record)
 		record_reopen(run->record, request);
 	take_up_record(run);
-	if (live_begin(&run->live, request->repo, run->record, err) < 0)
+	/* Only the ledger holds a base of uncommitted work; another may lose its refs meanwhile. */
+	run->unsaved = !request->record;
+	if (live_begin(&run->live, request->repo, run->record, err) < 0 ||
+	    (request->head && run_save(run, err) < 0))
 		return -1;
 	progress_say(&run->progress, "run %s%s", json_get_text(run->record, "id"),
 		     text_equal(run->settings->sandbox, "none") ? ", with no sandbox" : "");

@@ -1,11 +1,12 @@
 #include "git-agent/engine/input.h"
 
 #include "git-agent/engine/job.h"
-
 #include "git-agent/ledger/record.h"
 #include "lib/text.h"
 
 #define NAME_MAX_CHARACTERS 72
+/* An input is stored and sent in one message, and this leaves room for the rest of that. */
+#define HISTORY_BYTES_MAX (16 * MIB)
 
 static json_object *describe_goal(const struct settings *settings, const char *task)
 {
@@ -48,12 +49,15 @@ static json_object *describe_history(json_object *record, int64_t round, size_t 
 {
 	json_object *candidates = json_get_array(record, "candidates");
 	json_object *history = json_object_new_array();
-	size_t end = json_length(candidates);
+	size_t end = json_length(candidates), start, bytes = 0;
 
 	while (end &&
 	       json_get_int(json_object_array_get_idx(candidates, end - 1), "round", 0) >= round)
 		end--;
-	for (size_t i = end > most ? end - most : 0; i < end; i++)
+	for (start = end; start && end - start < most && bytes < HISTORY_BYTES_MAX; start--)
+		bytes += strlen(json_compact(
+			json_get(json_object_array_get_idx(candidates, start - 1), "metrics")));
+	for (size_t i = start; i < end; i++)
 		json_append(history,
 			    describe_candidate(record, json_object_array_get_idx(candidates, i),
 					       summaries));

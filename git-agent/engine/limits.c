@@ -99,11 +99,24 @@ static void hurry(struct run *run)
 				"what is left of limits.total_time is needed to score the others");
 }
 
+static void enforce_record_size(struct run *run)
+{
+	if (run_is_halted(run) || !live_is_full(run->live))
+		return;
+	free(run->trouble);
+	run->trouble =
+		xasprintf("the run's record has reached the limit of %zu MiB; go on in a new "
+			  "run, with --base on this one's branch",
+			  RECORD_FULL / MIB);
+	run_halt(run, "error");
+}
+
 void run_check_limits(struct run *run)
 {
 	double deadline = run_deadline(run);
 
 	enforce_budget(run);
+	enforce_record_size(run);
 	if (deadline == 0 || clock_now() < deadline)
 		return;
 	if (time_to_score(run) > 0)

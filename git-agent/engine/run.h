@@ -40,7 +40,7 @@ struct run {
 	struct usage usage;
 	double began, seconds_before;
 	double checkpoint;	   /* when the next is due */
-	bool unsaved;		   /* a candidate has a commit that no ref holds */
+	bool unsaved;		   /* the base or a candidate is a commit that no ref may hold */
 	double evaluation_seconds; /* of the base */
 	bool hurried;		   /* executors were ended to leave time for scoring */
 	bool base_unscored;	   /* its evaluator passed it, but gave no score */

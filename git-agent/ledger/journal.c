@@ -148,6 +148,7 @@ int journal_write(struct journal *journal, enum journal_entry entry, json_object
 	AUTO_FREE char *name = xasprintf("%s %lld", entry_names[entry], (long long)time(NULL));
 	const char *text = json_compact(value);
 
+	journal->written += strlen(text);
 	if (spool_append(journal->writer, name, text, strlen(text), err) < 0)
 		return error_prefix(err, "cannot write '%s" SUFFIX "'", journal->stem);
 	return 0;

@@ -22,6 +22,7 @@
 struct journal {
 	char *stem;
 	int alive, writer;
+	size_t written; /* by journal_write() */
 };
 
 #define JOURNAL_INIT                      \

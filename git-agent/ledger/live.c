@@ -18,7 +18,8 @@ struct live {
 	struct store store;
 	int files, output;
 	size_t settled_rounds;
-	bool unstored; /* the last commit failed */
+	size_t measure_at; /* the record cannot be full before the journal has had this much */
+	bool unstored;	   /* the last commit failed */
 };
 
 /* The last round may yet be asked whether it reached the goal. */
@@ -70,7 +71,9 @@ int live_begin(struct live **out, struct repo *repo, json_object *record, struct
 	const char *id = json_get_text(record, "id");
 	AUTO(error) ignored = { 0 };
 
-	*live = (struct live){ .journal = JOURNAL_INIT, .files = -1, .output = -1 };
+	*live = (struct live){
+		.journal = JOURNAL_INIT, .files = -1, .output = -1, .measure_at = RECORD_FULL
+	};
 	live->store.repo = repo;
 	live->store.journal = &live->journal;
 	live->store.record = json_object_get(record);
@@ -190,6 +193,20 @@ int live_commit(struct live *live, struct error *err)
 	    ftruncate(live->files, 0) < 0)
 		return error_errno(err, "cannot write '%s" JOURNAL_FILES "'", live->journal.stem);
 	return 0;
+}
+
+/* All that joins the record goes through the journal, so it is seldom measured. */
+bool live_is_full(struct live *live)
+{
+	size_t size;
+
+	if (live->journal.written < live->measure_at)
+		return false;
+	size = strlen(json_compact(live->store.record));
+	if (size >= RECORD_FULL)
+		return true;
+	live->measure_at = live->journal.written + MAX(RECORD_FULL - size, RECORD_FULL / 8);
+	return false;
 }
 
 int live_end(struct live *live, struct error *err)

@@ -53,6 +53,9 @@ MUST_USE int live_add_file(struct live *live, const char *file, const char *data
  */
 MUST_USE int live_commit(struct live *live, struct error *err);
 
+/* Whether the record has grown to RECORD_FULL, so that the run must end if it is to be read. */
+bool live_is_full(struct live *live);
+
 /*
  * After the last commit; or instead of any, which leaves no trace of the run.
  * If that commit could not be stored, the run is left for recovery.

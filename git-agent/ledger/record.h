@@ -6,7 +6,9 @@
 
 #define LEDGER_FORMAT 1
 #define RECORD_FILE "run.json"
-#define RECORD_MAX (256 * MIB)
+/* What is read; and where a run is ended, with room left for its last candidates. */
+#define RECORD_MAX (1024 * MIB)
+#define RECORD_FULL (RECORD_MAX / 2)
 #define RUN_ID_MAX 64
 #define OID_DIGITS ((size_t)40)
 

@@ -193,7 +193,7 @@ static void add_record(struct store *store, struct run_files *files)
 
 	file->partial = false;
 	strbuf_release(&file->data);
-	strbuf_addstr(&file->data, json_pretty(store->record));
+	strbuf_addstr(&file->data, json_readable(store->record));
 	strbuf_addch(&file->data, '\n');
 	store->record_size = file->data.len;
 	store->record_candidates = json_length(json_get(store->record, "candidates"));

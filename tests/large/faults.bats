@@ -99,7 +99,7 @@ meanwhile() {
 	# The last run's output too: the new one empties it only once it has started.
 	rm -rf "$SIGNALS" ../out && mkdir "$SIGNALS"
 	if [[ $1 == executor ]]; then executor+="; $wait"; else evaluator="$wait; $evaluator"; fi
-	git agent run -v --env SIGNALS --allow-read "$SIGNALS" --executor "$executor" \
+	git agent run -v ${RUN_FLAG:+"$RUN_FLAG"} --env SIGNALS --allow-read "$SIGNALS" --executor "$executor" \
 		--evaluator "$evaluator" >../out 2>&1 3>&- &
 	pid=$!
 	wait_until grep -q '| waiting' ../out
@@ -138,11 +138,25 @@ right_or_refused() {
 
 @test "a candidate that has waited a second for its verdict survives git gc --prune=now" {
 	prune_once_held() {
-		wait_until sh -c 'git for-each-ref refs/agent/runs | grep -q .'
+		wait_until sh -c 'git rev-list --glob=refs/agent/runs --grep=Agent-Run: | grep -q .'
 		git gc -q --prune=now
 	}
 	meanwhile evaluator prune_once_held
 	assert_equal "$status" 0
+}
+
+@test "a base of uncommitted work survives git gc --prune=now" {
+	echo mine >uncommitted
+	RUN_FLAG=--dirty meanwhile executor git gc -q --prune=now
+	assert_equal "$status" 0
+	assert_equal "$(git show "$(field .branch):uncommitted")" mine
+}
+
+@test "a search with large metrics writes a record that opens" {
+	python3 -c 'print("{\"metrics\": {\"m\": " + "[" * 29 + "0," * 32000 + "0" + "]" * 29 + "}}")' >answer
+	commit_all
+	git agent run -q -k 128 --executor 'echo $GIT_AGENT_CANDIDATE >n' --evaluator 'cp answer "$GIT_AGENT_OUTPUT"'
+	assert_equal "$(field '[.candidates[].metrics.m | flatten | length] | add')" $((128 * 32001))
 }
 
 @test "a closed stdout or stderr loses no result" {
