@@ -99,10 +99,10 @@ libagent_a_SOURCES = \
 	worktree/policy/policy.c worktree/policy/rules.c worktree/policy/schema.c \
 	worktree/policy/sieve.c worktree/policy/spec.c \
 	worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c worktree/sandbox/job.c \
-	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/memo.c \
-	worktree/sandbox/probe.c worktree/sandbox/sandbox.c worktree/sandbox/sockets.c \
-	worktree/sandbox/spec.c worktree/sandbox/system.c worktree/sandbox/tally.c \
-	worktree/sandbox/terminal.c worktree/sandbox/toolchain.c
+	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/maven.c \
+	worktree/sandbox/memo.c worktree/sandbox/probe.c worktree/sandbox/sandbox.c \
+	worktree/sandbox/sockets.c worktree/sandbox/spec.c worktree/sandbox/system.c \
+	worktree/sandbox/tally.c worktree/sandbox/terminal.c worktree/sandbox/toolchain.c
 
 git_agent_git_agent_builtin_SOURCES = \
 	roles/builtin/main.c roles/builtin/tool-browse.c roles/builtin/tool-fetch.c \

@@ -148,3 +148,18 @@ refute_reads() {
 	GOPATH=$HOME/first:$HOME/second PATH=$HOME/bin:$PATH inside go
 	assert_contains "$output" module-text
 }
+
+@test "the passwords in Maven's own settings are hidden, and the rest of them is not" {
+	program ~/maven/bin/mvn '#!/bin/sh'
+	mkdir ~/maven/{boot,conf}
+	touch ~/maven/bin/m2.conf
+	echo '<settings><!-- <password>sample</password> --><id>mirror</id></settings>' >~/maven/conf/settings.xml
+	settings() { PATH=~/maven/bin:$PATH git agent shell "$@" -- cat ~/maven/conf/settings.xml 2>&1 || :; }
+	assert_contains "$(settings)" sample
+	sed -i 's|<id>|<password>dummy-one</password><httpHeaders><value>dummy-two</value></httpHeaders>&|' \
+		~/maven/conf/settings.xml
+	refute_contains "$(settings)" dummy-
+	assert_contains "$(settings --allow-read ~/maven/conf/settings.xml)" dummy-one
+	[[ $TEST_SANDBOX == firejail ]] || assert_equal "$(settings)" \
+		'<settings><password></password><httpHeaders></httpHeaders><id>mirror</id></settings>'
+}

@@ -132,6 +132,17 @@ every_role() {
 	assert_contains "$(git agent log)" dummy-private
 }
 
+@test "so are those in /opt and /usr/local/etc, but not an install that is merely private" {
+	((EUID == 0)) || skip 'only root can put a secret in /opt'
+	program "$BATS_TEST_TMPDIR/scene" '#!/bin/sh -e' 'mount -t tmpfs -o mode=755 none /opt' \
+		'mount -t tmpfs -o mode=755 none /usr/local/etc' 'mkdir -p /opt/app/conf; umask 077' \
+		'mkdir -p /opt/tool/bin; echo dummy-public >/opt/tool/bin/run' \
+		'echo dummy-private | tee /opt/app/conf/key >/usr/local/etc/key; umask 022' \
+		'git agent shell "$@" -- cat /opt/*/*/* /usr/local/etc/key 2>/dev/null || :'
+	assert_equal "$(unshare --mount "$BATS_TEST_TMPDIR/scene")" dummy-public
+	assert_contains "$(unshare --mount "$BATS_TEST_TMPDIR/scene" "${UNCONFINED[@]}")" dummy-private
+}
+
 @test "a checkout in a system folder is hidden all the same" {
 	((EUID == 0)) || skip 'only root can put a checkout in /opt'
 	echo untracked-text >untracked

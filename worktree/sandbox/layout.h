@@ -76,6 +76,9 @@ bool layout_conceals(const struct layout *layout, const char *path);
 void layout_add_system(struct layout *layout);
 bool path_is_system(const char *path);
 
+/* maven.c: shows that file, if there is one, without its passwords. */
+void layout_censor_maven(struct layout *layout, const char *settings);
+
 /* sockets.c: once the places are in order. True if it added any. */
 bool layout_mask_sockets(struct layout *layout);
 

@@ -1,17 +1,17 @@
 /* The system folders of a layout, less their secrets. */
 #include <dirent.h>
+#include <limits.h>
 #include <sys/stat.h>
 
+#include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/sandbox/layout.h"
 #include "worktree/sandbox/memo.h"
 
-/*
- * A new file shows in its folder's stamp at once, but a chmod or chown does not.
- * It takes one of those to give a private file to a user other than root, so
- * only root pays for watching every folder.
- */
-#define ETC_MEMO_SECONDS 60
+/* A new file shows in its folder's stamp at once, but a chmod does not. */
+#define MEMO_SECONDS 60
+/* /opt can hold millions of files. This reaches /opt/PROGRAM/FOLDER/FILE. */
+#define OPT_DEPTH 3
 
 /* Of /nix and /gnu only the store: the rest holds a daemon's socket. */
 static const char *const system_folders[] = { "/usr",	 "/etc",       "/opt",	    "/bin",
@@ -26,10 +26,11 @@ static const char *const device_folders[] = { "/sys/bus", "/sys/class", "/sys/de
 					      "/sys/module" };
 
 /* Anyone may read these, but they often hold a service's token or a proxy's password. */
-static const char *const open_secrets[] = { "/etc/environment", "/etc/default",	 "/etc/sysconfig",
-					    "/etc/systemd",	"/etc/apt",	 "/etc/dnf",
-					    "/etc/yum.repos.d", "/etc/pip.conf", "/etc/npmrc",
-					    "/etc/boto.cfg" };
+static const char *const open_secrets[] = { "/etc/environment", "/etc/default",	   "/etc/sysconfig",
+					    "/etc/systemd",	"/etc/apt",	   "/etc/dnf",
+					    "/etc/yum.repos.d", "/etc/pip.conf",   "/etc/npmrc",
+					    "/etc/boto.cfg",	"/etc/condarc",	   "/etc/conda",
+					    "/etc/docker",	"/etc/kubernetes", "/etc/rancher" };
 
 bool path_is_system(const char *path)
 {
@@ -48,15 +49,24 @@ static bool is_secret(const char *path, const struct stat *st)
 	       (!(st->st_mode & S_IROTH) || S_ISSOCK(st->st_mode) || S_ISFIFO(st->st_mode));
 }
 
-static void find_secrets(struct memo *memo, const char *folder, bool watch)
+/* One that was unpacked under a strict umask is private without being secret. */
+static bool is_private_install(const char *path, const struct stat *st)
+{
+	AUTO_FREE char *parent = path_parent(path), *programs = path_join(path, "bin");
+
+	return !strcmp(parent, "/opt") && !(st->st_mode & S_IROTH) &&
+	       file_exists(AT_FDCWD, programs);
+}
+
+static void find_secrets(struct memo *memo, const char *folder, int depth)
 {
 	const struct dirent *entry;
 	DIR *dir;
 
-	if (watch)
-		memo_watch(memo, folder);
+	memo_watch(memo, folder);
 	if (!(dir = opendir(folder))) {
-		strvec_push(&memo->findings, folder);
+		if (errno != ENOENT)
+			strvec_push(&memo->findings, folder);
 		return;
 	}
 	while ((entry = readdir(dir))) {
@@ -67,26 +77,31 @@ static void find_secrets(struct memo *memo, const char *folder, bool watch)
 		    fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
 			continue;
 		path = path_join(folder, entry->d_name);
+		if (is_private_install(path, &st))
+			continue;
 		if (is_secret(path, &st))
 			strvec_push(&memo->findings, path);
-		else if (S_ISDIR(st.st_mode))
-			find_secrets(memo, path, !geteuid());
+		else if (S_ISDIR(st.st_mode) && depth > 1)
+			find_secrets(memo, path, depth - 1);
 	}
 	closedir(dir);
 }
 
-/* The command keeps the user's access to files, which for root is all of /etc. */
-static void mask_etc(struct layout *layout)
+/* The command keeps the user's access to files, which for root is all of them. */
+static void mask_secrets(struct layout *layout)
 {
-	AUTO(memo) memo = { .topic = "etc", .lifetime = ETC_MEMO_SECONDS };
+	AUTO(memo) memo = { .topic = "secrets", .lifetime = MEMO_SECONDS };
 
 	memo.key = geteuid() ? "user" : "root";
 	if (!memo_recall(&memo)) {
-		find_secrets(&memo, "/etc", true);
+		find_secrets(&memo, "/etc", INT_MAX);
+		find_secrets(&memo, "/usr/local/etc", INT_MAX);
+		find_secrets(&memo, "/opt", OPT_DEPTH);
 		memo_keep(&memo);
 	}
 	strvec_for_each(path, &memo.findings)
 		layout_mask(layout, path);
+	layout_censor_maven(layout, "/etc/maven/settings.xml");
 }
 
 void layout_add_system(struct layout *layout)
@@ -105,5 +120,5 @@ void layout_add_system(struct layout *layout)
 	if (strcmp(above_home, "/") != 0 && strcmp(above_home, "/usr") != 0)
 		layout_mask(layout, layout->user_home);
 	if (layout->spec->backend != SANDBOX_NONE)
-		mask_etc(layout);
+		mask_secrets(layout);
 }

@@ -149,10 +149,14 @@ static void mask_each(struct layout *layout, const char *folder, const char *con
 
 static void mask_install(struct layout *layout, const char *prefix, int depth)
 {
+	AUTO_FREE char *maven = path_join(prefix, "conf/settings.xml");
+
 	if (depth > NESTS_MAX || strvec_has(&layout->masked_installs, prefix))
 		return;
 	strvec_push(&layout->masked_installs, prefix);
 	mask_each(layout, prefix, install_secrets);
+	if (holds(prefix, "bin/m2.conf"))
+		layout_censor_maven(layout, maven);
 	for (const char *const *name = install_nests; *name; name++) {
 		AUTO_FREE char *nest = path_join(prefix, *name);
 		AUTO(strvec) inner = { 0 };
