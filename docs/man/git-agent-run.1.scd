@@ -72,7 +72,8 @@ Each of these repeats.
 	evaluators start may change only if they are named here exactly.
 
 *--protect* _glob_
-	These paths may not change, even where *--write* matches.
+	These paths may not change, even where *--write* matches. Here and in
+	*--hide*, a glob without a slash matches at any depth, as in _.gitignore_.
 
 *--read* _glob_
 	Planner and executor see only these paths, and those that they may write.

@@ -13,8 +13,13 @@ git-agent-trust - approve the grants in this repository's manifest
 A manifest comes with a clone or a pull request, so nothing runs until whatever
 in it reaches past the repository is approved: hosts, files, variables and
 devices of this machine, where the model's key goes, HTTP sources, arguments
-for the sandbox, a cluster, and agents of its own that are installed outside
-the system's folders. This command lists those grants and approves them.
+for the sandbox, a cluster, agents of its own that are installed outside the
+system's folders, limits above the defaults, and spending on your key. This
+command lists those grants and approves them.
+
+Spending is whatever gives a role a model, sets a price or multiplies a model's
+work. It is approved here even if no role has a model yet, since a flag such as
+*--agent* may add one.
 
 An approval holds for one manifest in one repository, its linked worktrees
 included, and lapses when any grant is added, changed or removed. Other edits
