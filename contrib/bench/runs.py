@@ -16,7 +16,7 @@ from pathlib import Path
 from workbench import Workbench, in_turn, output, timed
 
 BASELINE = str(Path(__file__).resolve().parent / "baseline")
-NAMES = {"85": "85 files", "5000": "5,000 files", "linux": "Linux tree"}
+NAMES = {"85": "85 files", "5000": "5,000 files", "history": "5,000 files and 500,000 objects", "linux": "Linux tree"}
 SLOW_EXECUTOR = 'sleep 1; echo "$GIT_AGENT_RUN $GIT_AGENT_CANDIDATE" >>README'
 
 if len(sys.argv) < 2:
@@ -49,7 +49,7 @@ def baseline(repo: Path, change: Callable[[], str] = one_change) -> float:
 
 def race(case: str, size: str, us: Callable[[], float], them: Callable[[], float]) -> None:
     us()
-    mine, theirs = in_turn({"85": 61, "5000": 15, "linux": 5}[size], [us, them])
+    mine, theirs = in_turn({"85": 61, "linux": 5}.get(size, 15), [us, them])
     row(f"{case}, {NAMES[size]}", mine, theirs, f"{theirs / mine:.2f} times as fast")
 
 
@@ -57,28 +57,55 @@ def warm(size: str) -> None:
     race("warm", size, partial(ours, repository(size)), partial(baseline, repository(size)))
 
 
-def first_run() -> None:
+def cold(repo: Path) -> float:
+    bench.remove(bench.cache)
+    os.sync()
+    return ours(repo)
+
+
+def first_run(size: str) -> None:
+    race("first run ever", size, partial(cold, repository(size)), partial(baseline, repository(size)))
+
+
+def with_git() -> str:
+    return f"git cat-file -p HEAD:README >/dev/null && {one_change()}"
+
+
+def moved(repo: Path, *options: str, change: Callable[[], str] = one_change) -> float:
+    with (repo / "README").open("a") as source:
+        print(bench.unique(), file=source)
+    output(repo, "git", "commit", "-qm", "move", "README")
+    os.sync()
+    return ours(repo, *options, change=change)
+
+
+def moved_base(case: str, *options: str) -> None:
     repo = repository("linux")
-
-    def cold() -> float:
-        bench.remove(bench.cache)
-        os.sync()
-        return ours(repo)
-
-    race("first run ever", "linux", cold, partial(baseline, repo))
+    race(case, "linux", partial(moved, repo, *options), partial(baseline, repo))
 
 
-def moved_base() -> None:
-    repo = repository("linux")
+def using_git(size: str, *options: str) -> None:
+    """What a run costs more when its executor uses git."""
+    repo = repository(size)
+    name = " ".join([NAMES[size], *options])
+    bench.remove(bench.cache)
+    ours(repo, *options)
+    first = ours(repo, *options, change=with_git)
+    for case, run in ("warm", partial(ours, repo, *options)), ("base moved", partial(moved, repo, *options)):
+        mine, without = in_turn(5, [partial(run, change=with_git), run])
+        row(f"executor uses git, {case}, {name}", mine, without, f"{mine / without:.2f} times the cost")
+    print(f"| executor uses git, the first time, {name} | {first * 1e3:,.1f} ms | | |", flush=True)
 
-    def moved() -> float:
-        with (repo / "kernel/fork.c").open("a") as source:
-            print(f"/* {bench.unique()} */", file=source)
-        output(repo, "git", "commit", "-qm", "move", "kernel/fork.c")
-        os.sync()
-        return ours(repo)
 
-    race("base moved by one commit", "linux", moved, partial(baseline, repo))
+def wide_folder() -> None:
+    def change() -> str:
+        return f"for name in $(seq -f %048g 500); do echo {bench.unique()} >>wide/$name; done"
+
+    runs = [partial(ours, repository(f"wide-{files}"), change=change) for files in (20_000, 5_000)]
+    for run in runs:
+        run()
+    wide, narrow = in_turn(9, runs)
+    row("500 files changed in a folder of 20,000 against 5,000", wide, narrow, f"{wide / narrow:.2f} times the cost")
 
 
 def checkout_driver() -> None:
@@ -116,8 +143,9 @@ def footprint() -> None:
         during = disk_use(bench.cache)
     print(f"| disk for each of 16 candidates, Linux tree | {(during - before) / 16:.0f} kB | | |")
     peak = bench.home / "peak"
-    output(repo, "/usr/bin/time", "-f%M", f"-o{peak}", *command(one_change()))
-    print(f"| largest process, warm, Linux tree | {int(peak.read_text()) / 1024:.0f} MB | | |")
+    for case, change in ("warm, Linux tree", one_change()), ("a new file of 300 MB", "head -c 300M /dev/urandom >large"):
+        output(repo, "/usr/bin/time", "-f%M", f"-o{peak}", *command(change))
+        print(f"| largest process, {case} | {int(peak.read_text()) / 1024:.0f} MB | | |")
 
 
 def status() -> None:
@@ -181,8 +209,14 @@ CASES: dict[str, Callable[[], None]] = {
     "warm-linux": partial(warm, "linux"),
     "warm-5000": partial(warm, "5000"),
     "warm-85": partial(warm, "85"),
-    "first-run": first_run,
-    "moved-base": moved_base,
+    "first-run": partial(first_run, "linux"),
+    "first-run-history": partial(first_run, "history"),
+    "moved-base": partial(moved_base, "base moved by one commit"),
+    "moved-base-hide": partial(moved_base, "the same with --hide", "--hide=tools/testing", "--hide=*.pem"),
+    "git-history": partial(using_git, "history"),
+    "git-linux": partial(using_git, "linux"),
+    "git-linux-hide": partial(using_git, "linux", "--hide=tools/testing"),
+    "wide-folder": wide_folder,
     "checkout": checkout_driver,
     "many-changes": many_changes,
     "sixteen-linux": partial(sixteen, "linux"),

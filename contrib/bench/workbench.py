@@ -51,6 +51,32 @@ def write_sources(folder: Path, files: int) -> None:
     (folder / "README").write_text("A generated project.\n")
 
 
+def write_wide_folder(folder: Path, files: int) -> None:
+    (folder / "wide").mkdir()
+    for number in range(files):
+        (folder / "wide" / f"{number:048}").write_text(f"{number}\n")
+    (folder / "README").write_text("A generated project.\n")
+
+
+def add_history(folder: Path, objects: int) -> None:
+    """Commits that each add a line to one generated source file, and so make five objects."""
+    rng = random.Random(objects)
+    texts = {str(path.relative_to(folder)): path.read_text() for path in sorted(folder.glob("*/*/*.c"))}
+    names = list(texts)
+    with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=folder, stdin=subprocess.PIPE, text=True) as git:
+        for number in range(objects // 5):
+            name = rng.choice(names)
+            texts[name] += f"int added{number};\n"
+            print(
+                f"commit refs/heads/main\ncommitter b <b@example.invalid> {1700000000 + number} +0000\ndata 0",
+                *([] if number else ["from refs/heads/main^0"]),
+                f"M 644 inline {name}\ndata {len(texts[name])}\n{texts[name]}",
+                sep="\n",
+                file=git.stdin,
+            )
+    output(folder, "git", "repack", "-adfq")
+
+
 def unpack_linux(folder: Path) -> None:
     archives = sorted(Path("/usr/src").glob("linux-source-*.tar.*"))
     if not archives:
@@ -85,16 +111,20 @@ class Workbench:
         return str(self.counter)
 
     def repository(self, size: str) -> Path:
-        """A new clone, with no runs and no cache, of "linux" or of so many generated files."""
+        """A new clone, with no runs and no cache, of "linux", "history", "wide-N" or N generated files."""
         origin, clone = self.folder / f"{size}.git", self.home / f"{size}-{self.unique()}"
         if not origin.exists():
             tree = self.home / "tree"
             tree.mkdir()
             if size == "linux":
                 unpack_linux(tree)
+            elif size.startswith("wide-"):
+                write_wide_folder(tree, int(size.removeprefix("wide-")))
             else:
-                write_sources(tree, int(size) - 1)
+                write_sources(tree, 4999 if size == "history" else int(size) - 1)
             commit_everything(tree)
+            if size == "history":
+                add_history(tree, 500_000)
             (tree / ".git").rename(origin)
             self.remove(tree)
         output(self.home, "git", "-c", "checkout.workers=0", "clone", "-q", str(origin), str(clone))
