@@ -15,7 +15,8 @@
 struct role_monitor {
 	void (*printed)(void *data, const char *text, size_t len);
 	void (*spent)(void *data, const struct usage *more);
-	void (*tick)(void *data); /* at least every 50 ms */
+	/* Called at least every 50 ms. To end the role, it gives the name of a limit of the run. */
+	const char *(*tick)(void *data);
 	void *data;
 	int stop_fd; /* the role is ended when this becomes readable */
 };

@@ -220,6 +220,7 @@ static int tick(struct watch *watch, struct error *err)
 {
 	const struct role_monitor *monitor = &watch->call->monitor;
 	double now = clock_now();
+	const char *reached;
 
 	if (now < next_tick(watch))
 		return 0;
@@ -227,8 +228,8 @@ static int tick(struct watch *watch, struct error *err)
 	if (watch->packing && watch->deadline > 0)
 		watch->deadline += now - watch->ticked;
 	watch->ticked = now;
-	if (monitor->tick)
-		monitor->tick(monitor->data);
+	if (monitor->tick && (reached = monitor->tick(monitor->data)))
+		role_result_fail(watch->result, ROLE_LIMIT, "the run reached limits.%s", reached);
 	check_disk(watch, false);
 	return worktree_tend(&watch->packing, watch->call->worktree, err);
 }

@@ -236,3 +236,26 @@ FOR_EVER='while :; do call /v1/chat/completions {}; done'
 	assert_contains "$printed" "[200 0]"
 	assert_equal "$(field '.usage.output_tokens >= 5000000')" true
 }
+
+@test "one budget holds for all candidates while the run is suspended" {
+	start_model '[{"text": "hi", "repeat": true}]'
+	mkdir ../gate
+	cat >role.sh <<-EOF
+		echo waiting; until test -e '$BATS_TEST_TMPDIR/gate/open'; do sleep 0.02; done
+		while curl -sf "\$ANTHROPIC_BASE_URL/v1/messages" -d {} >/dev/null; do sleep 0.2; done
+	EOF
+	echo 'roles: {executor: {run: sh role.sh, model: m}}' >.git-agent.yml
+	commit_all
+	git-agent run task -v --trust -k 3 --max-tokens 700 --provider anthropic --llm-url "$MODEL_URL" \
+		--allow-read "$BATS_TEST_TMPDIR/gate" >../out 2>&1 3>&- &
+	all_wait() { [[ $(grep -c '| waiting' ../out) == 3 ]]; }
+	wait_until all_wait
+	kill -STOP $!
+	touch ../gate/open
+	sleep 2
+	kill -CONT $!
+	wait $! || :
+	assert_equal "$(field .stop)" tokens
+	# A call takes 120 tokens, and each candidate alone could make six.
+	(($(model_requests length) <= 6 + 3))
+}

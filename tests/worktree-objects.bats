@@ -166,3 +166,8 @@ packed() {
 	look 'test -s copy' --setup "$setup" --allow-read ~/data
 	look 'test ! -e copy' --setup "$setup"
 }
+
+@test "where a score may be a time, the history is packed before the evaluator starts" {
+	git agent run -q --maximize --executor 'touch x' --evaluator 'ls | wc -l'
+	assert_equal "$(packed)" "$(git rev-list --objects HEAD | wc -l)"
+}

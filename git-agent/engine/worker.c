@@ -45,16 +45,47 @@ static void on_printed(void *data, const char *text, size_t len)
 		link_post(worker->link, "printed", json_new_bytes(text, len));
 }
 
-static void on_tick(void *data)
+/* What the run's other jobs that are under way have spent. */
+static struct usage spent_by_others(const struct worker *worker)
 {
-	link_flush(((struct worker *)data)->link);
+	const struct tally *tally = &worker->place->limits.tally;
+
+	return (struct usage){
+		.input_tokens = (int64_t)tally_read_others(tally, TALLY_TOKENS).sum,
+		.usd = (double)tally_read_others(tally, TALLY_MICRODOLLARS).sum / 1e6,
+	};
+}
+
+/*
+ * The coordinator stops a job when others have spent the budget, but it may be
+ * suspended. A job that spent it alone is left to its gateway, as the coordinator leaves it.
+ */
+static const char *on_tick(void *data)
+{
+	struct worker *worker = data;
+	const struct usage_limit *budget = &worker->settings->budget;
+	struct usage all;
+
+	link_flush(worker->link);
+	if (!worker->may_spend || usage_reached(&worker->usage, budget))
+		return NULL;
+	all = spent_by_others(worker);
+	all.input_tokens -= worker->others_before.input_tokens;
+	all.usd -= worker->others_before.usd;
+	usage_add(&all, &worker->usage);
+	return usage_reached(&all, budget);
 }
 
 static void on_spent(void *data, const struct usage *more)
 {
 	struct worker *worker = data;
 
+	const struct tally *tally = &worker->place->limits.tally;
+
 	usage_add(&worker->usage, more);
+	usage_add(&worker->spent, more);
+	tally_post(tally, TALLY_TOKENS, worker->spent.input_tokens + worker->spent.output_tokens);
+	tally_post(tally, TALLY_MICRODOLLARS, (uint64_t)(worker->spent.usd * 1e6));
 	link_post(worker->link, "spent", usage_to_json(more));
 }
 
@@ -170,6 +201,7 @@ int worker_run_role(struct role_result *out, struct worker *worker, struct role_
 	if (!may_start(out, worker, call))
 		return 0;
 	complete_call(call, worker);
+	worker->may_spend = call->def->gateway;
 	report_start(worker, call, name);
 	if (role_run(out, call, err) < 0)
 		return -1;
@@ -289,6 +321,22 @@ int worker_open_worktree(struct worktree **out, struct worker *worker,
 	return worktree_open(out, worker->snapshot, spec, err);
 }
 
+/* A score may be a time, which neither our tidying up nor a wait for git's objects may be part of.
+ */
+static int quieten(struct worker *worker, struct error *err)
+{
+	const struct search *search = &worker->settings->search;
+	int result;
+
+	snapshot_settle(worker->snapshot);
+	if (search->goal == GOAL_NONE || search->parallel_scoring)
+		return 0;
+	process_linger(false);
+	result = snapshot_pack_history(worker->snapshot, err);
+	process_linger(true);
+	return result;
+}
+
 int worker_visit(struct role_result *out, struct worker *worker, struct role_call *call,
 		 const git_oid *commit, const char *name, struct error *err)
 {
@@ -303,10 +351,8 @@ int worker_visit(struct role_result *out, struct worker *worker, struct role_cal
 	if (worker_open_worktree(&worktree, worker, &spec, err) < 0)
 		return -1;
 	call->worktree = worktree;
-	/* Tidying up after the last evaluator must not disturb this one. */
-	if (call->kind == ROLE_EVALUATOR)
-		snapshot_settle(worker->snapshot);
-	if (worker_run_role(out, worker, call, name, err) < 0)
+	if ((call->kind == ROLE_EVALUATOR && quieten(worker, err) < 0) ||
+	    worker_run_role(out, worker, call, name, err) < 0)
 		return -1;
 	return worktree_remove(worktree, err);
 }
@@ -324,6 +370,7 @@ static int work(struct worker *worker, struct error *err)
 	};
 	const char *kind = json_get_text(worker->job, "kind");
 
+	worker->others_before = spent_by_others(worker);
 	secrets_add_variables(&worker->secrets, &worker->settings->config.host_env);
 	strvec_for_each(secret, &worker->settings->secrets)
 		secrets_add(&worker->secrets, secret);

@@ -22,7 +22,9 @@ struct worker {
 	json_object *job, *result;
 	struct link *link; /* or NULL */
 	struct secrets secrets;
-	struct usage usage; /* the run's, as far as it is known here */
+	struct usage usage;		   /* the run's, as far as it is known here */
+	struct usage spent, others_before; /* by this job; by the others before it began */
+	bool may_spend;			   /* the role that runs has the gateway */
 	struct policy *policy;
 	char *setup_key, *setup_grants;
 	struct snapshot *snapshot;

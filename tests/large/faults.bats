@@ -152,11 +152,33 @@ right_or_refused() {
 	assert_equal "$(git show "$(field .branch):uncommitted")" mine
 }
 
-@test "a search with large metrics writes a record that opens" {
+# Deep, so that indenting would make it 33 times as long.
+large_metrics() {
 	python3 -c 'print("{\"metrics\": {\"m\": " + "[" * 29 + "0," * 32000 + "0" + "]" * 29 + "}}")' >answer
 	commit_all
-	git agent run -q -k 128 --executor 'echo $GIT_AGENT_CANDIDATE >n' --evaluator 'cp answer "$GIT_AGENT_OUTPUT"'
-	assert_equal "$(field '[.candidates[].metrics.m | flatten | length] | add')" $((128 * 32001))
+	git agent run -q -k "$1" --executor 'echo $GIT_AGENT_CANDIDATE >>n' --evaluator 'cp answer "$GIT_AGENT_OUTPUT"'
+	REF=refs/agent/runs/$(field .id)
+}
+
+@test "large metrics are kept whole, and take no more room in the record than they have" {
+	large_metrics 10
+	assert_equal "$(field '[.candidates[].metrics.m | flatten | length] | add')" $((10 * 32001))
+	(($(git cat-file -s "$REF:run.json") < 1000000))
+}
+
+@test "a run ends when its record is full, and that record opens" {
+	large_metrics 1
+	blob=$({
+		printf '{"padding": "'
+		head -c $((512 * 1048576 - 100000)) /dev/zero | tr '\0' x
+		printf '",'
+		git show "$REF:run.json" | jq -c . | cut -c 2-
+	} | git hash-object -w --stdin)
+	tree=$(printf '100644 blob %s\trun.json\n' "$blob" | git mktree)
+	git update-ref "$REF" "$(git commit-tree -p "$REF" -m padded "$tree")"
+	run -3 git agent resume -q
+	assert_contains "$output" "the run's record has reached the limit of 512 MiB"
+	assert_contains "$(git agent list)" failed
 }
 
 @test "a closed stdout or stderr loses no result" {
@@ -176,7 +198,7 @@ right_or_refused() {
 
 @test "runs in a row, and rounds in a row, use no more cache or descriptors" {
 	count=${TEST_RUNS:-100}
-	git agent run -q --executor 'touch x' --evaluator true
+	git agent run -q --executor 'touch x' --evaluator 'git log'
 	before=$(find "$HOME/.cache" | wc -l)
 	seq "$count" | xargs -I@ git agent run -q --executor 'echo @ >n' --evaluator true
 	(ulimit -n 64 && git agent run -q --rounds "$count" --maximize \

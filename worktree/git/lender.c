@@ -6,6 +6,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/git/packs.h"
+#include "worktree/git/paths.h"
 
 #define CLOSED "alternates"
 #define PASSED "passed"
@@ -19,17 +20,19 @@ static char *stop_path(const struct lender *lender, const char *stop, const char
 
 int lender_open(struct lender *lender, const char *parent, struct error *err)
 {
+	AUTO_CLOSE int store = -1;
+
 	lender->store = path_join(parent, LENDER_FOLDER);
 	if (tree_remove(AT_FDCWD, lender->store, err) < 0)
 		return -1;
+	if (mkdir(lender->store, 0700) < 0 || (store = folder_open(AT_FDCWD, lender->store)) < 0)
+		return error_errno(err, "cannot make '%s'", lender->store);
 	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
-		AUTO_FREE char *fifo = stop_path(lender, stops[i], CLOSED);
-		AUTO_FREE char *folder = path_parent(fifo);
+		AUTO_FREE char *info = path_join(stops[i], "info"), *fifo = path_join(info, CLOSED);
 
-		if (dir_make(AT_FDCWD, folder, 0700, err) < 0)
-			return -1;
-		if (mkfifo(fifo, 0600) < 0)
-			return error_errno(err, "cannot make '%s'", fifo);
+		if (mkdirat(store, stops[i], 0700) < 0 || mkdirat(store, info, 0700) < 0 ||
+		    mkfifoat(store, fifo, 0600) < 0)
+			return error_errno(err, "cannot make '%s' in '%s'", fifo, lender->store);
 	}
 	return 0;
 }

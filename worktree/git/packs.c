@@ -315,29 +315,62 @@ static void trim(const struct packer *packer)
 	evict_to_limit(packer->snapshot);
 }
 
+/* A view's own objects are few. To pack them, git would first walk all of the visible tree. */
+static int add_own_objects(const char *store, const struct packer *packer, const git_oid *head,
+			   struct error *err)
+{
+	AUTO_CLOSE int from = -1, to = -1;
+	git_oid view_head = { 0 };
+
+	if (packer->view->store && view_read_id(&view_head, packer->view, VIEW_HEAD, err) < 0)
+		return -1;
+	if (!git_oid_equal(head, &view_head))
+		return pack_difference(store, packer, head, false, err);
+	if (folder_open_root(&from, packer->view->store, err) < 0 ||
+	    folder_open_root(&to, store, err) < 0)
+		return -1;
+	return copy_in_parallel(from, to, err);
+}
+
+/* Holds the entry for the base, which is made if need be. */
+static int prepare(struct packer *packer, struct error *err)
+{
+	const struct snapshot *snapshot = packer->snapshot;
+	bool restricted = packer->view->store;
+	AUTO_CLOSE int turn = -1;
+	git_oid top = snapshot->spec.base;
+
+	cache_key_init(&packer->family);
+	cache_key_add(&packer->family, snapshot->repo->common_dir);
+	cache_key_add(&packer->family, snapshot->gitdir.shallow.buf);
+	cache_key_add(&packer->family,
+		      restricted ? policy_visibility_key(snapshot->spec.policy) : NULL);
+	if ((restricted && view_read_id(&top, packer->view, VIEW_TREE, err) < 0) ||
+	    cache_take_turn(&turn, snapshot->cache, cache_key_end(&packer->family), err) < 0 ||
+	    list_links(packer, err) < 0)
+		return -1;
+	if (hold_base(packer))
+		return 0;
+	if (pack_base(packer, &top, err) < 0)
+		return -1;
+	trim(packer);
+	return 0;
+}
+
+int snapshot_pack_history(struct snapshot *snapshot, struct error *err)
+{
+	AUTO(packer) packer = { snapshot, &(struct view){ 0 }, snapshot->repo };
+
+	return prepare(&packer, err) < 0 ? error_prefix(err, "cannot pack the base's history") : 0;
+}
+
 int packs_provide(const char *store, const struct snapshot *snapshot, const struct view *view,
 		  const git_oid *head, struct error *err)
 {
 	AUTO(packer) packer = { snapshot, view, snapshot->repo };
-	AUTO_CLOSE int turn = -1;
-	git_oid top = snapshot->spec.base;
 
-	cache_key_init(&packer.family);
-	cache_key_add(&packer.family, snapshot->repo->common_dir);
-	cache_key_add(&packer.family, snapshot->gitdir.shallow.buf);
-	cache_key_add(&packer.family,
-		      view->store ? policy_visibility_key(snapshot->spec.policy) : NULL);
-	if ((view->store && view_read_id(&top, view, VIEW_TREE, err) < 0) ||
-	    cache_take_turn(&turn, snapshot->cache, cache_key_end(&packer.family), err) < 0 ||
-	    list_links(&packer, err) < 0)
+	if (prepare(&packer, err) < 0 || share_held(store, &packer, err) < 0)
 		return -1;
-	if (!hold_base(&packer)) {
-		if (pack_base(&packer, &top, err) < 0)
-			return -1;
-		trim(&packer);
-	}
-	close_fd(&turn);
-	if (share_held(store, &packer, err) < 0)
-		return -1;
-	return git_oid_equal(head, &top) ? 0 : pack_difference(store, &packer, head, false, err);
+	return git_oid_equal(head, &packer.held_top) ? 0
+						     : add_own_objects(store, &packer, head, err);
 }

@@ -62,6 +62,9 @@ struct snapshot_spec {
 MUST_USE int snapshot_open(struct snapshot **out, struct repo *repo,
 			   const struct snapshot_spec *spec, struct error *err);
 
+/* Does now the slow part of what a role's git would wait for in worktree_tend(). */
+MUST_USE int snapshot_pack_history(struct snapshot *snapshot, struct error *err);
+
 /* Waits until its worktrees that were given up are gone, as snapshot_free() does too. */
 void snapshot_settle(struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);

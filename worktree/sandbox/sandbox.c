@@ -54,7 +54,8 @@ static void describe_openings(struct job *job, const struct layout *layout)
 		return;
 	strvec_pushl(&job->list[JOB_WRITABLE], "/dev", "/proc", NULL);
 	for (size_t i = 0; i < layout->nr; i++)
-		if (layout->places[i].mount.kind != MOUNT_READ &&
+		if (layout->places[i].origin != ORIGIN_SECRET &&
+		    layout->places[i].mount.kind != MOUNT_READ &&
 		    layout->places[i].mount.kind != MOUNT_LINK)
 			strvec_push(&job->list[JOB_WRITABLE], layout->places[i].mount.target);
 }

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-typedef uint64_t slot[RESOURCES];
+typedef uint64_t slot[TALLY_COLUMNS];
 
 const char *resource_name(enum resource resource)
 {
@@ -11,9 +11,9 @@ const char *resource_name(enum resource resource)
 	return names[resource];
 }
 
-void tally_post(const struct tally *tally, enum resource resource, uint64_t amount)
+void tally_post(const struct tally *tally, unsigned column, uint64_t amount)
 {
-	off_t at = (off_t)(tally->slot * sizeof(slot) + resource * sizeof(amount));
+	off_t at = (off_t)(tally->slot * sizeof(slot) + column * sizeof(amount));
 
 	if (tally->fd)
 		TEMP_FAILURE_RETRY(pwrite(tally->fd, &amount, sizeof(amount), at));
@@ -21,11 +21,11 @@ void tally_post(const struct tally *tally, enum resource resource, uint64_t amou
 
 void tally_clear(const struct tally *tally)
 {
-	for (enum resource resource = 0; resource < RESOURCES; resource++)
-		tally_post(tally, resource, 0);
+	for (unsigned column = 0; column < TALLY_COLUMNS; column++)
+		tally_post(tally, column, 0);
 }
 
-struct tally_others tally_read_others(const struct tally *tally, enum resource resource)
+struct tally_others tally_read_others(const struct tally *tally, unsigned column)
 {
 	struct tally_others others = { 0 };
 	slot slots[128];
@@ -35,7 +35,7 @@ struct tally_others tally_read_others(const struct tally *tally, enum resource r
 							 (off_t)(first * sizeof(slot)))) > 0;
 	     first += ARRAY_SIZE(slots)) {
 		for (size_t i = 0; i < got / sizeof(slot); i++) {
-			uint64_t amount = first + i == tally->slot ? 0 : slots[i][resource];
+			uint64_t amount = first + i == tally->slot ? 0 : slots[i][column];
 
 			if (amount == TALLY_UNKNOWN) {
 				others.incomplete = true;

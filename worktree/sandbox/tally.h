@@ -17,6 +17,13 @@ enum resource {
 /* As its key under `limits` spells it. */
 const char *resource_name(enum resource resource);
 
+/* A slot has a column for each resource, and these for what the job has spent. */
+enum {
+	TALLY_TOKENS = RESOURCES,
+	TALLY_MICRODOLLARS,
+	TALLY_COLUMNS,
+};
+
 /* `{ 0 }` is the tally of a job that runs alone. */
 struct tally {
 	int fd; /* lent */
@@ -28,7 +35,7 @@ struct tally {
 /* For a job that is being ended: no other is to give way while it is. */
 #define TALLY_YIELDING ((uint64_t)1 << 50)
 
-void tally_post(const struct tally *tally, enum resource resource, uint64_t amount);
+void tally_post(const struct tally *tally, unsigned column, uint64_t amount);
 void tally_clear(const struct tally *tally);
 
 struct tally_others {
@@ -36,6 +43,6 @@ struct tally_others {
 	bool incomplete; /* some job's amount is unknown */
 };
 
-struct tally_others tally_read_others(const struct tally *tally, enum resource resource);
+struct tally_others tally_read_others(const struct tally *tally, unsigned column);
 
 #endif
