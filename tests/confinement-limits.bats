@@ -62,7 +62,8 @@ time.sleep(30)'" --max-memory 64M
 
 # The defaults follow `ulimit`, which makes the machine small enough for a test.
 @test "by default memory is limited over all candidates, and the largest gives way" {
-	local executor="case \$GIT_AGENT_CANDIDATE in 1) $(hold 70 2) ;; *) $(hold 130 2) ;; esac && touch new"
+	local executor
+	executor="case \$GIT_AGENT_CANDIDATE in 1) $(hold 70 2) ;; *) $(hold 130 2) ;; esac && touch new"
 	ulimit -m $((220 * 1024))
 	git agent run -q -k 2 --executor "$executor"
 	assert_equal "$(field '[.candidates[].verdict] | join(" ")')" "accepted limit"
