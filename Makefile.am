@@ -30,7 +30,12 @@ git_agent_git_agent_SOURCES = \
 	git-agent/commands/trust.c git-agent/commands/verify.c git-agent/commands/worker.c
 
 libagent_a_SOURCES = \
-	git-agent/terminal.c \
+	git-agent/checks/audit-settings.c git-agent/checks/audit.c git-agent/checks/checklist.c \
+	git-agent/checks/doctor-cluster.c git-agent/checks/doctor.c git-agent/checks/fixtures.c \
+	git-agent/checks/probes.c git-agent/checks/simulation-print.c \
+	git-agent/checks/simulation.c git-agent/checks/verify-grants.c \
+	git-agent/checks/verify-install.c git-agent/checks/verify-scope.c \
+	git-agent/checks/verify.c git-agent/checks/workspace.c \
 	git-agent/config/agent-sandbox.c git-agent/config/checkout.c git-agent/config/evolution.c \
 	git-agent/config/fields.c git-agent/config/flags.c git-agent/config/grants.c \
 	git-agent/config/guard.c git-agent/config/headers.c git-agent/config/keys-read.c \
@@ -38,71 +43,67 @@ libagent_a_SOURCES = \
 	git-agent/config/project.c git-agent/config/settings.c git-agent/config/spending.c \
 	git-agent/config/starts.c git-agent/config/table.c git-agent/config/trust.c \
 	git-agent/config/typos.c \
-	git-agent/diagnose/catalog.c git-agent/diagnose/checklist.c \
-	git-agent/diagnose/doctor-cluster.c git-agent/diagnose/doctor.c \
-	git-agent/diagnose/fixtures.c git-agent/diagnose/hints.c git-agent/diagnose/manual.c \
-	git-agent/diagnose/probes.c git-agent/diagnose/simulation-print.c \
-	git-agent/diagnose/simulation.c git-agent/diagnose/verify-grants.c \
-	git-agent/diagnose/verify-install.c git-agent/diagnose/verify-scope.c \
-	git-agent/diagnose/verify.c git-agent/diagnose/workspace.c \
-	git-agent/engine/advise.c git-agent/engine/candidate.c git-agent/engine/decide.c \
-	git-agent/engine/engine.c git-agent/engine/entries.c git-agent/engine/evaluate.c \
-	git-agent/engine/events.c git-agent/engine/input.c git-agent/engine/job.c \
-	git-agent/engine/limits.c git-agent/engine/link.c git-agent/engine/naming.c \
-	git-agent/engine/observe.c git-agent/engine/pool.c git-agent/engine/preflight.c \
-	git-agent/engine/progress.c git-agent/engine/propose.c git-agent/engine/round.c \
-	git-agent/engine/scope.c git-agent/engine/worker.c \
+	git-agent/engine/candidate.c git-agent/engine/decide.c git-agent/engine/engine.c \
+	git-agent/engine/entries.c git-agent/engine/events.c git-agent/engine/input.c \
+	git-agent/engine/job.c git-agent/engine/limits.c git-agent/engine/pool.c \
+	git-agent/engine/preflight.c git-agent/engine/round.c \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
-	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/relay.c \
-	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/transfer.c \
+	git-agent/engine/cluster/packs.c git-agent/engine/cluster/prepare.c \
+	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
 	git-agent/forge/fetch.c git-agent/forge/locate.c git-agent/forge/push.c \
 	git-agent/forge/remote.c git-agent/forge/request.c git-agent/forge/token.c \
-	git-agent/ledger/audit-settings.c git-agent/ledger/audit.c git-agent/ledger/branch.c \
-	git-agent/ledger/files.c git-agent/ledger/fingerprint.c git-agent/ledger/forget.c \
+	git-agent/hints/catalog.c git-agent/hints/hints.c git-agent/hints/manual.c \
+	git-agent/ledger/branch.c git-agent/ledger/files.c git-agent/ledger/forget.c \
 	git-agent/ledger/intact.c git-agent/ledger/journal.c git-agent/ledger/ledger.c \
 	git-agent/ledger/live.c git-agent/ledger/logs.c git-agent/ledger/record.c \
-	git-agent/ledger/recover.c git-agent/ledger/refs.c git-agent/ledger/report-diff.c \
-	git-agent/ledger/report-html.c git-agent/ledger/report-json.c \
-	git-agent/ledger/report-markdown.c git-agent/ledger/report.c git-agent/ledger/salvage.c \
-	git-agent/ledger/spool.c git-agent/ledger/store.c git-agent/ledger/summary.c \
-	git-agent/ledger/transaction.c git-agent/ledger/view-diffstat.c \
-	git-agent/ledger/view-ranking.c git-agent/ledger/view.c \
+	git-agent/ledger/recover.c git-agent/ledger/refs.c git-agent/ledger/salvage.c \
+	git-agent/ledger/spool.c git-agent/ledger/store.c git-agent/ledger/transaction.c \
+	git-agent/output/diffstat.c git-agent/output/display.c git-agent/output/progress.c \
+	git-agent/output/ranking.c git-agent/output/report-html.c git-agent/output/report-json.c \
+	git-agent/output/report-markdown.c git-agent/output/report.c git-agent/output/summary.c \
+	git-agent/output/terminal.c \
+	git-agent/worker/advise.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
+	git-agent/worker/link.c git-agent/worker/naming.c git-agent/worker/observe.c \
+	git-agent/worker/propose.c git-agent/worker/scope.c git-agent/worker/worker.c \
 	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/error.c \
-	lib/file.c lib/http.c lib/json.c lib/mention.c lib/options.c lib/parallel.c \
+	lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/mention.c lib/options.c lib/parallel.c \
 	lib/path-find.c lib/path.c lib/process.c lib/secrets.c lib/strbuf.c lib/strvec.c \
 	lib/text.c lib/units.c lib/url.c lib/yaml.c \
-	roles/agent.c roles/answer.c roles/config.c roles/disk.c roles/excerpt.c roles/output.c \
-	roles/preset.c roles/prompt.c roles/protocol.c roles/role.c roles/supervise.c \
+	roles/config.c roles/disk.c roles/output.c roles/protocol.c roles/role.c roles/supervise.c \
+	roles/agents/agent.c roles/agents/answer.c roles/agents/preset.c roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
-	worktree/git/blob.c worktree/git/build.c worktree/git/cache.c worktree/git/capture.c \
-	worktree/git/change.c worktree/git/checkout.c worktree/git/commit.c worktree/git/copy.c \
-	worktree/git/evict.c worktree/git/folder.c worktree/git/gitdir.c worktree/git/hiding.c \
-	worktree/git/host.c worktree/git/include.c worktree/git/index-names.c worktree/git/index.c \
-	worktree/git/inspect.c worktree/git/intake-store.c worktree/git/intake.c \
-	worktree/git/inventory.c worktree/git/lender.c worktree/git/library.c worktree/git/merge.c \
-	worktree/git/names.c worktree/git/objects.c worktree/git/overlay.c worktree/git/packs.c \
-	worktree/git/patch-literal.c worktree/git/patch.c worktree/git/paths.c \
-	worktree/git/relocate.c worktree/git/replay.c worktree/git/repo.c worktree/git/rules.c \
-	worktree/git/salvage.c worktree/git/snapshot.c worktree/git/space.c \
-	worktree/git/submodule.c worktree/git/sweeper.c worktree/git/view.c \
-	worktree/git/working-check.c worktree/git/working-update.c worktree/git/worktree.c \
-	worktree/network/answer.c worktree/network/budget.c worktree/network/dial.c \
-	worktree/network/exchange.c worktree/network/fault.c worktree/network/fetches.c \
-	worktree/network/gateway.c worktree/network/llm.c worktree/network/meter.c \
-	worktree/network/network.c worktree/network/outbound.c worktree/network/proxy.c \
-	worktree/network/relay.c worktree/network/reporter.c worktree/network/route.c \
-	worktree/network/service.c worktree/network/shape.c worktree/network/usage.c \
-	worktree/network/wire.c \
+	roles/network/answer.c roles/network/budget.c roles/network/dial.c \
+	roles/network/exchange.c roles/network/fault.c roles/network/fetches.c \
+	roles/network/gateway.c roles/network/llm.c roles/network/meter.c roles/network/network.c \
+	roles/network/outbound.c roles/network/proxy.c roles/network/relay.c \
+	roles/network/reporter.c roles/network/route.c roles/network/service.c \
+	roles/network/shape.c roles/network/usage.c roles/network/wire.c \
+	worktree/capture/capture.c worktree/capture/intake-store.c worktree/capture/intake.c \
 	worktree/policy/commands.c worktree/policy/decision.c worktree/policy/domains.c \
 	worktree/policy/globs.c worktree/policy/paths.c worktree/policy/pattern.c \
 	worktree/policy/policy.c worktree/policy/rules.c worktree/policy/schema.c \
 	worktree/policy/sieve.c worktree/policy/spec.c \
+	worktree/repo/blob.c worktree/repo/change.c worktree/repo/checkout.c \
+	worktree/repo/commit.c worktree/repo/history.c worktree/repo/host.c \
+	worktree/repo/index-names.c worktree/repo/index.c worktree/repo/inspect.c \
+	worktree/repo/library.c worktree/repo/merge.c worktree/repo/names.c \
+	worktree/repo/objects.c worktree/repo/oid.c worktree/repo/patch-literal.c \
+	worktree/repo/patch-readable.c worktree/repo/patch.c worktree/repo/paths.c \
+	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rules.c \
+	worktree/repo/working-check.c worktree/repo/working-update.c \
 	worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c worktree/sandbox/job.c \
 	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/maven.c \
 	worktree/sandbox/memo.c worktree/sandbox/probe.c worktree/sandbox/sandbox.c \
 	worktree/sandbox/sockets.c worktree/sandbox/spec.c worktree/sandbox/system.c \
-	worktree/sandbox/tally.c worktree/sandbox/terminal.c worktree/sandbox/toolchain.c
+	worktree/sandbox/tally.c worktree/sandbox/terminal.c worktree/sandbox/toolchain.c \
+	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
+	worktree/snapshot/copy.c worktree/snapshot/driver-checkout.c \
+	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c worktree/snapshot/gitdir.c \
+	worktree/snapshot/hiding.c worktree/snapshot/include.c worktree/snapshot/inventory.c \
+	worktree/snapshot/lender.c worktree/snapshot/packs.c worktree/snapshot/relocate.c \
+	worktree/snapshot/snapshot.c worktree/snapshot/space.c worktree/snapshot/submodule.c \
+	worktree/snapshot/sweeper.c worktree/snapshot/view.c worktree/snapshot/worktree.c
 
 git_agent_git_agent_builtin_SOURCES = \
 	roles/builtin/main.c roles/builtin/tool-browse.c roles/builtin/tool-fetch.c \
@@ -111,7 +112,7 @@ git_agent_git_agent_builtin_SOURCES = \
 
 # These two start inside any sandbox, so they are never built with a sanitizer; the shim
 # compiles its own few parts of lib/ for that.
-git_agent_git_agent_canary_SOURCES = git-agent/diagnose/canary.c
+git_agent_git_agent_canary_SOURCES = git-agent/checks/canary.c
 git_agent_git_agent_canary_CFLAGS = $(BASE_CFLAGS)
 git_agent_git_agent_canary_LDADD =
 git_agent_git_agent_shim_SOURCES = \

@@ -6,6 +6,7 @@
 #ifndef LIB_COMMON_H
 #define LIB_COMMON_H
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef ROLES_CONFIG_H
 #define ROLES_CONFIG_H
 
-#include "worktree/network/llm.h"
+#include "roles/network/llm.h"
 #include "worktree/policy/policy.h"
 #include "worktree/sandbox/sandbox.h"
 

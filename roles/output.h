@@ -2,7 +2,7 @@
 #ifndef ROLES_OUTPUT_H
 #define ROLES_OUTPUT_H
 
-#include "roles/excerpt.h"
+#include "lib/excerpt.h"
 #include "roles/role.h"
 
 enum {

@@ -5,10 +5,10 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "roles/agent.h"
+#include "roles/agents/agent.h"
+#include "roles/network/network.h"
 #include "roles/protocol.h"
 #include "roles/supervise.h"
-#include "worktree/network/network.h"
 
 struct launch {
 	const struct role_call *call;

@@ -7,9 +7,9 @@
 
 #include "lib/secrets.h"
 #include "roles/config.h"
-#include "worktree/git/patch.h"
-#include "worktree/git/worktree.h"
-#include "worktree/network/usage.h"
+#include "roles/network/usage.h"
+#include "worktree/repo/patch.h"
+#include "worktree/snapshot/worktree.h"
 
 /* How a running role is heard from, and stopped. Any member may be left out. */
 struct role_monitor {

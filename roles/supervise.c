@@ -7,8 +7,8 @@
 #include "lib/text.h"
 #include "lib/units.h"
 #include "roles/disk.h"
+#include "roles/network/network.h"
 #include "roles/output.h"
-#include "worktree/network/network.h"
 #include "worktree/sandbox/terminal.h"
 
 /* Bounds on what an agent may report of its own tool calls. */

@@ -1,8 +1,8 @@
-#include "git-agent/ledger/audit.h"
+#include "git-agent/checks/audit.h"
 #include "git-agent/commands/command.h"
 #include "git-agent/commands/open.h"
 #include "git-agent/config/trust.h"
-#include "git-agent/ledger/view.h"
+#include "git-agent/output/display.h"
 
 static const struct option_spec audit_options[] = {
 	{ "config", 0, "<file>", "judge by this manifest, not by the record's settings" },
@@ -14,8 +14,8 @@ static const struct option_spec audit_options[] = {
 
 static void print_findings(const struct audit *audit)
 {
-	const struct view view = { .out = stdout,
-				   .color = color_wanted(audit->repo, STDOUT_FILENO) };
+	const struct display display = { .out = stdout,
+					 .color = color_wanted(audit->repo, STDOUT_FILENO) };
 	bool passed = audit_passed(audit);
 
 	json_for_each(finding, audit->findings) {
@@ -23,17 +23,18 @@ static void print_findings(const struct audit *audit)
 		const char *detail = json_get_text(finding, "detail");
 		int first_line = (int)strcspn(detail, "\n");
 
-		view_print(&view,
-			   *result == 'o'   ? COLOR_GREEN
-			   : *result == 'f' ? COLOR_RED
-					    : COLOR_YELLOW,
-			   "%-6s", result);
-		view_print(&view, NULL, "%-10s%.*s\n", json_get_text(finding, "check"), first_line,
-			   detail);
-		view_lines(&view, COLOR_DIM, "  | ", detail + first_line + !!detail[first_line]);
+		display_print(&display,
+			      *result == 'o'   ? COLOR_GREEN
+			      : *result == 'f' ? COLOR_RED
+					       : COLOR_YELLOW,
+			      "%-6s", result);
+		display_print(&display, NULL, "%-10s%.*s\n", json_get_text(finding, "check"),
+			      first_line, detail);
+		display_lines(&display, COLOR_DIM, "  | ",
+			      detail + first_line + !!detail[first_line]);
 	}
-	view_print(&view, COLOR_BOLD, "\nRun %s %s the audit.",
-		   json_get_text(audit->run->record, "id"), passed ? "passes" : "FAILS");
+	display_print(&display, COLOR_BOLD, "\nRun %s %s the audit.",
+		      json_get_text(audit->run->record, "id"), passed ? "passes" : "FAILS");
 	putchar('\n');
 }
 
@@ -86,7 +87,7 @@ static int run_audit(const struct options *options, struct error *err)
 
 	if (open_run(&repo, &run, command_arg(options, 0), err) < 0)
 		return -1;
-	if (run.live || git_oid_is_zero(&run.commit))
+	if (run.live || oid_is_zero(&run.commit))
 		return error_usage(err,
 				   "run %s is not stored in full yet; audit it when it has ended",
 				   json_get_text(run.record, "id"));

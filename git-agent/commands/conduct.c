@@ -4,18 +4,18 @@
 
 #include "git-agent/commands/command.h"
 #include "git-agent/config/trust.h"
-#include "git-agent/diagnose/hints.h"
+#include "git-agent/hints/hints.h"
 #include "git-agent/ledger/record.h"
-#include "git-agent/ledger/report.h"
-#include "git-agent/ledger/summary.h"
-#include "git-agent/terminal.h"
+#include "git-agent/output/report.h"
+#include "git-agent/output/summary.h"
+#include "git-agent/output/terminal.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "worktree/git/patch.h"
+#include "worktree/repo/patch.h"
 
-int conduct_find_base(struct engine_request *request, git_oid *head, const struct options *options,
-		      struct error *err)
+int conduct_find_base(struct engine_request *request, struct oid *head,
+		      const struct options *options, struct error *err)
 {
 	const char *revision = options_get(options, "base");
 
@@ -29,7 +29,7 @@ int conduct_find_base(struct engine_request *request, git_oid *head, const struc
 		return 0;
 	if (repo_commit_uncommitted(&request->base, request->repo, head, err) < 0)
 		return -1;
-	request->head = git_oid_equal(head, &request->base) ? NULL : head;
+	request->head = oid_equal(head, &request->base) ? NULL : head;
 	return 0;
 }
 
@@ -51,7 +51,7 @@ static int check_destination(const struct options *options, const char *name, st
 static int write_patch(const char *path, struct repo *repo, json_object *record, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	git_oid base, commit;
+	struct oid base, commit;
 
 	if (fd >= 0 && record_oid(&base, record, "base") && record_oid(&commit, record, "commit") &&
 	    patch_write(fd, repo, &base, &commit, err) < 0)

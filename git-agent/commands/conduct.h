@@ -8,7 +8,7 @@
 int conduct(struct engine_request *request, const struct options *options, struct error *err);
 
 /* Sets `base`, and with --dirty perhaps `head`, which must outlive the request. */
-MUST_USE int conduct_find_base(struct engine_request *request, git_oid *head,
+MUST_USE int conduct_find_base(struct engine_request *request, struct oid *head,
 			       const struct options *options, struct error *err);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include "git-agent/commands/command.h"
 #include "git-agent/commands/open.h"
-#include "git-agent/terminal.h"
+#include "git-agent/output/terminal.h"
 #include "lib/text.h"
-#include "worktree/git/patch.h"
+#include "worktree/repo/patch.h"
 
 static const struct option_spec diff_options[] = {
 	{ "json", 0, NULL, "print the two commits, the changed files and the patch" },
@@ -12,7 +12,7 @@ static const struct option_spec diff_options[] = {
 };
 
 struct range {
-	git_oid from, to;
+	struct oid from, to;
 };
 
 static bool takes_next_word(const char *option)

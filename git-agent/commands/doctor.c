@@ -1,7 +1,7 @@
-#include "git-agent/diagnose/doctor.h"
+#include "git-agent/checks/doctor.h"
+#include "git-agent/checks/doctor-cluster.h"
 #include "git-agent/commands/command.h"
 #include "git-agent/config/trust.h"
-#include "git-agent/diagnose/doctor-cluster.h"
 #include "lib/text.h"
 
 static char *sandbox_of_git_config(struct error *err)

@@ -7,7 +7,7 @@
 #include "git-agent/ledger/salvage.h"
 #include "lib/clock.h"
 #include "lib/units.h"
-#include "worktree/git/worktree.h"
+#include "worktree/snapshot/worktree.h"
 
 #define DAY (24L * 60 * 60)
 

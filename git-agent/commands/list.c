@@ -3,8 +3,8 @@
 
 #include "git-agent/commands/command.h"
 #include "git-agent/commands/open.h"
-#include "git-agent/ledger/summary.h"
-#include "git-agent/terminal.h"
+#include "git-agent/output/summary.h"
+#include "git-agent/output/terminal.h"
 #include "lib/text.h"
 
 #define TASK_WIDTH 60

@@ -1,7 +1,7 @@
 #include "git-agent/commands/command.h"
 #include "git-agent/commands/open.h"
 #include "git-agent/ledger/logs.h"
-#include "git-agent/terminal.h"
+#include "git-agent/output/terminal.h"
 #include "lib/text.h"
 
 static const struct option_spec log_options[] = {

@@ -1,16 +1,16 @@
 #include "git-agent/commands/merge.h"
 
 #include "lib/text.h"
-#include "worktree/git/paths.h"
-#include "worktree/git/replay.h"
-#include "worktree/git/working.h"
+#include "worktree/repo/paths.h"
+#include "worktree/repo/replay.h"
+#include "worktree/repo/working.h"
 
 #define NOT_APPLIED "so nothing was applied"
 
 struct application {
 	struct repo *repo;
 	json_object *record;
-	git_oid head, base, commit;
+	struct oid head, base, commit;
 	bool squash;
 	int status; /* other than 0 once it has been refused */
 };
@@ -33,8 +33,8 @@ static int refuse_edited(struct application *it, const char *path)
 		      path);
 }
 
-static int check_files(struct application *it, const git_oid *from, const struct changes *changes,
-		       struct error *err)
+static int check_files(struct application *it, const struct oid *from,
+		       const struct changes *changes, struct error *err)
 {
 	AUTO(obstacle) obstacle = { 0 };
 
@@ -106,16 +106,15 @@ static int run_checked(struct application *it, struct process *git, const struct
 	return 0;
 }
 
-static bool is_ancestor(struct repo *repo, const git_oid *older, const git_oid *newer)
+static bool is_ancestor(struct repo *repo, const struct oid *older, const struct oid *newer)
 {
 	AUTO(error) err = { 0 };
 
-	return git_oid_equal(older, newer) ||
-	       !repo_git(NULL, repo, &err, "merge-base", "--is-ancestor", OID_HEX(older),
-			 OID_HEX(newer), NULL);
+	return oid_equal(older, newer) || !repo_git(NULL, repo, &err, "merge-base", "--is-ancestor",
+						    OID_HEX(older), OID_HEX(newer), NULL);
 }
 
-static int merge(struct application *it, const git_oid *commit, struct error *err)
+static int merge(struct application *it, const struct oid *commit, struct error *err)
 {
 	AUTO_FREE char *task = text_one_line(json_get_text(it->record, "task"), 200);
 	AUTO_FREE char *message =
@@ -150,7 +149,7 @@ static int bring_own_commits(struct application *it, struct error *err)
 	if (replay_commits(&replayed, it->repo, &it->base, &it->commit, &it->head, !it->squash,
 			   err) < 0)
 		return -1;
-	if (git_oid_equal(&replayed.commit, &it->head)) {
+	if (oid_equal(&replayed.commit, &it->head)) {
 		puts("Already up to date.");
 		return 0;
 	}
@@ -163,7 +162,7 @@ static int bring_own_commits(struct application *it, struct error *err)
 }
 
 /* `now` is a commit of the working files. The index is left as the user arranged it. */
-static int change_working_files(struct application *it, const git_oid *now,
+static int change_working_files(struct application *it, const struct oid *now,
 				const struct merge *merge, struct error *err)
 {
 	AUTO(changes) changes = { 0 };
@@ -185,8 +184,9 @@ static int change_working_files(struct application *it, const git_oid *now,
 }
 
 /* Whether any file that was uncommitted when the run began still is. */
-static int is_still_uncommitted(bool *still, const struct application *it, const git_oid *old_head,
-				const git_oid *now, struct error *err)
+static int is_still_uncommitted(bool *still, const struct application *it,
+				const struct oid *old_head, const struct oid *now,
+				struct error *err)
 {
 	AUTO(changes) then = { 0 };
 
@@ -195,21 +195,21 @@ static int is_still_uncommitted(bool *still, const struct application *it, const
 	*still = false;
 	for (size_t i = 0; i < then.nr && !*still; i++) {
 		unsigned committed_mode, working_mode;
-		git_oid committed, working;
+		struct oid committed, working;
 
 		if (repo_find_path(&committed_mode, &committed, it->repo, &it->head, then.v[i].path,
 				   err) < 0 ||
 		    repo_find_path(&working_mode, &working, it->repo, now, then.v[i].path, err) < 0)
 			return -1;
 		*still = committed_mode != working_mode ||
-			 (working_mode && !git_oid_equal(&committed, &working));
+			 (working_mode && !oid_equal(&committed, &working));
 	}
 	return 0;
 }
 
-static int add_to_own_work(struct application *it, const git_oid *old_head, struct error *err)
+static int add_to_own_work(struct application *it, const struct oid *old_head, struct error *err)
 {
-	git_oid now, now_tree;
+	struct oid now, now_tree;
 	struct merge merge;
 	bool still;
 
@@ -218,7 +218,7 @@ static int add_to_own_work(struct application *it, const git_oid *old_head, stru
 	    merge_change(&merge, it->repo, &it->base, &now, &it->commit, err) < 0 ||
 	    is_still_uncommitted(&still, it, old_head, &now, err) < 0)
 		return -1;
-	if (!merge.conflicts && git_oid_equal(&merge.tree, &now_tree)) {
+	if (!merge.conflicts && oid_equal(&merge.tree, &now_tree)) {
 		puts("Already in your working files.");
 		return 0;
 	}
@@ -227,7 +227,7 @@ static int add_to_own_work(struct application *it, const git_oid *old_head, stru
 
 static int bring(struct application *it, struct error *err)
 {
-	git_oid old_head;
+	struct oid old_head;
 
 	if (is_ancestor(it->repo, &it->base, &it->head))
 		return merge(it, &it->commit, err);

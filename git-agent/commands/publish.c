@@ -3,7 +3,7 @@
 #include "git-agent/forge/remote.h"
 #include "git-agent/forge/transfer.h"
 #include "git-agent/ledger/branch.h"
-#include "git-agent/ledger/report.h"
+#include "git-agent/output/report.h"
 #include "lib/mention.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -52,7 +52,7 @@ static int check_run(const struct publication *job, struct error *err)
 
 	if (job->run.candidate)
 		return error_usage(err, "a run is published whole; leave out the candidate");
-	if (job->run.live || git_oid_is_zero(&job->run.commit))
+	if (job->run.live || oid_is_zero(&job->run.commit))
 		return error_usage(err, "run %s has not ended yet", id);
 	if (head && !record_is(record, "base", head) && !options_get(job->options, "allow-dirty"))
 		return error_usage(

@@ -1,4 +1,4 @@
-#include "git-agent/ledger/report.h"
+#include "git-agent/output/report.h"
 
 #include "git-agent/commands/command.h"
 #include "git-agent/commands/open.h"

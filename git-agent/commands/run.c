@@ -10,7 +10,7 @@ static int run(const struct options *options, struct error *err)
 		.settings = &settings,
 		.branch = options_get(options, "branch"),
 	};
-	git_oid head;
+	struct oid head;
 
 	if (open_ledger(&repo, err) < 0 ||
 	    settings_load(&settings, repo, options, command_arg(options, 0), err) < 0)

@@ -22,7 +22,7 @@ static int run(const struct options *options, struct error *err)
 	AUTO(settings) settings = { 0 };
 	AUTO(strvec) argv = { 0 };
 	struct engine_request request = { .settings = &settings };
-	git_oid head;
+	struct oid head;
 	int status;
 
 	if (repo_open(&repo, NULL, err) < 0 ||

@@ -1,7 +1,7 @@
 #include "git-agent/commands/command.h"
 #include "git-agent/commands/open.h"
-#include "git-agent/ledger/summary.h"
-#include "git-agent/terminal.h"
+#include "git-agent/output/summary.h"
+#include "git-agent/output/terminal.h"
 
 static const struct option_spec show_options[] = {
 	{ "json", 0, NULL, "print the record, or the candidate's part of it" },

@@ -1,4 +1,4 @@
-#include "git-agent/diagnose/verify.h"
+#include "git-agent/checks/verify.h"
 #include "git-agent/commands/command.h"
 
 static const struct option_spec verify_options[] = {

@@ -2,7 +2,7 @@
 #ifndef CONFIG_PROJECT_H
 #define CONFIG_PROJECT_H
 
-#include "worktree/git/repo.h"
+#include "worktree/repo/repo.h"
 
 struct test_runner {
 	const char *const *programs; /* lists end in NULL */

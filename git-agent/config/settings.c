@@ -12,7 +12,7 @@
 #include "git-agent/config/typos.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "roles/preset.h"
+#include "roles/agents/preset.h"
 
 static int read_stored(json_object **out, json_object *values, const char *name, struct error *err)
 {

@@ -10,8 +10,8 @@
 
 #include "lib/options.h"
 #include "roles/config.h"
-#include "worktree/git/repo.h"
-#include "worktree/network/usage.h"
+#include "roles/network/usage.h"
+#include "worktree/repo/repo.h"
 
 enum goal {
 	GOAL_NONE,

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "lib/text.h"
-#include "roles/builtin/job.h"
+#include "roles/builtin/brief.h"
 
 #define DEFAULT_EXECUTOR "task: the built-in agent works on it, on your key"
 
@@ -67,7 +67,7 @@ static void list_spending(struct strvec *lines, json_object *values)
 		{ "search.branches", "a model's work in each round is multiplied by", 1 },
 		{ "search.rounds", "a model's work is multiplied by", 1 },
 		{ "search.repeat", "a reviewing model's work is multiplied by", 1 },
-		{ "limits.turns", "the built-in agent's calls may number", JOB_DEFAULT_TURNS },
+		{ "limits.turns", "the built-in agent's calls may number", BRIEF_DEFAULT_TURNS },
 	};
 	AUTO_PTR(json) roles = list_roles(values);
 

@@ -6,7 +6,7 @@
 
 #include "lib/path.h"
 #include "lib/url.h"
-#include "roles/agent.h"
+#include "roles/agents/agent.h"
 #include "worktree/sandbox/machine.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"

@@ -18,39 +18,26 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-static int hash(git_oid *out, struct repo *repo, const char *text, struct error *err)
+static char *digest(const char *text)
 {
-	git_repository *objects;
+	struct oid id = oid_of_blob(text, strlen(text));
 
-	/* This readies libgit2. */
-	if (repo_objects(&objects, repo, err) < 0)
-		return -1;
-	if (git_odb_hash(out, text, strlen(text), GIT_OBJECT_BLOB) < 0)
-		return error_libgit2(err, "cannot hash the grants");
-	return 0;
+	return xstrdup(OID_HEX(&id));
 }
 
-static int find_folder(char **out, struct repo *repo, struct error *err)
+static char *folder_of(const struct repo *repo)
 {
 	AUTO_FREE char *state = path_xdg("XDG_STATE_HOME", ".local/state");
-	git_oid id;
+	AUTO_FREE char *name = digest(repo->common_dir);
 
-	if (hash(&id, repo, repo->common_dir, err) < 0)
-		return -1;
-	*out = xasprintf("%s/trust/%s", state, OID_HEX(&id));
-	return 0;
+	return xasprintf("%s/trust/%s", state, name);
 }
 
-static int find_entry(char **out, struct repo *repo, const char *kind, const char *name,
-		      struct error *err)
+static char *entry_of(const struct repo *repo, const char *kind, const char *name)
 {
-	AUTO_FREE char *folder = NULL;
-	git_oid id;
+	AUTO_FREE char *folder = folder_of(repo), *hex = digest(name ? name : "");
 
-	if (find_folder(&folder, repo, err) < 0 || hash(&id, repo, name ? name : "", err) < 0)
-		return -1;
-	*out = xasprintf("%s/%s-%s", folder, kind, OID_HEX(&id));
-	return 0;
+	return xasprintf("%s/%s-%s", folder, kind, hex);
 }
 
 static char *stamped(const struct repo *repo, const char *content)
@@ -68,12 +55,8 @@ static int store(struct repo *repo, const char *kind, const char *name, const ch
 		 struct error *err)
 {
 	AUTO_FREE char *text = stamped(repo, content);
-	AUTO_FREE char *path = NULL;
-	AUTO_FREE char *folder = NULL;
+	AUTO_FREE char *path = entry_of(repo, kind, name), *folder = folder_of(repo);
 
-	if (find_entry(&path, repo, kind, name, err) < 0)
-		return -1;
-	folder = path_parent(path);
 	if (dir_make(AT_FDCWD, folder, 0700, err) < 0)
 		return -1;
 	return file_replace(AT_FDCWD, path, text, strlen(text), 0600, err);
@@ -84,21 +67,18 @@ static bool holds(struct repo *repo, const char *kind, const char *name, const c
 	AUTO_FREE char *expected = stamped(repo, content);
 	AUTO(strbuf) text = { 0 };
 	AUTO(error) err = { 0 };
-	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *path = entry_of(repo, kind, name);
 
-	return find_entry(&path, repo, kind, name, &err) == 0 &&
-	       file_read(&text, AT_FDCWD, path, KIB, &err) == 0 &&
+	return file_read(&text, AT_FDCWD, path, KIB, &err) == 0 &&
 	       !strcmp(strbuf_str(&text), expected);
 }
 
 static bool is_approved(const struct grant_set *set, const char *kind, const char *source,
 			struct repo *repo)
 {
-	AUTO(error) err = { 0 };
-	git_oid id;
+	AUTO_FREE char *hex = set->needed ? digest(set->identity) : NULL;
 
-	return !set->needed || (repo && !hash(&id, repo, set->identity, &err) &&
-				holds(repo, kind, source, OID_HEX(&id)));
+	return !hex || (repo && holds(repo, kind, source, hex));
 }
 
 bool trust_is_given(const struct settings *settings, struct repo *repo)
@@ -123,10 +103,9 @@ void trust_narrow(struct settings *settings, enum role_kind kind)
 static int approve(const struct grant_set *set, const char *kind, const char *source,
 		   struct repo *repo, struct error *err)
 {
-	git_oid id;
+	AUTO_FREE char *hex = digest(set->identity);
 
-	if (hash(&id, repo, set->identity, err) < 0 ||
-	    store(repo, kind, source, OID_HEX(&id), err) < 0)
+	if (store(repo, kind, source, hex, err) < 0)
 		return error_prefix(err, "cannot keep the approval");
 	return 0;
 }
@@ -154,9 +133,9 @@ void trust_remember(const struct settings *settings, struct repo *repo)
 
 int trust_revoke(struct repo *repo, struct error *err)
 {
-	AUTO_FREE char *folder = NULL;
+	AUTO_FREE char *folder = folder_of(repo);
 
-	return find_folder(&folder, repo, err) < 0 ? -1 : tree_remove(AT_FDCWD, folder, err);
+	return tree_remove(AT_FDCWD, folder, err);
 }
 
 char *trust_describe(const struct settings *settings)

@@ -6,8 +6,8 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "worktree/git/paths.h"
 #include "worktree/policy/globs.h"
+#include "worktree/repo/paths.h"
 
 #define WILDCARDS "*?[{"
 

@@ -3,7 +3,7 @@
 #define CONFIG_TYPOS_H
 
 #include "lib/json.h"
-#include "worktree/git/repo.h"
+#include "worktree/repo/repo.h"
 
 /*
  * In `values`, which has the manifest's shape, spells each absolute path into the checkout

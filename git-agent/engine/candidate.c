@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "git-agent/engine/run.h"
-#include "git-agent/engine/scope.h"
+#include "git-agent/worker/scope.h"
 #include "lib/text.h"
-#include "worktree/git/patch.h"
+#include "worktree/repo/patch.h"
 
 /* Past this many files a diff is ranked by their number, which spares reading them all. */
 #define COUNTED_FILES_MAX 500
@@ -42,13 +42,14 @@ static int measure_diff(struct run *run, struct track *track, const struct chang
 }
 
 /* The coordinator judges the commit itself, and takes no worker's word for it. */
-static int inspect(struct run *run, struct track *track, const git_oid *commit, struct error *err)
+static int inspect(struct run *run, struct track *track, const struct oid *commit,
+		   struct error *err)
 {
 	json_object *actions = json_get(track->entry, "actions");
 	AUTO(changes) changes = { 0 };
 	AUTO_FREE char *violation = NULL;
 	struct repo *repo = run->place.repo;
-	git_oid parent, tree;
+	struct oid parent, tree;
 
 	if (!oid_parse(&parent, json_get_string(track->entry, "parent")))
 		return error_set(err, "the round has no parent");
@@ -115,7 +116,7 @@ static bool was_dear(const struct track *track)
 
 static int on_proposal(struct run *run, struct track *track, json_object *result, struct error *err)
 {
-	git_oid commit;
+	struct oid commit;
 
 	copy_keys(track->entry, result,
 		  (const char *[]){ "verdict", "reason", "summary", "left_out", "output_tail",

@@ -4,9 +4,9 @@
 
 #include "git-agent/engine/cluster/cluster.h"
 #include "git-agent/engine/input.h"
-#include "git-agent/engine/naming.h"
 #include "git-agent/engine/preflight.h"
 #include "git-agent/engine/run.h"
+#include "git-agent/worker/naming.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 
@@ -33,7 +33,7 @@ static int choose_machinery(struct run *run, const struct engine_request *reques
 	run->pool.usage = &run->usage;
 	run->pool.most = run->settings->search.jobs;
 	run->remote = record_is(run->settings->launcher, "kind", "slurm");
-	run->pool.launcher = run->remote ? cluster_relay : worker_serve;
+	run->pool.launcher = run->remote ? cluster_submit : worker_serve;
 	if (!run->remote)
 		return workplace_init(&run->place, repo, run->settings, err);
 	run->place = (struct workplace){ .repo = repo,

@@ -17,9 +17,9 @@ struct engine_request {
 	bool color;
 
 	/* A run that goes on has its stored record, which is changed. */
-	git_oid base;
-	const git_oid *head; /* what `base` adds uncommitted work to, or NULL */
-	const char *branch;  /* or NULL */
+	struct oid base;
+	const struct oid *head; /* what `base` adds uncommitted work to, or NULL */
+	const char *branch;	/* or NULL */
 	json_object *record;
 	const char *feedback;
 	bool more_rounds; /* the settings give a new number of rounds, counted from here */

@@ -1,8 +1,8 @@
 #include <sys/param.h>
 
-#include "git-agent/engine/naming.h"
 #include "git-agent/engine/run.h"
 #include "git-agent/ledger/record.h"
+#include "git-agent/worker/naming.h"
 #include "lib/clock.h"
 
 static void set_nulls(json_object *object, const char *keys)

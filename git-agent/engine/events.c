@@ -1,9 +1,9 @@
 #include <math.h>
 #include <signal.h>
 
-#include "git-agent/diagnose/hints.h"
 #include "git-agent/engine/input.h"
 #include "git-agent/engine/run.h"
+#include "git-agent/hints/hints.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 

@@ -1,6 +1,6 @@
 #include "git-agent/engine/job.h"
 
-#include "worktree/git/cache.h"
+#include "worktree/snapshot/cache.h"
 
 void modules_release(struct modules *modules)
 {

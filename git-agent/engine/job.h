@@ -41,7 +41,7 @@
 #define ENGINE_JOB_H
 
 #include "git-agent/config/settings.h"
-#include "worktree/git/worktree.h"
+#include "worktree/snapshot/worktree.h"
 
 /* The initialised submodules of a run's base, at any depth, that go to a cluster with it. */
 struct modules {

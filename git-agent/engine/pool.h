@@ -2,7 +2,7 @@
 #ifndef ENGINE_POOL_H
 #define ENGINE_POOL_H
 
-#include "git-agent/engine/worker.h"
+#include "git-agent/worker/worker.h"
 
 /* Works on a job in a forked child, as worker_serve() does, or has it worked on elsewhere. */
 typedef int launcher_fn(const struct workplace *place, json_object *job, struct link *link);

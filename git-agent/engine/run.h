@@ -4,8 +4,8 @@
 
 #include "git-agent/engine/decide.h"
 #include "git-agent/engine/pool.h"
-#include "git-agent/engine/progress.h"
 #include "git-agent/ledger/live.h"
+#include "git-agent/output/progress.h"
 
 #define CHECKPOINT_SECONDS 1
 

@@ -8,9 +8,9 @@
 /* A run that the source has. */
 struct offer {
 	char *id;
-	git_oid commit;
+	struct oid commit;
 	char *branch; /* if the source has that too */
-	git_oid tip;
+	struct oid tip;
 };
 
 struct fetch {
@@ -58,7 +58,7 @@ static int list_offers(struct fetch *fetch, const struct strvec *wanted, struct 
 	strvec_split(&words, strbuf_str(&listing), "\t\n");
 	for (size_t i = 0; i + 1 < words.nr; i += 2) {
 		const char *id = after_prefix(words.v[i + 1], LEDGER_REFS);
-		git_oid commit;
+		struct oid commit;
 
 		json_set_string(fetch->refs, words.v[i + 1], words.v[i]);
 		if (id && run_id_is_valid(id) && is_wanted(wanted, id) &&
@@ -98,19 +98,19 @@ static int download(struct fetch *fetch, const struct strbuf *refs, struct error
 
 /* Appends the ref's name if the source's value is not ours. */
 static int want(struct strbuf *refs, struct fetch *fetch, const char *prefix, const char *name,
-		const git_oid *theirs, struct error *err)
+		const struct oid *theirs, struct error *err)
 {
-	git_oid ours;
+	struct oid ours;
 
 	if (refs_read(&ours, fetch->repo, prefix, name, err) < 0)
 		return -1;
-	if (!git_oid_equal(&ours, theirs))
+	if (!oid_equal(&ours, theirs))
 		strbuf_addf(refs, "%s%s\n", prefix, name);
 	return 0;
 }
 
 /* git's answer, since libgit2 1.5 cannot walk a shallow history. */
-static bool is_ancestor(struct repo *repo, const git_oid *older, const git_oid *newer)
+static bool is_ancestor(struct repo *repo, const struct oid *older, const struct oid *newer)
 {
 	AUTO(error) no = { 0 };
 
@@ -124,11 +124,11 @@ enum relation {
 	DIVERGED,
 };
 
-static enum relation relate(struct repo *repo, const git_oid *ours, const git_oid *theirs)
+static enum relation relate(struct repo *repo, const struct oid *ours, const struct oid *theirs)
 {
-	if (git_oid_equal(ours, theirs))
+	if (oid_equal(ours, theirs))
 		return UP_TO_DATE;
-	if (git_oid_is_zero(ours) || is_ancestor(repo, ours, theirs))
+	if (oid_is_zero(ours) || is_ancestor(repo, ours, theirs))
 		return BEHIND;
 	return is_ancestor(repo, theirs, ours) ? UP_TO_DATE : DIVERGED;
 }
@@ -152,7 +152,7 @@ static int take_run(struct fetch *fetch, struct offer *offer, struct error *err)
 	AUTO(error) invalid = { 0 };
 	enum relation relation;
 	const char *problem = NULL;
-	git_oid ours;
+	struct oid ours;
 
 	if (refs_read(&ours, fetch->repo, LEDGER_REFS, offer->id, err) < 0)
 		return -1;
@@ -161,7 +161,7 @@ static int take_run(struct fetch *fetch, struct offer *offer, struct error *err)
 		problem = "the one here differs; 'git agent drop' it to take the other";
 	else if (relation == BEHIND && journal_is_alive(fetch->repo, offer->id))
 		problem = "it is running here";
-	else if (git_oid_is_zero(&ours) && run_id_is_in_future(offer->id))
+	else if (oid_is_zero(&ours) && run_id_is_in_future(offer->id))
 		problem = "its id lies in the future; check the clocks";
 	else if (record_read(&record, fetch->repo, &offer->commit, offer->id, &invalid) < 0)
 		problem = invalid.message;
@@ -184,7 +184,7 @@ static int take_branch(struct fetch *fetch, const struct offer *offer, struct er
 	AUTO_FREE char *obstacle = NULL;
 	enum relation relation;
 	bool in_use;
-	git_oid ours;
+	struct oid ours;
 
 	if (refs_read(&ours, fetch->repo, BRANCH_REFS, offer->branch, err) < 0)
 		return -1;
@@ -192,7 +192,7 @@ static int take_branch(struct fetch *fetch, const struct offer *offer, struct er
 	if (relation == UP_TO_DATE)
 		return 0;
 	if (branch_is_in_use(&in_use, fetch->repo, offer->branch, err) < 0 ||
-	    (git_oid_is_zero(&ours) &&
+	    (oid_is_zero(&ours) &&
 	     branch_find_obstacle(&obstacle, fetch->repo, offer->branch, err) < 0))
 		return -1;
 	if (relation == BEHIND && !in_use && !obstacle)

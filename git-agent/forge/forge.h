@@ -10,7 +10,7 @@
 #ifndef FORGE_FORGE_H
 #define FORGE_FORGE_H
 
-#include "worktree/git/repo.h"
+#include "worktree/repo/repo.h"
 
 enum forge_kind {
 	FORGE_UNKNOWN,

@@ -7,7 +7,7 @@ int transfer_branch(const char **branch, struct repo *repo, json_object *record,
 		    struct error *err)
 {
 	const char *named = json_get_text(record, "branch");
-	git_oid result, tip = { 0 };
+	struct oid result, tip = { 0 };
 
 	*branch = NULL;
 	if (wanted && !branch_name_is_valid(wanted))
@@ -22,7 +22,7 @@ int transfer_branch(const char **branch, struct repo *repo, json_object *record,
 		return 0;
 	if (*named && refs_read(&tip, repo, BRANCH_REFS, named, err) < 0)
 		return -1;
-	if (!git_oid_equal(&tip, &result) || branch_is_the_users(repo, named))
+	if (!oid_equal(&tip, &result) || branch_is_the_users(repo, named))
 		return error_usage(err,
 				   "the record asks for the branch '%s', which is not under agent/ "
 				   "and is not as the run left it here; name one with --branch",
@@ -61,7 +61,7 @@ int transfer_bundle(struct repo *repo, const struct stored_run *run, const char 
 {
 	const char *branch = json_get_string(run->record, "branch");
 	AUTO(process) git = { 0 };
-	git_oid tip = { 0 };
+	struct oid tip = { 0 };
 
 	if (branch && refs_read(&tip, repo, BRANCH_REFS, branch, err) < 0)
 		return -1;

@@ -3,7 +3,7 @@
 #define FORGE_REMOTE_H
 
 #include "lib/url.h"
-#include "worktree/git/repo.h"
+#include "worktree/repo/repo.h"
 
 /* The current branch's remote, else "origin". The caller frees it. */
 ALLOCATES char *remote_default(struct repo *repo);

@@ -63,11 +63,11 @@ int branch_find_obstacle(char **obstacle, struct repo *repo, const char *branch,
 
 	for (const char *slash = branch; (slash = strchr(slash, '/')); slash++) {
 		AUTO_FREE char *above = xstrndup(branch, slash - branch);
-		git_oid tip;
+		struct oid tip;
 
 		if (refs_read(&tip, repo, BRANCH_REFS, above, err) < 0)
 			return -1;
-		if (!git_oid_is_zero(&tip)) {
+		if (!oid_is_zero(&tip)) {
 			*obstacle = steal(above);
 			return 0;
 		}
@@ -80,22 +80,21 @@ int branch_find_obstacle(char **obstacle, struct repo *repo, const char *branch,
 	return 0;
 }
 
-char *commit_run_id(struct repo *repo, const git_oid *commit)
+char *commit_run_id(struct repo *repo, const struct oid *commit)
 {
 	static const char trailer[] = "\n" RUN_TRAILER;
 	AUTO(error) unreadable = { 0 };
-	AUTO_PTR(commit) object = NULL;
+	AUTO(commit_info) info = { 0 };
 	const char *last = NULL;
 
-	if (git_oid_is_zero(commit) ||
-	    repo_lookup((git_object **)&object, repo, commit, GIT_OBJECT_COMMIT, &unreadable) < 0)
+	if (oid_is_zero(commit) || repo_read_commit(&info, repo, commit, &unreadable) < 0)
 		return NULL;
-	for (const char *at = git_commit_message(object); (at = strstr(at, trailer));)
+	for (const char *at = info.message; (at = strstr(at, trailer));)
 		last = at += strlen(trailer);
 	return last ? xstrndup(last, strcspn(last, "\n")) : NULL;
 }
 
-bool branch_is_untouched(struct repo *repo, json_object *record, const git_oid *tip)
+bool branch_is_untouched(struct repo *repo, json_object *record, const struct oid *tip)
 {
 	AUTO_FREE char *id = commit_run_id(repo, tip);
 

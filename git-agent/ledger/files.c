@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "lib/text.h"
-#include "worktree/git/change.h"
+#include "worktree/repo/change.h"
 
 #define PARTIAL_MAX (256 * KIB)
 
@@ -69,7 +69,7 @@ void run_files_read_waiting(struct run_files *files, const char *stem)
 	}
 }
 
-int run_files_list(struct strvec *names, struct repo *repo, const git_oid *commit,
+int run_files_list(struct strvec *names, struct repo *repo, const struct oid *commit,
 		   struct error *err)
 {
 	AUTO(changes) all = { 0 };
@@ -82,15 +82,15 @@ int run_files_list(struct strvec *names, struct repo *repo, const git_oid *commi
 	return 0;
 }
 
-int run_files_write(git_oid *tree, struct repo *repo, const struct run_files *files,
+int run_files_write(struct oid *tree, struct repo *repo, const struct run_files *files,
 		    struct error *err)
 {
-	const git_oid old = *tree, *before = git_oid_is_zero(&old) ? NULL : &old;
+	const struct oid old = *tree, *before = oid_is_zero(&old) ? NULL : &old;
 	AUTO(changes) changes = { 0 };
 
 	for (const struct run_file *file = files->v; file && file < files->v + files->nr; file++) {
 		unsigned present = 0;
-		git_oid id;
+		struct oid id;
 
 		if (file->partial && before &&
 		    repo_find_path(&present, &id, repo, before, file->name, err) < 0)
@@ -99,7 +99,7 @@ int run_files_write(git_oid *tree, struct repo *repo, const struct run_files *fi
 			continue;
 		if (repo_write_blob(&id, repo, file->data.buf, file->data.len, err) < 0)
 			return -1;
-		changes_add(&changes, file->name, GIT_FILEMODE_BLOB, &id);
+		changes_add(&changes, file->name, MODE_FILE, &id);
 	}
 	return tree_apply(tree, repo, before, &changes, err);
 }

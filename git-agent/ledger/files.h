@@ -33,11 +33,11 @@ void run_files_read_output(struct run_files *files, struct spool_reader *rest, c
 void run_files_read_waiting(struct run_files *files, const char *stem);
 
 /* Appends the names of the files in a ledger commit. */
-MUST_USE int run_files_list(struct strvec *names, struct repo *repo, const git_oid *commit,
+MUST_USE int run_files_list(struct strvec *names, struct repo *repo, const struct oid *commit,
 			    struct error *err);
 
 /* Adds them to `tree`, which may be zero. A partial file never replaces another. */
-MUST_USE int run_files_write(git_oid *tree, struct repo *repo, const struct run_files *files,
+MUST_USE int run_files_write(struct oid *tree, struct repo *repo, const struct run_files *files,
 			     struct error *err);
 void run_files_release(struct run_files *files);
 

@@ -9,7 +9,7 @@
 /* git rewrites packed-refs for each transaction, and each run in one holds two descriptors. */
 #define BATCH_MAX 100
 
-static const git_oid no_commit;
+static const struct oid no_commit;
 
 struct batch {
 	const struct forgetting *how;
@@ -50,13 +50,13 @@ static int add_lock(struct batch *batch, const char *id, struct error *err)
 static int add_branch(struct batch *batch, json_object *record, struct error *err)
 {
 	const char *branch = json_get_string(record, "branch"), *kept = NULL;
-	git_oid tip = { 0 };
+	struct oid tip = { 0 };
 	bool in_use = false;
 
 	if (branch && (refs_read(&tip, batch->repo, BRANCH_REFS, branch, err) < 0 ||
 		       branch_is_in_use(&in_use, batch->repo, branch, err) < 0))
 		return -1;
-	if (git_oid_is_zero(&tip))
+	if (oid_is_zero(&tip))
 		return 0;
 	if (batch->how->keep_branch)
 		kept = "";

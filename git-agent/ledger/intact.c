@@ -1,52 +1,20 @@
 #include "git-agent/ledger/intact.h"
 
-#include "lib/file.h"
-#include "worktree/git/change.h"
-
-/* New objects are nearly always loose, which one look at the disk shows. */
-bool intact_object(struct repo *repo, const git_oid *id)
-{
-	const char *hex = OID_HEX(id);
-	AUTO_FREE char *path = xasprintf("%s/%.2s/%s", repo->objects_dir, hex, hex + 2);
-	git_odb *afresh = NULL;
-	git_repository *objects;
-	AUTO(error) err = { 0 };
-	bool found = file_exists(AT_FDCWD, path);
-
-	if (!found && !repo_objects(&objects, repo, &err) &&
-	    !git_odb_open(&afresh, repo->objects_dir))
-		found = git_odb_exists(afresh, id);
-	git_odb_free(afresh);
-	return found;
-}
-
-/* libgit2 keeps no blobs in memory, so its usual view of them is true. */
-static bool has_blobs(struct repo *repo, const struct changes *changes)
-{
-	AUTO(error) err = { 0 };
-	git_repository *objects;
-	git_odb *odb = NULL;
-	bool found = !repo_objects(&objects, repo, &err) && !git_repository_odb(&odb, objects);
-
-	for (size_t i = 0; found && i < changes->nr; i++)
-		if (changes->v[i].new_mode && changes->v[i].new_mode != GIT_FILEMODE_COMMIT)
-			found = git_odb_exists(odb, &changes->v[i].new_id);
-	git_odb_free(odb);
-	return found;
-}
+#include "worktree/repo/change.h"
 
 static bool is_intact(struct repo *repo, json_object *candidate)
 {
 	AUTO(changes) changes = { 0 };
 	AUTO(error) err = { 0 };
-	git_oid commit, parent, tree;
+	struct oid commit, parent, tree;
 
 	/* A checkpoint may have taken its commit away while it was being evaluated. */
 	if (!record_oid(&commit, candidate, "commit") || !record_oid(&parent, candidate, "parent"))
 		return !record_is(candidate, "verdict", "accepted");
-	return intact_object(repo, &commit) && !repo_tree_of(&tree, repo, &commit, &err) &&
-	       intact_object(repo, &tree) &&
-	       !changes_list(&changes, repo, &parent, &commit, &err) && has_blobs(repo, &changes);
+	return repo_has_object(repo, &commit) && !repo_tree_of(&tree, repo, &commit, &err) &&
+	       repo_has_object(repo, &tree) &&
+	       !changes_list(&changes, repo, &parent, &commit, &err) &&
+	       changes_are_stored(repo, &changes);
 }
 
 static void withdraw_result(json_object *record, json_object *winner)

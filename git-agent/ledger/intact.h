@@ -9,9 +9,6 @@
 
 #define PRUNED "was pruned from the repository while the run was live, as by 'git gc --prune=now'"
 
-/* Whether it is on disk now, whatever libgit2 remembers. */
-bool intact_object(struct repo *repo, const git_oid *id);
-
 /*
  * Takes away the commit of each candidate, from the index `from` on, that has
  * lost an object. If one had been accepted the run has failed: the record says

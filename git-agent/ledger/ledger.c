@@ -26,7 +26,7 @@ int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref 
 
 	journal_replay(&replay, repo, ref->id);
 	out->commit = ref->commit;
-	if (git_oid_is_zero(&out->commit) &&
+	if (oid_is_zero(&out->commit) &&
 	    refs_read(&out->commit, repo, LEDGER_REFS, ref->id, err) < 0)
 		return -1;
 	if (replay.record) {
@@ -36,7 +36,7 @@ int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref 
 		out->record = steal(replay.record);
 		return 0;
 	}
-	if (git_oid_is_zero(&out->commit))
+	if (oid_is_zero(&out->commit))
 		return 0;
 	return record_read(&out->record, repo, &out->commit, ref->id, err);
 }
@@ -58,7 +58,7 @@ static int locate_by_id(struct run_ref *out, struct repo *repo, const char *name
 	if (name && run_id_is_valid(name)) {
 		if (refs_read(&out->commit, repo, LEDGER_REFS, name, err) < 0)
 			return -1;
-		if (!git_oid_is_zero(&out->commit)) {
+		if (!oid_is_zero(&out->commit)) {
 			memcpy(out->id, name, strlen(name));
 			return 0;
 		}
@@ -90,7 +90,7 @@ static int search_records(struct run_ref *out, struct repo *repo, const char *br
 }
 
 /* Any commit can name a run, and `audit` would then vouch for a branch that it never looked at. */
-static bool is_disowned(struct repo *repo, const struct run_ref *ref, const git_oid *tip)
+static bool is_disowned(struct repo *repo, const struct run_ref *ref, const struct oid *tip)
 {
 	AUTO(stored_run) run = { 0 };
 	AUTO(error) unreadable = { 0 };
@@ -105,14 +105,14 @@ static int locate_by_branch(struct run_ref *out, struct repo *repo, const char *
 {
 	const char *branch = starts_with(name, BRANCH_REFS) ? name + strlen(BRANCH_REFS) : name;
 	AUTO_FREE char *id = NULL;
-	git_oid tip;
+	struct oid tip;
 
 	if (!branch_name_is_valid(branch))
 		return 0;
 	if (refs_read(&tip, repo, BRANCH_REFS, branch, err) < 0)
 		return -1;
 	/* A mistyped id is not worth reading every record for. */
-	if (git_oid_is_zero(&tip) && run_id_is_valid(branch))
+	if (oid_is_zero(&tip) && run_id_is_valid(branch))
 		return 0;
 	id = commit_run_id(repo, &tip);
 	if (id && run_id_is_valid(id) && locate_by_id(out, repo, id, err) < 0)
@@ -157,7 +157,7 @@ int ledger_find(struct stored_run *out, struct repo *repo, const char *name, str
 	const char *slash = name ? strrchr(name, '/') : NULL;
 	const char *candidate = slash ? slash + 1 : name;
 	AUTO_FREE char *run = slash ? xstrndup(name, slash - name) : NULL;
-	git_oid branch = { 0 };
+	struct oid branch = { 0 };
 
 	if (!candidate || !candidate_id_is_valid(candidate))
 		return find_run(out, repo, name, err);
@@ -165,7 +165,7 @@ int ledger_find(struct stored_run *out, struct repo *repo, const char *name, str
 	if (slash && branch_name_is_valid(name) &&
 	    refs_read(&branch, repo, BRANCH_REFS, name, err) < 0)
 		return -1;
-	if (!git_oid_is_zero(&branch))
+	if (!oid_is_zero(&branch))
 		return find_run(out, repo, name, err);
 	if (find_run(out, repo, run, err) < 0)
 		return -1;

@@ -18,7 +18,7 @@ MUST_USE int ledger_recover(struct repo *repo, struct error *err);
 struct stored_run {
 	json_object *record;	/* checked for shape; its ids and names are safe to hand to git */
 	json_object *candidate; /* the one that "RUN/2.3" names, within `record`; else NULL */
-	git_oid commit;		/* the ledger commit; zero for a live run that has none yet */
+	struct oid commit;	/* the ledger commit; zero for a live run that has none yet */
 	bool live;
 };
 

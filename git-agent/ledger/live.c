@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "git-agent/ledger/branch.h"
-#include "git-agent/ledger/fingerprint.h"
 #include "git-agent/ledger/intact.h"
 #include "git-agent/ledger/store.h"
+#include "git-agent/worker/fingerprint.h"
 
 #define OUTPUT_MAX ((off_t)(8 * MIB))
 
@@ -36,7 +36,7 @@ static int go_on(struct live *live, const char *id, struct error *err)
 
 	if (store_attach(store, err) < 0)
 		return -1;
-	if (git_oid_is_zero(&store->commit))
+	if (oid_is_zero(&store->commit))
 		return 0;
 	if (record_read(&stored, store->repo, &store->commit, id, err) < 0)
 		return -1;
@@ -52,10 +52,6 @@ static int start_journal(struct live *live, const char *id, struct error *err)
 {
 	json_object *record = live->store.record;
 	AUTO_PTR(json) secrets = NULL;
-	git_repository *objects;
-
-	if (repo_objects(&objects, live->store.repo, err) < 0)
-		return -1;
 	secrets = fingerprints_take(record);
 	if (json_length(json_get(record, "candidates")) && go_on(live, id, err) < 0)
 		return -1;

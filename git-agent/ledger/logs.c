@@ -93,7 +93,7 @@ static int in_running_order(const void *left, const void *right)
 /* Where a log may be found whole. A commit empties the spool, so that is read first. */
 struct shelf {
 	struct run_files waiting;
-	git_oid commit;
+	struct oid commit;
 	struct strvec stored;
 };
 
@@ -108,7 +108,7 @@ static int shelf_open(struct shelf *shelf, const struct reading *reading, struct
 	run_files_read_waiting(&shelf->waiting, reading->stem);
 	if (refs_read(&shelf->commit, reading->repo, LEDGER_REFS, reading->id, err) < 0)
 		return -1;
-	if (git_oid_is_zero(&shelf->commit))
+	if (oid_is_zero(&shelf->commit))
 		return 0;
 	return run_files_list(&shelf->stored, reading->repo, &shelf->commit, err);
 }

@@ -171,7 +171,7 @@ int record_parse(json_object **out, const char *data, size_t len, struct error *
 	return 0;
 }
 
-int record_read(json_object **out, struct repo *repo, const git_oid *commit, const char *id,
+int record_read(json_object **out, struct repo *repo, const struct oid *commit, const char *id,
 		struct error *err)
 {
 	AUTO_PTR(json) record = NULL;
@@ -192,7 +192,7 @@ bool record_is(json_object *object, const char *path, const char *text)
 	return text && text_equal(json_get_string(object, path), text);
 }
 
-bool record_oid(git_oid *out, json_object *object, const char *path)
+bool record_oid(struct oid *out, json_object *object, const char *path)
 {
 	return oid_parse(out, json_get_string(object, path));
 }

@@ -2,7 +2,7 @@
 #ifndef LEDGER_RECORD_H
 #define LEDGER_RECORD_H
 
-#include "worktree/git/repo.h"
+#include "worktree/repo/repo.h"
 
 #define LEDGER_FORMAT 1
 #define RECORD_FILE "run.json"
@@ -10,7 +10,6 @@
 #define RECORD_MAX (1024 * MIB)
 #define RECORD_FULL (RECORD_MAX / 2)
 #define RUN_ID_MAX 64
-#define OID_DIGITS ((size_t)40)
 
 /* The time to the millisecond, then 30 random bits. The caller frees it. */
 ALLOCATES char *run_id_new(void);
@@ -32,14 +31,14 @@ bool branch_name_is_valid(const char *name);
 MUST_USE int record_parse(json_object **out, const char *data, size_t len, struct error *err);
 
 /* The record in a ledger commit, which must be that of run `id`. */
-MUST_USE int record_read(json_object **out, struct repo *repo, const git_oid *commit,
+MUST_USE int record_read(json_object **out, struct repo *repo, const struct oid *commit,
 			 const char *id, struct error *err);
 
 /* Whether the string at `path` is `text`. */
 bool record_is(json_object *object, const char *path, const char *text);
 
 /* Whether there is an object id at `path`. */
-MUST_USE bool record_oid(git_oid *out, json_object *object, const char *path);
+MUST_USE bool record_oid(struct oid *out, json_object *object, const char *path);
 
 json_object *record_candidate(json_object *record, const char *id);
 

@@ -14,11 +14,11 @@ static int choose_record(struct replay *replay, size_t *kept, struct repo *repo,
 {
 	AUTO_PTR(json) stored = NULL;
 	AUTO(error) damage = { 0 };
-	git_oid commit;
+	struct oid commit;
 
 	if (refs_read(&commit, repo, LEDGER_REFS, id, err) < 0)
 		return -1;
-	if (git_oid_is_zero(&commit) || record_read(&stored, repo, &commit, id, &damage) < 0)
+	if (oid_is_zero(&commit) || record_read(&stored, repo, &commit, id, &damage) < 0)
 		return 0;
 	*kept = record_first_at_work(stored, 0);
 	if (replay->record ? json_length(json_get(stored, "candidates")) >

@@ -114,14 +114,14 @@ static int scan_with_git(const struct scan *scan, struct repo *repo, struct erro
 
 static void take_exact(void *out, const char *rest_of_name, const char *hex)
 {
-	git_oid value;
+	struct oid value;
 
 	if (!*rest_of_name && oid_parse(&value, hex))
-		*(git_oid *)out = value;
+		*(struct oid *)out = value;
 }
 
 /* Loose before packed, as git reads them: packing writes the one before it removes the other. */
-int refs_read(git_oid *out, struct repo *repo, const char *prefix, const char *name,
+int refs_read(struct oid *out, struct repo *repo, const char *prefix, const char *name,
 	      struct error *err)
 {
 	AUTO_FREE char *ref = xasprintf("%s%s", prefix, name);
@@ -129,7 +129,7 @@ int refs_read(git_oid *out, struct repo *repo, const char *prefix, const char *n
 	struct scan scan = { ref, take_exact, out };
 	AUTO(strbuf) text = { 0 };
 
-	*out = (git_oid){ 0 };
+	*out = (struct oid){ 0 };
 	if (!refs_are_files(repo))
 		return scan_with_git(&scan, repo, err);
 	if (!file_read(&text, AT_FDCWD, path, 4 * KIB, err)) {
@@ -150,7 +150,7 @@ static int newest_first(const void *left, const void *right)
 	const struct run_ref *a = left, *b = right;
 	int order = strcmp(b->id, a->id);
 
-	return order ? order : git_oid_cmp(&a->commit, &b->commit);
+	return order ? order : oid_cmp(&a->commit, &b->commit);
 }
 
 static void keep_newest(struct run_refs *runs)

@@ -17,12 +17,12 @@
 bool refs_are_files(struct repo *repo);
 
 /* The value of the ref that `prefix` and `name` spell. */
-MUST_USE int refs_read(git_oid *out, struct repo *repo, const char *prefix, const char *name,
+MUST_USE int refs_read(struct oid *out, struct repo *repo, const char *prefix, const char *name,
 		       struct error *err);
 
 struct run_ref {
 	char id[RUN_ID_MAX + 1];
-	git_oid commit; /* zero if it has yet to be read */
+	struct oid commit; /* zero if it has yet to be read */
 };
 
 /* The newest `limit` of the runs offered to it whose ids start or end with `part`, if given. */

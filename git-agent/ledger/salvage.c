@@ -1,7 +1,8 @@
 #include "git-agent/ledger/salvage.h"
 
-#include "git-agent/ledger/fingerprint.h"
 #include "git-agent/ledger/record.h"
+#include "git-agent/worker/fingerprint.h"
+#include "worktree/capture/capture.h"
 
 char *salvage_owner(const char *run, const char *candidate)
 {
@@ -14,11 +15,11 @@ static int take_worktree(struct worktree **out, struct repo *repo, json_object *
 	AUTO_FREE char *owner =
 		salvage_owner(json_get_text(record, "id"), json_get_text(candidate, "id"));
 
-	return worktree_salvage(out, repo, owner, err);
+	return worktree_adopt(out, repo, owner, err);
 }
 
 static int capture_without_secrets(struct capture *capture, const struct salvage *salvage,
-				   struct worktree *worktree, const git_oid *parent,
+				   struct worktree *worktree, const struct oid *parent,
 				   struct error *err)
 {
 	AUTO(secrets) secrets = { 0 };
@@ -41,7 +42,7 @@ static int commit_work(const struct salvage *salvage, json_object *candidate,
 			  json_get_text(candidate, "id"), json_get_text(salvage->record, "id"));
 	AUTO(capture) capture = { 0 };
 	AUTO(changes) changes = { 0 };
-	git_oid parent, commit;
+	struct oid parent, commit;
 	json_object *files;
 
 	if (!record_oid(&parent, candidate, "parent"))

@@ -2,7 +2,7 @@
 #ifndef LEDGER_SALVAGE_H
 #define LEDGER_SALVAGE_H
 
-#include "worktree/git/worktree.h"
+#include "worktree/snapshot/worktree.h"
 
 /* The `owner` of an executor's worktree, by which it is found again. The caller frees it. */
 ALLOCATES char *salvage_owner(const char *run, const char *candidate);

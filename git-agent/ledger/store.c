@@ -12,7 +12,7 @@
 #define FRESH_NAMES_MAX 1000
 
 struct parents {
-	git_oid *v;
+	struct oid *v;
 	size_t nr;
 };
 
@@ -21,12 +21,12 @@ static void parents_release(struct parents *parents)
 	free(parents->v);
 }
 
-static void add_parent(struct parents *parents, const git_oid *commit)
+static void add_parent(struct parents *parents, const struct oid *commit)
 {
 	for (size_t i = 0; i < parents->nr; i++)
-		if (git_oid_equal(&parents->v[i], commit))
+		if (oid_equal(&parents->v[i], commit))
 			return;
-	if (!git_oid_is_zero(commit))
+	if (!oid_is_zero(commit))
 		*ARRAY_APPEND(parents->v, parents->nr) = *commit;
 }
 
@@ -36,7 +36,7 @@ static const char *id_of(const struct store *store)
 }
 
 /* The branch that the record asks for, and where; NULL if none. */
-static const char *wanted_branch(git_oid *target, const struct store *store)
+static const char *wanted_branch(struct oid *target, const struct store *store)
 {
 	if (!record_oid(target, store->record, "commit"))
 		return NULL;
@@ -52,7 +52,7 @@ static int read_ledger_ref(struct store *store, struct error *err)
 {
 	if (refs_read(&store->ref, store->repo, LEDGER_REFS, id_of(store), err) < 0)
 		return -1;
-	if (git_oid_is_zero(&store->ref) || !git_oid_is_zero(&store->commit))
+	if (oid_is_zero(&store->ref) || !oid_is_zero(&store->commit))
 		return 0;
 	store->commit = store->ref;
 	return repo_tree_of(&store->tree, store->repo, &store->commit, err);
@@ -60,7 +60,7 @@ static int read_ledger_ref(struct store *store, struct error *err)
 
 int store_attach(struct store *store, struct error *err)
 {
-	git_oid target, tip;
+	struct oid target, tip;
 	const char *branch = wanted_branch(&target, store);
 
 	if (read_ledger_ref(store, err) < 0 ||
@@ -77,7 +77,7 @@ static int try_branch(bool *usable, struct store *store, const char *name, struc
 {
 	AUTO_FREE char *obstacle = NULL;
 	bool in_use;
-	git_oid tip;
+	struct oid tip;
 
 	if (branch_find_obstacle(&obstacle, store->repo, name, err) < 0 ||
 	    branch_is_in_use(&in_use, store->repo, name, err) < 0 ||
@@ -139,7 +139,7 @@ static int reconsider(struct store *store, const char *complaint, bool last_chan
 		      struct error *err)
 {
 	AUTO_FREE char *obstacle = NULL;
-	git_oid target, tip;
+	struct oid target, tip;
 	const char *branch = wanted_branch(&target, store);
 
 	if (read_ledger_ref(store, err) < 0)
@@ -151,23 +151,22 @@ static int reconsider(struct store *store, const char *complaint, bool last_chan
 		return -1;
 	if (obstacle && strcmp(obstacle, branch) != 0)
 		return go_to_top(store, obstacle, err);
-	if (obstacle && !git_oid_equal(&tip, &store->branch) &&
-	    (!git_oid_equal(&tip, &target) || branch_is_the_users(store->repo, branch)))
-		return step_aside(store,
-				  git_oid_is_zero(&store->branch) ? "holds other work"
-								  : "has been moved",
-				  err);
+	if (obstacle && !oid_equal(&tip, &store->branch) &&
+	    (!oid_equal(&tip, &target) || branch_is_the_users(store->repo, branch)))
+		return step_aside(
+			store, oid_is_zero(&store->branch) ? "holds other work" : "has been moved",
+			err);
 	store->branch = tip;
 	return last_chance && strstr(complaint, BRANCH_REFS) ? go_to_top(store, NULL, err) : 0;
 }
 
 static int avoid_checked_out_branch(struct store *store, struct error *err)
 {
-	git_oid target;
+	struct oid target;
 	const char *branch = wanted_branch(&target, store);
 	bool in_use;
 
-	if (!branch || git_oid_equal(&target, &store->branch))
+	if (!branch || oid_equal(&target, &store->branch))
 		return 0;
 	if (branch_is_in_use(&in_use, store->repo, branch, err) < 0)
 		return -1;
@@ -203,19 +202,19 @@ static void add_record(struct store *store, struct run_files *files)
 static void list_parents(struct parents *parents, const struct store *store)
 {
 	json_object *candidates = json_get(store->record, "candidates");
-	git_oid commit;
+	struct oid commit;
 
 	add_parent(parents, &store->commit);
 	add_parent(parents, &store->ref);
 	if (!parents->nr && record_oid(&commit, store->record, "base") &&
-	    intact_object(store->repo, &commit))
+	    repo_has_object(store->repo, &commit))
 		add_parent(parents, &commit);
 	for (size_t i = store->settled; i < json_length(candidates); i++)
 		if (record_oid(&commit, json_object_array_get_idx(candidates, i), "commit"))
 			add_parent(parents, &commit);
 }
 
-static int write_commit(git_oid *commit, const struct store *store, const git_oid *tree,
+static int write_commit(struct oid *commit, const struct store *store, const struct oid *tree,
 			struct error *err)
 {
 	AUTO_FREE char *task = text_one_line(json_get_text(store->record, "task"), 200);
@@ -242,18 +241,18 @@ static int announce(struct store *store, struct error *err)
 	return journal_write(store->journal, JOURNAL_MOVING, moving, err);
 }
 
-static int move_refs(struct store *store, const git_oid *commit, struct error *err)
+static int move_refs(struct store *store, const struct oid *commit, struct error *err)
 {
 	AUTO(transaction) transaction = { .lock_fd = store->journal->writer };
 	AUTO_FREE char *reason = xasprintf(RUN_REFLOG "%s", id_of(store));
 	AUTO(error) unnoted = { 0 };
-	git_oid target;
+	struct oid target;
 	const char *branch = wanted_branch(&target, store);
 	time_t began;
 	int result;
 
 	transaction_move(&transaction, LEDGER_REFS, id_of(store), &store->ref, commit);
-	if (branch && !git_oid_equal(&target, &store->branch))
+	if (branch && !oid_equal(&target, &store->branch))
 		transaction_move(&transaction, BRANCH_REFS, branch, &store->branch, &target);
 	began = time(NULL);
 	result = transaction_commit(&transaction, store->repo, reason, err);
@@ -268,8 +267,8 @@ static int move_refs(struct store *store, const git_oid *commit, struct error *e
 	return 0;
 }
 
-static int prepare(git_oid *commit, git_oid *tree, struct store *store, struct run_files *files,
-		   struct error *err)
+static int prepare(struct oid *commit, struct oid *tree, struct store *store,
+		   struct run_files *files, struct error *err)
 {
 	bool with_record, stored;
 
@@ -283,8 +282,8 @@ static int prepare(git_oid *commit, git_oid *tree, struct store *store, struct r
 	if (run_files_write(tree, store->repo, files, err) < 0)
 		return -1;
 	/* Without the record in it, the same tree does not show that no candidate is new. */
-	stored = with_record && git_oid_equal(tree, &store->tree) &&
-		 git_oid_equal(&store->commit, &store->ref);
+	stored = with_record && oid_equal(tree, &store->tree) &&
+		 oid_equal(&store->commit, &store->ref);
 	if (!stored && write_commit(commit, store, tree, err) < 0)
 		return -1;
 	return announce(store, err);
@@ -292,7 +291,7 @@ static int prepare(git_oid *commit, git_oid *tree, struct store *store, struct r
 
 int store_commit(struct store *store, struct run_files *files, struct error *err)
 {
-	git_oid commit, tree;
+	struct oid commit, tree;
 
 	for (int attempt = 1;; attempt++) {
 		AUTO_FREE char *complaint = NULL;

@@ -10,9 +10,9 @@ struct store {
 	struct journal *journal;
 	json_object *record;
 
-	git_oid ref, branch;  /* what we take them to be */
-	git_oid commit, tree; /* the last that were stored */
-	size_t settled;	      /* so many candidates are reachable and will not change */
+	struct oid ref, branch;	 /* what we take them to be */
+	struct oid commit, tree; /* the last that were stored */
+	size_t settled;		 /* so many candidates are reachable and will not change */
 
 	size_t record_size, record_candidates; /* of the run.json in `tree` */
 };

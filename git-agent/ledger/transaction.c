@@ -11,7 +11,7 @@
 #define LONGEST_SECONDS 30 /* that a transaction can wait for its locks */
 
 void transaction_move(struct transaction *transaction, const char *prefix, const char *name,
-		      const git_oid *from, const git_oid *to)
+		      const struct oid *from, const struct oid *to)
 {
 	strbuf_addf(&transaction->commands, "update %s%s %s %s\n", prefix, name, OID_HEX(to),
 		    OID_HEX(from));

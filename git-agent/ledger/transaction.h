@@ -12,7 +12,7 @@ struct transaction {
 
 /* `from` is zero for a ref that must not exist, and `to` is zero to delete one. */
 void transaction_move(struct transaction *transaction, const char *prefix, const char *name,
-		      const git_oid *from, const git_oid *to);
+		      const struct oid *from, const struct oid *to);
 MUST_USE int transaction_commit(struct transaction *transaction, struct repo *repo,
 				const char *reason, struct error *err);
 void transaction_release(struct transaction *transaction);

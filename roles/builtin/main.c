@@ -1,10 +1,10 @@
-/* git-agent-builtin: the built-in agent's loop. roles/builtin/job.h says how it is run. */
+/* git-agent-builtin: the built-in agent's loop. roles/builtin/brief.h says how it is run. */
 #include <signal.h>
 #include <sys/prctl.h>
 
 #include "lib/file.h"
 #include "lib/text.h"
-#include "roles/builtin/job.h"
+#include "roles/builtin/brief.h"
 #include "roles/builtin/tool.h"
 
 #define JOB_MAX (64 * MIB)
@@ -96,7 +96,7 @@ static int read_job(json_object **job, struct error *err)
 
 static int work(char **answer, json_object *job, struct error *err)
 {
-	int64_t max_turns = json_get_int(job, "max_turns", JOB_DEFAULT_TURNS);
+	int64_t max_turns = json_get_int(job, "max_turns", BRIEF_DEFAULT_TURNS);
 	AUTO(agent)
 	agent = {
 		.talk = { .api = api_find(json_get_text(job, "api")),

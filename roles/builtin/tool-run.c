@@ -5,13 +5,13 @@
 #include <sys/wait.h>
 
 #include "lib/clock.h"
+#include "lib/excerpt.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/text.h"
 #include "roles/builtin/tool.h"
 #include "roles/builtin/words.h"
-#include "roles/excerpt.h"
 
 #define DEFAULT_TIMEOUT 600
 #define RECORDED_MAX (2 * KIB)

@@ -23,7 +23,7 @@ struct workspace {
 	int actions_fd;
 };
 
-/* `job` is as in roles/builtin/job.h. `out` must be released either way. */
+/* `job` is as in roles/builtin/brief.h. `out` must be released either way. */
 MUST_USE int workspace_init(struct workspace *out, json_object *job, struct error *err);
 void workspace_release(struct workspace *workspace);
 

@@ -2,7 +2,7 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
-#include "roles/builtin/job.h"
+#include "roles/builtin/brief.h"
 #include "roles/builtin/tool.h"
 
 int workspace_init(struct workspace *out, json_object *job, struct error *err)
@@ -10,7 +10,7 @@ int workspace_init(struct workspace *out, json_object *job, struct error *err)
 	*out = (struct workspace){
 		.root = realpath(".", NULL),
 		.writes = json_get_bool(job, "writes", false),
-		.actions_fd = JOB_ACTIONS_FD,
+		.actions_fd = BRIEF_ACTIONS_FD,
 	};
 	if (!out->root)
 		return error_errno(err, "cannot find the current folder");

@@ -1,6 +1,6 @@
 /* Whatever an agent prints, as each preset in each role. */
-#include "roles/answer.h"
-#include "roles/preset.h"
+#include "roles/agents/answer.h"
+#include "roles/agents/preset.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

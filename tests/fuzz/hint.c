@@ -1,4 +1,4 @@
-#include "git-agent/diagnose/hints.h"
+#include "git-agent/hints/hints.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

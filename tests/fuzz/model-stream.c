@@ -2,8 +2,8 @@
 #include <assert.h>
 #include <sys/param.h>
 
-#include "worktree/network/fault.h"
-#include "worktree/network/meter.h"
+#include "roles/network/fault.h"
+#include "roles/network/meter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

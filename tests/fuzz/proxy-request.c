@@ -2,8 +2,8 @@
 #include <assert.h>
 
 #include "lib/http.h"
-#include "worktree/network/call.h"
-#include "worktree/network/proxy.h"
+#include "roles/network/call.h"
+#include "roles/network/proxy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

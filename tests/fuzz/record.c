@@ -1,6 +1,6 @@
 /* A fetched record: whatever is let in must be safe to show. */
 #include "git-agent/ledger/record.h"
-#include "git-agent/ledger/summary.h"
+#include "git-agent/output/summary.h"
 #include "lib/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,5 +1,5 @@
 /* A record from a stranger, as both reports. It names no commit, so no repository is needed. */
-#include "git-agent/ledger/report.h"
+#include "git-agent/output/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,8 +2,8 @@
 #include <sys/stat.h>
 
 #include "lib/file.h"
-#include "worktree/git/index.h"
-#include "worktree/git/paths.h"
+#include "worktree/repo/index.h"
+#include "worktree/repo/paths.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

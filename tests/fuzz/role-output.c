@@ -1,4 +1,4 @@
-#include "git-agent/engine/naming.h"
+#include "git-agent/worker/naming.h"
 #include "lib/text.h"
 #include "roles/protocol.h"
 

@@ -1,4 +1,4 @@
-#include "git-agent/diagnose/simulation.h"
+#include "git-agent/checks/simulation.h"
 #include "lib/file.h"
 
 static const char rules[] =

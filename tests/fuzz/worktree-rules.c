@@ -1,6 +1,6 @@
 /* A path, a NUL, and the .gitignore or .gitattributes that a role put in each folder above it. */
-#include "worktree/git/paths.h"
-#include "worktree/git/rules.h"
+#include "worktree/repo/paths.h"
+#include "worktree/repo/rules.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 #include <setjmp.h>
 
-#include "roles/answer.h"
-#include "roles/preset.h"
+#include "roles/agents/answer.h"
+#include "roles/agents/preset.h"
 
 #include <cmocka.h>
 

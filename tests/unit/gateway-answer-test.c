@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 
 #include "lib/file.h"
-#include "worktree/network/answer.h"
+#include "roles/network/answer.h"
 
 static void assert_passes_as(const char *key, const char *reply, const char *expected)
 {

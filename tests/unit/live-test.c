@@ -8,9 +8,9 @@
 #include <cmocka.h>
 
 #include "git-agent/ledger/files.h"
-#include "git-agent/ledger/fingerprint.h"
 #include "git-agent/ledger/ledger.h"
 #include "git-agent/ledger/live.h"
+#include "git-agent/worker/fingerprint.h"
 #include "lib/file.h"
 #include "lib/text.h"
 
@@ -28,11 +28,11 @@ struct fixture {
 			fail_msg("%s", fixture->err.message); \
 	} while (0)
 
-static void open_repository(struct fixture *fixture, git_oid *base)
+static void open_repository(struct fixture *fixture, struct oid *base)
 {
 	AUTO(process) git = { 0 };
 	AUTO(changes) none = { 0 };
-	git_oid tree;
+	struct oid tree;
 
 	assert_non_null(mkdtemp(fixture->folder));
 	setenv("HOME", fixture->folder, 1);
@@ -47,7 +47,7 @@ static int begin(void **state)
 {
 	struct fixture *fixture = *state = xcalloc(1, sizeof(*fixture));
 	AUTO_FREE char *id = run_id_new();
-	git_oid base;
+	struct oid base;
 
 	*fixture = (struct fixture){ "/tmp/live-test.XXXXXX", .record = json_object_new_object() };
 	open_repository(fixture, &base);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#include "worktree/network/llm.h"
+#include "roles/network/llm.h"
 
 /* `expected` is "API URL KEY", or else part of the error. */
 static void assert_resolves(const char *variables, struct llm_config config, const char *provider,

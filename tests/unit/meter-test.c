@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#include "worktree/network/meter.h"
+#include "roles/network/meter.h"
 
 static const struct llm_price no_price = { NAN, NAN, NAN, NAN };
 

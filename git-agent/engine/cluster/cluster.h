@@ -18,14 +18,14 @@
 #ifndef CLUSTER_CLUSTER_H
 #define CLUSTER_CLUSTER_H
 
-#include "git-agent/engine/worker.h"
+#include "git-agent/worker/worker.h"
 
 /* Checks before a run that nodes can have the worktree that a local run would have. */
-MUST_USE int cluster_prepare(struct modules *modules, struct repo *repo, const git_oid *base,
+MUST_USE int cluster_prepare(struct modules *modules, struct repo *repo, const struct oid *base,
 			     struct error *err);
 
 /* The launcher; see pool.h. */
-int cluster_relay(const struct workplace *place, json_object *job, struct link *link);
+int cluster_submit(const struct workplace *place, json_object *job, struct link *link);
 
 /* The node's side, on stdin and stdout. Gives an exit status. */
 int cluster_node(void);

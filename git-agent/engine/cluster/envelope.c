@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "roles/role.h"
-#include "worktree/git/host.h"
+#include "worktree/repo/host.h"
 
 static void add_variables(json_object *environment, const struct settings *settings)
 {
@@ -49,11 +49,11 @@ static void name_repository(json_object *envelope, const struct repo *repo)
 {
 	char host[HOST_NAME_MAX + 1] = "";
 	AUTO_FREE char *where = NULL;
-	git_oid digest = { 0 };
+	struct oid digest;
 
 	gethostname(host, sizeof(host) - 1);
 	where = xasprintf("%s:%s", host, repo->common_dir);
-	git_odb_hash(&digest, where, strlen(where), GIT_OBJECT_BLOB);
+	digest = oid_of_blob(where, strlen(where));
 	json_set_string(envelope, "repository", OID_HEX(&digest));
 }
 

@@ -9,8 +9,8 @@
 
 #include "git-agent/engine/cluster/cluster.h"
 #include "git-agent/engine/cluster/envelope.h"
+#include "git-agent/engine/cluster/packs.h"
 #include "git-agent/engine/cluster/slurm.h"
-#include "git-agent/engine/cluster/transfer.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -150,8 +150,7 @@ static int fetch(struct node *node, struct error *err)
 		return 0;
 	has_base = json_length(json_get(request, "have")) > 0;
 	if (channel_send(node->link.out, request, err) < 0 ||
-	    transfer_receive(&node->link.in, node->repo, has_base ? TRANSFER_SMALL : TRANSFER_LARGE,
-			     err) < 0 ||
+	    pack_receive(&node->link.in, node->repo, has_base ? PACK_SMALL : PACK_LARGE, err) < 0 ||
 	    declare_shallow(node, json_get_text(node->job, "base"), err) < 0)
 		return -1;
 	json_for_each(commit, json_get(request, "want"))
@@ -169,7 +168,7 @@ static int fetch_modules(struct node *node, struct error *err)
 		if (file_exists(node->folder, name))
 			continue;
 		link_send(&node->link, "module", json_new_string(commit));
-		if (transfer_receive(&node->link.in, node->repo, TRANSFER_LARGE, err) < 0 ||
+		if (pack_receive(&node->link.in, node->repo, PACK_LARGE, err) < 0 ||
 		    declare_shallow(node, commit, err) < 0 ||
 		    file_write(node->folder, name, "", 0, 0600, err) < 0)
 			return -1;
@@ -184,8 +183,7 @@ static int hand_over(struct link *link, const char *commit, struct error *err)
 
 	strbuf_addf(&revisions, "%s\n^%s\n", commit, json_get_text(node->job, "commit"));
 	link_send(link, "objects", json_object_new_boolean(true));
-	return transfer_send(link->out, node->repo, &revisions, err) < 0 ? -1
-									 : mark(node, commit, err);
+	return pack_send(link->out, node->repo, &revisions, err) < 0 ? -1 : mark(node, commit, err);
 }
 
 static int settle(struct workplace *place, struct node *node, struct error *err)

@@ -1,11 +1,11 @@
 #include "git-agent/engine/cluster/cluster.h"
 #include "git-agent/engine/cluster/slurm.h"
 #include "lib/text.h"
-#include "worktree/git/change.h"
-#include "worktree/git/host.h"
+#include "worktree/repo/change.h"
+#include "worktree/repo/host.h"
 
 /* Appends the lines of every .gitattributes in `base` that speak of filters. */
-static int find_filters(struct strbuf *lines, struct repo *repo, const git_oid *base,
+static int find_filters(struct strbuf *lines, struct repo *repo, const struct oid *base,
 			struct error *err)
 {
 	AUTO(process) git = { 0 };
@@ -19,7 +19,7 @@ static int find_filters(struct strbuf *lines, struct repo *repo, const git_oid *
 	return 0;
 }
 
-static int refuse_filters(struct repo *repo, const git_oid *base, struct error *err)
+static int refuse_filters(struct repo *repo, const struct oid *base, struct error *err)
 {
 	AUTO(strbuf) attributes = { 0 };
 	AUTO(strvec) lines = { 0 };
@@ -53,7 +53,7 @@ static int refuse_included(struct repo *repo, struct error *err)
 	return 0;
 }
 
-static int survey(struct modules *modules, struct repo *repo, const git_oid *commit,
+static int survey(struct modules *modules, struct repo *repo, const struct oid *commit,
 		  struct error *err);
 
 static int add_module(struct modules *modules, struct repo *above, const struct change *gitlink,
@@ -72,25 +72,25 @@ static int add_module(struct modules *modules, struct repo *above, const struct 
 }
 
 /* Without a .gitmodules, the tree is not worth reading. */
-static int survey(struct modules *modules, struct repo *repo, const git_oid *commit,
+static int survey(struct modules *modules, struct repo *repo, const struct oid *commit,
 		  struct error *err)
 {
 	AUTO(changes) files = { 0 };
 	unsigned declared;
-	git_oid id;
+	struct oid id;
 
 	if (repo_find_path(&declared, &id, repo, commit, ".gitmodules", err) < 0 ||
 	    refuse_filters(repo, commit, err) < 0 ||
 	    (declared && changes_list(&files, repo, NULL, commit, err) < 0))
 		return -1;
 	for (size_t i = 0; i < files.nr; i++)
-		if (files.v[i].new_mode == GIT_FILEMODE_COMMIT &&
+		if (files.v[i].new_mode == MODE_SUBMODULE &&
 		    add_module(modules, repo, &files.v[i], err) < 0)
 			return -1;
 	return 0;
 }
 
-int cluster_prepare(struct modules *modules, struct repo *repo, const git_oid *base,
+int cluster_prepare(struct modules *modules, struct repo *repo, const struct oid *base,
 		    struct error *err)
 {
 	if (slurm_check(err) < 0 || refuse_included(repo, err) < 0)

@@ -2,7 +2,7 @@
 #ifndef CLUSTER_SLURM_H
 #define CLUSTER_SLURM_H
 
-#include "worktree/git/repo.h"
+#include "worktree/repo/repo.h"
 
 MUST_USE int slurm_check(struct error *err);
 

@@ -1,0 +1,32 @@
+/* Checking what a record says against what git has. Nothing in the record is believed. */
+#ifndef CHECKS_AUDIT_H
+#define CHECKS_AUDIT_H
+
+#include "git-agent/config/settings.h"
+#include "git-agent/ledger/ledger.h"
+
+struct audit {
+	struct repo *repo;
+	const struct stored_run *run;
+	bool by_manifest; /* the reviewer's rules must hold for all that the result brings */
+	/* An array of {"check", "result", "detail"}; a result is "ok", "note" or "fail". */
+	json_object *findings;
+};
+
+void audit_say(struct audit *audit, const char *check, const char *result, const char *format, ...)
+	PRINTF(4, 5);
+bool audit_passed(const struct audit *audit);
+
+/* "commits", "verdicts", "base" and "branch": all that needs no settings. */
+MUST_USE int audit_record(struct audit *audit, struct error *err);
+
+/* "scope": each accepted change, and the candidate that was named, by these settings' rules. */
+MUST_USE int audit_scope(struct audit *audit, const struct settings *settings, struct error *err);
+
+/* "manifest": the run was judged as `manifest` asks. */
+void audit_manifest(struct audit *audit, const struct settings *manifest);
+
+/* "rerun": the evaluators, once more. The settings must be trusted. */
+MUST_USE int audit_rerun(struct audit *audit, const struct settings *settings, struct error *err);
+
+#endif

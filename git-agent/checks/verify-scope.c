@@ -1,0 +1,169 @@
+/* Whether the manifest's rules say what their author means. */
+#include "git-agent/checks/verify-check.h"
+#include "git-agent/config/checkout.h"
+#include "git-agent/config/guard.h"
+#include "git-agent/config/project.h"
+#include "git-agent/engine/preflight.h"
+#include "lib/text.h"
+#include "worktree/policy/globs.h"
+
+static void check_manifest(const struct verifier *verifier)
+{
+	const struct settings *settings = verifier->settings;
+	AUTO(error) err = { 0 };
+
+	if (settings->source)
+		verifier_report(verifier, CHECK_PASS, "%s is valid", settings->source);
+	strvec_for_each(note, &settings->notes)
+		verifier_report(verifier, CHECK_WARN, "%s", note);
+	/* The flags of a run may yet mend it. */
+	if (preflight_search(settings, &err) < 0)
+		verifier_report(verifier, CHECK_WARN, "%s", err.message);
+}
+
+static void check_executor(const struct verifier *verifier)
+{
+	if (!verifier->settings->roles[ROLE_EXECUTOR].nr)
+		verifier_report(
+			verifier, CHECK_WARN,
+			"there is no executor and no model key; 'run' will need --agent or --executor");
+}
+
+static bool matches_any(const char *key, const char *glob, const struct strvec *files)
+{
+	bool guards = ends_with(key, ".protect") || ends_with(key, ".hide");
+	AUTO(strvec) alone = { 0 };
+	AUTO_PTR(globs) set = NULL;
+	AUTO(error) err = { 0 };
+
+	strvec_push(&alone, glob);
+	if ((guards ? globs_compile_guards : globs_compile)(&set, &alone, &err) < 0)
+		return false;
+	strvec_for_each(file, files)
+		if (globs_match(set, file))
+			return true;
+	return false;
+}
+
+static void check_globs(const struct verifier *verifier)
+{
+	static const char *const keys[] = { "paths.write", "paths.protect", "paths.read",
+					    "paths.hide", "setup.inputs" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		json_for_each(item, json_get(verifier->settings->json, keys[i])) {
+			const char *glob = json_get_text(item, "");
+
+			/* Such a file is protected so that it cannot be added. */
+			if (ends_with(keys[i], "protect") && test_runner_reads(glob))
+				continue;
+			if (strcmp(glob, "**") != 0 && !matches_any(keys[i], glob, verifier->files))
+				verifier_report(
+					verifier, CHECK_WARN,
+					"%s: '%s' matches no file; globs start at the root, and '**/' is any folder",
+					keys[i], glob);
+		}
+	}
+}
+
+static bool allows(const struct policy *policy, const struct action *action)
+{
+	AUTO(decision) decision = { 0 };
+
+	policy_judge(&decision, policy, action);
+	return decision.effect != EFFECT_DENY;
+}
+
+static bool is_writable(const struct verifier *verifier, const char *path)
+{
+	return allows(verifier->policy, &(struct action){ "write", "file.write", .path = path });
+}
+
+static void add_if_writable(struct strvec *open, const struct verifier *verifier, const char *path)
+{
+	if (!strvec_has(open, path) && is_writable(verifier, path))
+		strvec_push(open, path);
+}
+
+static void add_open_tests(struct strvec *open, const struct verifier *verifier)
+{
+	AUTO(strvec) writable = { 0 };
+	AUTO(error) err = { 0 };
+
+	strvec_for_each(file, verifier->files)
+		if ((strstr(file, "test") || strstr(file, "spec")) && is_writable(verifier, file))
+			strvec_push(&writable, file);
+	error_ignore(project_find_tests(open, &writable, &err), &err);
+}
+
+static void add_open_files(struct strvec *open, const struct verifier *verifier)
+{
+	const char *top = verifier->repo->top;
+	AUTO(starts) starts = { 0 };
+
+	guard_role_starts(&starts, verifier->settings->json, "evaluator");
+	guard_role_starts(&starts, verifier->settings->json, "goal_evaluator");
+	strvec_extend(&starts.programs, &starts.modules);
+	strvec_for_each(program, &starts.programs) {
+		const struct test_runner *runner = test_runner_find(program);
+
+		for (size_t i = 0; runner && runner->files[i]; i++)
+			add_if_writable(open, verifier, runner->files[i]);
+	}
+	strvec_for_each(script, &starts.scripts) {
+		AUTO_FREE char *path = top ? checkout_relative(top, "", script) : NULL;
+
+		if (path && *path)
+			add_if_writable(open, verifier, path);
+	}
+}
+
+static void check_evaluator(const struct verifier *verifier)
+{
+	AUTO(strvec) open = { 0 };
+	AUTO_FREE char *list = NULL;
+
+	if (!verifier->settings->roles[ROLE_EVALUATOR].nr) {
+		verifier_report(verifier, CHECK_WARN,
+				"there is no evaluator, so any change in scope is accepted");
+		return;
+	}
+	add_open_files(&open, verifier);
+	add_open_tests(&open, verifier);
+	list = strvec_join(&open, ", ");
+	if (open.nr)
+		verifier_report(
+			verifier, CHECK_WARN,
+			"the executor can defeat the evaluator by writing %s; list them in paths.protect",
+			list);
+}
+
+static void check_commands(const struct verifier *verifier)
+{
+	static const char *const anything[] = {
+		"any-program --any argument", "sh -c anything",
+		"bash -c anything",	      "env anything",
+		"python -c anything",	      "python3 -c anything"
+	};
+
+	for (size_t i = 0;
+	     !verifier->settings->config.policy.any_command && i < ARRAY_SIZE(anything); i++) {
+		if (allows(verifier->policy,
+			   &(struct action){ "exec", "command.run", .command = anything[i] })) {
+			verifier_report(verifier, CHECK_WARN,
+					"commands admits '%s', and so restricts nothing",
+					anything[i]);
+			return;
+		}
+	}
+}
+
+const struct static_check scope_checks[] = {
+	{ "manifest", NULL, check_manifest, "there is no manifest; 'git agent init' writes one" },
+	{ "executor", NULL, check_executor, "there is an executor" },
+	{ "evaluator", NULL, check_evaluator,
+	  "the executor cannot change the usual files that decide a test" },
+	{ "globs", NULL, check_globs, "every glob matches a file" },
+	{ "commands", NULL, check_commands, "no pattern in commands admits everything" },
+	{ 0 },
+};

@@ -1,0 +1,323 @@
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "git-agent/engine/cluster/cluster.h"
+#include "git-agent/engine/cluster/envelope.h"
+#include "git-agent/engine/cluster/packs.h"
+#include "git-agent/engine/cluster/slurm.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+#define ATTEMPTS 3
+
+/* How long a worker may take to end a role and send its work, before its node counts as lost. */
+#define GRACE_SECONDS 60
+
+struct submission {
+	const struct workplace *place;
+	json_object *job;
+	struct link *home;
+	bool answered; /* the coordinator has its result, or is gone */
+	bool greeted;  /* a worker has started on some node */
+	json_object *stop;
+	struct strbuf complaint; /* srun's last */
+};
+
+/* One allocation. */
+struct attempt {
+	struct submission *submission;
+	struct process srun;
+	struct link node;
+	int errors;
+	bool placed;
+	double deadline; /* or 0 */
+};
+
+static void answer(struct submission *submission, json_object *result)
+{
+	link_send(submission->home, "result", result);
+	submission->answered = true;
+}
+
+static void answer_error(struct submission *submission, const struct error *err, bool fatal)
+{
+	json_object *result = json_object_new_object();
+
+	json_set_string(result, "error", err->message);
+	json_set_bool(result, "fatal", fatal);
+	answer(submission, result);
+}
+
+static int on_hello(struct attempt *attempt, json_object *hello, struct error *err)
+{
+	struct submission *submission = attempt->submission;
+	AUTO_PTR(json) envelope = NULL;
+
+	submission->greeted = true;
+	if (!strcmp(json_get_text(hello, "version"), PACKAGE_VERSION)) {
+		envelope = envelope_seal(submission->place, submission->job);
+		link_send(submission->home, "phase", json_new_string("preparing"));
+		return channel_send(attempt->node.out, envelope, err);
+	}
+	error_store(err, 0, false,
+		    "node '%s' has git agent %s and this machine " PACKAGE_VERSION
+		    "; install the same version on both",
+		    json_get_text(hello, "node"), json_get_text(hello, "version"));
+	answer_error(submission, err, true);
+	return 0;
+}
+
+/* Adds the line if `hex` is a commit that we have too. */
+static void add_revision(struct strbuf *revisions, struct repo *repo, const char *format,
+			 const char *hex)
+{
+	AUTO(error) err = { 0 };
+	struct oid commit, tree;
+
+	if (oid_parse(&commit, hex) && !repo_tree_of(&tree, repo, &commit, &err))
+		strbuf_addf(revisions, format, hex);
+}
+
+/* History below the base stays here, so of another base's commit only the files are spared. */
+static int on_want(struct attempt *attempt, json_object *message, struct error *err)
+{
+	struct repo *repo = attempt->submission->place->repo;
+	AUTO(strbuf) revisions = { 0 };
+
+	add_revision(&revisions, repo, "--shallow %s\n",
+		     json_get_string(attempt->submission->job, "base"));
+	json_for_each(commit, json_get(message, "want"))
+		add_revision(&revisions, repo, "%s\n", json_get_string(commit, ""));
+	json_for_each(commit, json_get(message, "have"))
+		add_revision(&revisions, repo, "^%s\n", json_get_string(commit, ""));
+	add_revision(&revisions, repo, "^%s^{tree}\n", json_get_string(message, "like"));
+	return pack_send(attempt->node.out, repo, &revisions, err);
+}
+
+static int on_module(struct attempt *attempt, const char *commit, struct error *err)
+{
+	const struct modules *modules = attempt->submission->place->modules;
+	AUTO(strbuf) revisions = { 0 };
+	AUTO_PTR(repo) clone = NULL;
+	size_t at = 0;
+
+	while (at < modules->commits.nr && strcmp(modules->commits.v[at], commit) != 0)
+		at++;
+	if (at == modules->commits.nr)
+		return error_set(err, "the node asks for a submodule that the base lacks");
+	if (repo_open(&clone, modules->clones.v[at], err) < 0)
+		return -1;
+	strbuf_addf(&revisions, "--shallow %s\n%s\n", commit, commit);
+	return pack_send(attempt->node.out, clone, &revisions, err);
+}
+
+/* A commit must be one step from the one that the job was given. */
+static int check_result(struct submission *submission, json_object *result, struct error *err)
+{
+	const char *commit = json_get_string(result, "commit");
+	AUTO(strbuf) parents = { 0 };
+	AUTO_FREE char *revision = NULL;
+	struct oid id;
+
+	if (!json_get(result, "commit"))
+		return 0;
+	if (!oid_parse(&id, commit))
+		return error_set(err, "the node's result names no commit");
+	revision = xasprintf("%s^@", commit);
+	if (repo_git(&parents, submission->place->repo, err, "rev-parse", revision, NULL) < 0)
+		return -1;
+	strbuf_rtrim(&parents);
+	if (strcmp(strbuf_str(&parents), json_get_text(submission->job, "commit")) != 0)
+		return error_set(err, "the node's commit does not follow the round's parent");
+	return 0;
+}
+
+/* So that another attempt knows what is left of the budget. */
+static void count_spending(json_object *job, json_object *spent)
+{
+	struct usage usage = usage_from_json(json_get(job, "usage")), more = usage_from_json(spent);
+
+	usage_add(&usage, &more);
+	json_set(job, "usage", usage_to_json(&usage));
+}
+
+static int on_node_message(struct attempt *attempt, json_object *message, struct error *err)
+{
+	struct submission *submission = attempt->submission;
+	json_object *result = json_get_object(message, "result");
+
+	if (json_get(message, "hello"))
+		return on_hello(attempt, json_get(message, "hello"), err);
+	if (json_get(message, "want"))
+		return on_want(attempt, message, err);
+	if (json_get(message, "module"))
+		return on_module(attempt, json_get_text(message, "module"), err);
+	if (json_get(message, "objects"))
+		return pack_receive(&attempt->node.in, submission->place->repo, PACK_UNTRUSTED,
+				    err);
+	if (json_get(message, "spent"))
+		count_spending(submission->job, json_get(message, "spent"));
+	if (result && check_result(submission, result, err) < 0)
+		return -1;
+	if (json_get_number(message, "started.timeout", 0) > 0 && !submission->stop)
+		attempt->deadline = clock_now() + json_get_number(message, "started.timeout", 0) +
+				    GRACE_SECONDS;
+	if (json_get(message, "printed") && attempt->deadline > 0 && !submission->stop)
+		attempt->deadline = fmax(attempt->deadline, clock_now() + GRACE_SECONDS);
+	if (json_get(message, "ended") && !submission->stop)
+		attempt->deadline = 0;
+	attempt->placed |= json_get(message, "placed") != NULL;
+	submission->answered = result || channel_send(submission->home->out, message, err) < 0;
+	if (result)
+		answer(submission, json_object_get(result));
+	return 0;
+}
+
+static int read_node(struct attempt *attempt, struct error *err)
+{
+	channel_fill(&attempt->node.in);
+	while (!attempt->submission->answered) {
+		AUTO_PTR(json) message = NULL;
+
+		if (channel_next(&message, &attempt->node.in, err) < 0)
+			return -1;
+		if (!message)
+			break;
+		if (on_node_message(attempt, message, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A busy worker ends in good order and keeps what it has; one that waits is cancelled. */
+static void read_home(struct attempt *attempt)
+{
+	struct submission *submission = attempt->submission;
+	AUTO_PTR(json) message = NULL;
+	AUTO(error) err = { 0 };
+
+	if (channel_receive(&message, &submission->home->in, &err) < 0 ||
+	    !json_get(message, "stop")) {
+		submission->answered = true;
+		return;
+	}
+	submission->stop = json_object_get(json_get(message, "stop"));
+	attempt->deadline = clock_now() + GRACE_SECONDS;
+	if (attempt->placed)
+		link_send(&attempt->node, "stop", json_object_get(submission->stop));
+	else
+		answer(submission, json_object_get(submission->stop));
+}
+
+static void read_errors(struct attempt *attempt)
+{
+	struct strbuf *complaint = &attempt->submission->complaint;
+
+	if (fd_read_some(complaint, attempt->errors) <= 0)
+		close_fd(&attempt->errors);
+	if (complaint->len > KIB)
+		strbuf_drop_front(complaint, complaint->len - KIB);
+}
+
+static int start(struct attempt *attempt, struct error *err)
+{
+	const struct workplace *place = attempt->submission->place;
+	json_object *job = attempt->submission->job;
+	AUTO_FREE char *label = job_label(job);
+	AUTO_FREE char *name = xasprintf("%s-%s", json_get_text(job, "run"), label);
+	AUTO_CLOSE int in = -1, out = -1, errors = -1;
+
+	if (slurm_command(&attempt->srun, place->repo, place->settings->launcher, name, err) < 0 ||
+	    process_pipe(&in, &attempt->node.out, err) < 0 ||
+	    process_pipe(&attempt->node.in.fd, &out, err) < 0 ||
+	    process_pipe(&attempt->errors, &errors, err) < 0)
+		return -1;
+	strvec_push(&attempt->srun.argv, "worker");
+	attempt->srun.fd[STDIN_FILENO] = in;
+	attempt->srun.fd[STDOUT_FILENO] = out;
+	attempt->srun.fd[STDERR_FILENO] = errors;
+	link_send(attempt->submission->home, "phase", json_new_string("queued"));
+	return process_start(&attempt->srun, err);
+}
+
+/* The end of its input ends a worker; a job whose worker is not there or not heard is cancelled. */
+static void attempt_release(struct attempt *attempt)
+{
+	close_fd(&attempt->node.out);
+	if (attempt->srun.pid > 0 && (!attempt->placed || !clock_poll_timeout(attempt->deadline)))
+		kill(attempt->srun.pid, SIGTERM);
+	link_release(&attempt->node);
+	while (attempt->errors >= 0)
+		read_errors(attempt);
+	process_wait(&attempt->srun);
+	process_release(&attempt->srun);
+}
+
+static int try_once(struct submission *submission, struct error *err)
+{
+	AUTO(attempt)
+	attempt = { .submission = submission,
+		    .node = { .in = CHANNEL_INIT, .out = -1 },
+		    .errors = -1 };
+
+	strbuf_setlen(&submission->complaint, 0);
+	if (start(&attempt, err) < 0)
+		return -1;
+	while (!submission->answered && attempt.node.in.fd >= 0) {
+		struct pollfd fds[] = {
+			{ attempt.node.in.fd, POLLIN, 0 },
+			{ submission->home->in.fd, POLLIN, 0 },
+			{ attempt.errors, POLLIN, 0 },
+		};
+
+		if (TEMP_FAILURE_RETRY(
+			    poll(fds, ARRAY_SIZE(fds), clock_poll_timeout(attempt.deadline))) < 0)
+			return error_errno(err, "poll failed");
+		/* What waits to be read may have come in time, while the coordinator held us up. */
+		if (!fds[0].revents && !clock_poll_timeout(attempt.deadline))
+			return error_set(err, "its node does not answer");
+		if (fds[2].revents)
+			read_errors(&attempt);
+		if (fds[0].revents && read_node(&attempt, err) < 0)
+			return -1;
+		if (fds[1].revents && !submission->answered)
+			read_home(&attempt);
+	}
+	return 0;
+}
+
+static void give_up(struct submission *submission, struct error *err)
+{
+	AUTO_FREE char *said = text_one_line(
+		err->message ? err->message : strbuf_str(&submission->complaint), 500);
+	json_object *result;
+
+	if (!submission->greeted) {
+		error_store(err, 0, false, "Slurm started no worker: %s", said);
+		answer_error(submission, err, false);
+		return;
+	}
+	result = json_object_new_object();
+	give_verdict(result, "role-error", "its job was lost %d times: %s", ATTEMPTS, said);
+	json_set_bool(result, "lost", true);
+	answer(submission, result);
+}
+
+int cluster_submit(const struct workplace *place, json_object *job, struct link *link)
+{
+	struct submission submission = { .place = place, .job = job, .home = link };
+	AUTO(error) err = { 0 };
+
+	for (int i = 0; i < ATTEMPTS && !submission.answered && !submission.stop; i++)
+		if (!try_once(&submission, &err))
+			error_release(&err);
+	if (!submission.answered && submission.stop)
+		answer(&submission, json_object_get(submission.stop));
+	if (!submission.answered)
+		give_up(&submission, &err);
+	json_object_put(submission.stop);
+	strbuf_release(&submission.complaint);
+	return 0;
+}

@@ -1,0 +1,18 @@
+/* Recognising the catalog's failures in what a program printed. */
+#ifndef HINTS_HINTS_H
+#define HINTS_HINTS_H
+
+#include "lib/json.h"
+
+#define HINT_PREFIX "[sandbox-hint] "
+
+/*
+ * Appends {"id", "text"} to the array `hints` for each symptom in `text` that
+ * it does not hold yet. The text is one line that names the fix and the entry.
+ */
+void hints_find(json_object *hints, const char *text);
+
+/* The same for one entry of the catalog, where the cause is known without a symptom. */
+void hints_add(json_object *hints, const char *id);
+
+#endif

@@ -1,0 +1,163 @@
+#include "git-agent/output/display.h"
+
+#include "git-agent/hints/hints.h"
+#include "lib/text.h"
+
+#define TAIL_LINES 12
+#define LINE_MAX_SHOWN 300
+
+void display_lines(const struct display *display, const char *code, const char *margin,
+		   const char *text)
+{
+	AUTO(strbuf) inert = { 0 };
+	char *rest, *line;
+
+	text_add_inert(&inert, text, strlen(text));
+	strbuf_rtrim(&inert);
+	for (rest = inert.len ? inert.buf : NULL; (line = strsep(&rest, "\n"));) {
+		display_print(display, code, "%s%s", margin, line);
+		putc('\n', display->out);
+	}
+}
+
+void display_field(const struct display *display, const char *label, const char *format, ...)
+{
+	AUTO_FREE char *value = NULL, *line = NULL;
+	va_list args;
+
+	va_start(args, format);
+	value = xvasprintf(format, args);
+	va_end(args);
+	line = text_one_line(value, 4 * KIB);
+	display_print(display, COLOR_DIM, "%-8s", label);
+	display_print(display, NULL, "%s\n", line);
+}
+
+static const char *last_lines(const char *text, int count)
+{
+	const char *at = text + strlen(text);
+
+	while (at > text && at[-1] == '\n')
+		at--;
+	while (at > text && (at[-1] != '\n' || --count))
+		at--;
+	return at;
+}
+
+void display_output_tail(const struct display *display, json_object *candidate)
+{
+	const char *tail = json_get_text(candidate, "output_tail");
+
+	if (!tail[strspn(tail, " \t\r\n")])
+		return;
+	putc('\n', display->out);
+	display_lines(display, COLOR_DIM, "  | ",
+		      display->all ? tail : last_lines(tail, TAIL_LINES));
+}
+
+/* Lines to print, each once and in the order first seen, with how often it came. */
+static void tally(json_object *lines, const char *text)
+{
+	AUTO_FREE char *line = text_one_line(text, LINE_MAX_SHOWN);
+
+	json_set_int(lines, line, json_object_get_int64(json_object_object_get(lines, line)) + 1);
+}
+
+/* The arrays called `key` of one candidate, or of every candidate and round. */
+static json_object *gather(const struct display *display, json_object *only, const char *key)
+{
+	static const char *const owners[] = { "rounds", "candidates" };
+	json_object *all = json_object_new_array();
+
+	for (size_t i = 0; i < ARRAY_SIZE(owners); i++)
+		json_for_each(owner, json_get(display->record, owners[i]))
+			json_for_each(item, !only || owner == only ? json_get(owner, key) : NULL)
+				json_append(all, json_object_get(item));
+	return all;
+}
+
+static void tally_action(json_object *lines, json_object *action)
+{
+	const char *subject = record_action_subject(action),
+		   *reason = json_get_text(action, "reason");
+	AUTO_FREE char *text = strstr(reason, subject)
+				       ? xstrdup(reason)
+				       : xasprintf("%s%s%s", subject, *reason ? ": " : "", reason);
+
+	tally(lines, text);
+}
+
+static void print_tally(const struct display *display, const char *code, const char *title,
+			json_object *lines)
+{
+	size_t shown = 0, total = json_object_object_length(lines);
+
+	if (!total)
+		return;
+	display_print(display, code, "\n%s", title);
+	putc('\n', display->out);
+	json_object_object_foreach(lines, line, count) {
+		int times = json_object_get_int(count);
+
+		if (!display_has_room(display, shown))
+			break;
+		display_print(display, NULL, times > 1 ? "  %s (%d times)\n" : "  %s\n", line,
+			      times);
+		shown++;
+	}
+	if (shown < total)
+		fprintf(display->out, "  and %zu more\n", total - shown);
+}
+
+/* A lone candidate's reason has already said why it is out of scope. */
+static bool is_told(const struct display *display, json_object *only, json_object *action)
+{
+	json_object *candidates = json_get(display->record, "candidates");
+	const char *reason = json_get_text(action, "reason");
+
+	if (!only && json_length(candidates) == 1)
+		only = json_object_array_get_idx(candidates, 0);
+	return *reason && strstr(json_get_text(only, "reason"), reason);
+}
+
+void display_actions(const struct display *display, json_object *only)
+{
+	AUTO_PTR(json) actions = gather(display, only, "actions");
+	AUTO_PTR(json) refused = json_object_new_object();
+	AUTO_PTR(json) warned = json_object_new_object();
+
+	json_for_each(action, actions) {
+		if (record_is(action, "effect", "deny") && !is_told(display, only, action))
+			tally_action(refused, action);
+		else if (record_is(action, "effect", "warn"))
+			tally_action(warned, action);
+	}
+	print_tally(display, COLOR_RED, "Refused:", refused);
+	print_tally(display, COLOR_YELLOW, "Allowed with a warning:", warned);
+}
+
+void display_hints(const struct display *display, json_object *only)
+{
+	AUTO_PTR(json) hints = gather(display, only, "hints");
+	AUTO_PTR(json) seen = json_object_new_object();
+
+	json_for_each(hint, hints) {
+		AUTO_FREE char *text = text_one_line(json_get_text(hint, "text"), 4 * KIB);
+
+		if (json_object_object_get(seen, text))
+			continue;
+		if (!json_object_object_length(seen))
+			putc('\n', display->out);
+		json_set_bool(seen, text, true);
+		display_lines(display, COLOR_YELLOW, HINT_PREFIX, text);
+	}
+}
+
+void display_left_out(const struct display *display, json_object *candidate)
+{
+	AUTO_PTR(json) paths = json_object_new_object();
+
+	json_for_each(path, json_get(candidate, "left_out"))
+		tally(paths, json_get_text(path, ""));
+	print_tally(display, COLOR_DIM, "Left out of the commit:", paths);
+}

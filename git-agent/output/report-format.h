@@ -1,0 +1,80 @@
+/*
+ * How a report looks. report.c decides what it says and calls a format to
+ * write it. Every string that a format is given is untrusted.
+ */
+#ifndef OUTPUT_REPORT_FORMAT_H
+#define OUTPUT_REPORT_FORMAT_H
+
+#include "git-agent/output/report.h"
+
+#define SCORE "%.10g"
+
+/* A candidate, or in round 0 the base. */
+struct plot_point {
+	int round;
+	double score; /* NAN for none */
+	const char *id, *verdict;
+};
+
+/* Points are in the record's order. There is a plot only where one of them has a score. */
+struct plot {
+	struct plot_point *v;
+	size_t nr;
+	int rounds;
+	double low, high; /* they differ */
+	const char *goal;
+};
+
+/* Where a score lies between `low` and `high`, from 0 to 1. */
+static inline double plot_position(const struct plot *plot, double score)
+{
+	/* Halved, because the difference of two finite numbers need not be finite. */
+	double range = plot->high / 2 - plot->low / 2;
+
+	return range > 0 ? (score / 2 - plot->low / 2) / range : 0.5;
+}
+
+enum cell_kind {
+	CELL_TEXT,
+	CELL_CODE,
+	CELL_NUMBER,
+	CELL_VERDICT,
+};
+
+/* A table's columns end with one that has no title. */
+struct column {
+	const char *title;
+	enum cell_kind kind;
+};
+
+struct report_format {
+	const char *name;
+	size_t rows_max;  /* in a table, and candidates shown in detail */
+	size_t block_max; /* bytes of output for the result's diff; an eighth for other blocks */
+	size_t size_max;  /* of the whole report */
+
+	void (*begin)(struct strbuf *out, const char *status, const char *task);
+	/* Names and values in turn. */
+	void (*facts)(struct strbuf *out, const struct strvec *facts);
+	void (*heading)(struct strbuf *out, const char *title);
+	void (*paragraph)(struct strbuf *out, const char *text);
+	void (*plot)(struct strbuf *out, const struct plot *plot);
+
+	void (*begin_table)(struct strbuf *out, const struct column *columns);
+	void (*row)(struct strbuf *out, const struct column *columns, const struct strvec *cells);
+	const char *end_table;
+
+	/* Lines under a title that folds them away. */
+	void (*begin_block)(struct strbuf *out, const char *title, bool diff, bool open);
+	void (*line)(struct strbuf *out, const char *line, size_t len, bool diff);
+	const char *end_block;
+
+	const char *end;
+};
+
+extern const struct report_format report_html, report_markdown;
+
+/* Whether a verdict says that something went wrong, as against that there was no gain. */
+bool report_is_failure(const char *verdict);
+
+#endif

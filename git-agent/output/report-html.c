@@ -1,0 +1,331 @@
+#include "git-agent/output/report-format.h"
+
+#include <math.h>
+
+#include "lib/text.h"
+
+/* The plot, in the units of its viewBox. Candidates without a score lie in a lane below it. */
+#define WIDTH 920
+#define HEIGHT 300
+#define LEFT 80
+#define RIGHT 900
+#define TOP 16
+#define BOTTOM 232
+#define LANE 264
+#define SPACING 14
+#define CELL 4 /* of two marks this close, one is drawn */
+
+static const char style[] =
+	":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b1f27;--dim:#5d6675;"
+	"--rule:#e1e4ea;--good:#13794a;--bad:#c0342f;--warn:#946200;--accent:#3558c9}\n"
+	"@media(prefers-color-scheme:dark){:root{--page:#0f1218;--card:#181c25;--ink:#e6e9ef;"
+	"--dim:#97a0b0;--rule:#2a303c;--good:#4cc98a;--bad:#f47c76;--warn:#e2b04a;--accent:#8ba6ff}}\n"
+	"body{margin:0 auto;max-width:60rem;padding:2.5rem 1.25rem;background:var(--page);"
+	"color:var(--ink);font:15px/1.5 Inter,system-ui,sans-serif}\n"
+	"h1{margin:.6rem 0 1.25rem;font-size:1.7rem;line-height:1.25;letter-spacing:-.02em}\n"
+	"h2{margin:2rem 0 .7rem;font-size:1.05rem}\n"
+	"h1,p,dd,td{overflow-wrap:anywhere}p,dt,th,figcaption{color:var(--dim)}\n"
+	"code,pre{font:12.5px/1.55 ui-monospace,'DejaVu Sans Mono',monospace}\n"
+	"dl,figure,.table,details{margin:0 0 .6rem;background:var(--card);"
+	"border:1px solid var(--rule);border-radius:10px;overflow:auto}\n"
+	"dl{display:flex;flex-wrap:wrap;gap:.9rem 2.4rem;padding:1rem 1.25rem}\n"
+	"dt,th,figcaption{font-size:.78rem;font-weight:500}dd{margin:0;font-weight:600}\n"
+	"figure{padding:.9rem .5rem}figcaption{text-align:center}\n"
+	"table{width:100%;border-collapse:collapse;font-size:.88rem}\n"
+	"th,td{padding:.45rem .8rem;text-align:left;vertical-align:baseline}\n"
+	"td{border-top:1px solid var(--rule)}td.text{min-width:10rem}\n"
+	"th,.number,.verdict{white-space:nowrap}\n"
+	".number{text-align:right;font-variant-numeric:tabular-nums}\n"
+	".good{color:var(--good)}.bad{color:var(--bad)}.warn{color:var(--warn)}"
+	".plain{color:var(--dim)}\n"
+	"mark,ins,del{background:color-mix(in srgb,currentColor 13%,transparent)}\n"
+	"mark{padding:.15em .7em;border-radius:1em;font-size:.8rem;font-weight:600}\n"
+	"summary{padding:.55rem 1rem;cursor:pointer;font-size:.88rem}\n"
+	"pre{margin:0;padding-bottom:.5rem;border-top:1px solid var(--rule);overflow:auto}\n"
+	"pre>*{display:block;white-space:pre-wrap;overflow-wrap:anywhere;"
+	"min-height:1.55em;padding:0 1rem;text-decoration:none;font-style:normal}\n"
+	"pre b{padding-block:.45rem;background:var(--page)}pre i{color:var(--accent)}\n"
+	"ins{color:var(--good)}del{color:var(--bad)}\n"
+	"svg text{fill:var(--dim);font-size:12px}svg line{stroke:var(--rule)}\n"
+	"svg circle{fill:currentColor;stroke:var(--card);stroke-width:1.5}\n"
+	"svg path{fill:none;stroke:var(--good);stroke-width:2;stroke-linejoin:round}\n";
+
+static void add_escaped(struct strbuf *out, const char *data, size_t len)
+{
+	AUTO(strbuf) text = { 0 };
+
+	text_add_inert(&text, data, len);
+	for (const char *at = strbuf_str(&text); *at; at++)
+		if (strchr("<>&\"'", *at))
+			strbuf_addf(out, "&#%d;", *at);
+		else
+			strbuf_addch(out, *at);
+}
+
+/* `open` and `close` are markup; `text` is not. */
+static void add_between(struct strbuf *out, const char *open, const char *text, const char *close)
+{
+	AUTO_FREE char *line = text_one_line(text, 300);
+
+	strbuf_addstr(out, open);
+	add_escaped(out, line, strlen(line));
+	strbuf_addstr(out, close);
+}
+
+/* The colour of a run's status, a candidate's verdict or an action's effect. */
+static const char *tone(const char *word)
+{
+	if (text_equal(word, "accepted"))
+		return "good";
+	if (text_equal(word, "warn") || text_equal(word, "interrupted") ||
+	    text_equal(word, "running"))
+		return "warn";
+	return report_is_failure(word) ? "bad" : "plain";
+}
+
+static void add_badge(struct strbuf *out, const char *word)
+{
+	strbuf_addf(out, "<mark class=\"%s\">", tone(word));
+	add_between(out, "", word, "</mark>");
+}
+
+static void begin(struct strbuf *out, const char *status, const char *task)
+{
+	strbuf_addstr(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+			   "<meta http-equiv=\"Content-Security-Policy\" "
+			   "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+			   "<meta name=\"viewport\" content=\"width=device-width\">\n");
+	add_between(out, "<title>", task, "</title>\n");
+	strbuf_addf(out, "<style>\n%s</style>\n", style);
+	add_badge(out, status);
+	add_between(out, "\n<h1>", task, "</h1>\n");
+}
+
+static void facts(struct strbuf *out, const struct strvec *list)
+{
+	strbuf_addstr(out, "<dl>\n");
+	for (size_t i = 0; i < list->nr; i += 2) {
+		add_between(out, "<div><dt>", list->v[i], "</dt>");
+		add_between(out, "<dd>", list->v[i + 1], "</dd></div>\n");
+	}
+	strbuf_addstr(out, "</dl>\n");
+}
+
+static void heading(struct strbuf *out, const char *title)
+{
+	add_between(out, "<h2>", title, "</h2>\n");
+}
+
+static void paragraph(struct strbuf *out, const char *text)
+{
+	add_between(out, "<p>", text, "</p>\n");
+}
+
+static int plot_x(const struct plot *plot, int round)
+{
+	return LEFT + (int)((round + 0.5) * (RIGHT - LEFT) / (plot->rounds + 1));
+}
+
+static int plot_y(const struct plot *plot, double score)
+{
+	return isnan(score) ? LANE : BOTTOM - (int)(plot_position(plot, score) * (BOTTOM - TOP));
+}
+
+static void add_grid_line(struct strbuf *out, int y, const char *label)
+{
+	strbuf_addf(out,
+		    "<line x1=\"%d\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>"
+		    "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>\n",
+		    LEFT, RIGHT, y, y, LEFT - 8, y + 4, label);
+}
+
+/* Lines at multiples of 1, 2 or 5 times a power of ten. */
+static void add_axes(struct strbuf *out, const struct plot *plot)
+{
+	double rough = plot->high / 5 - plot->low / 5, unit = pow(10, floor(log10(rough)));
+	double step = unit * (rough <= unit ? 1 : rough <= 2 * unit ? 2 : 5);
+
+	for (int i = 0; i < 12; i++) {
+		double score = (ceil(plot->low / step) + i) * step;
+		AUTO_FREE char *label = xasprintf("%.8g", score);
+
+		if (score >= plot->low && score <= plot->high)
+			add_grid_line(out, plot_y(plot, score), label);
+	}
+	add_grid_line(out, LANE, "no score");
+	for (int round = 0; round <= plot->rounds; round += plot->rounds / 11 + 1) {
+		strbuf_addf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
+			    plot_x(plot, round), HEIGHT - 10);
+		strbuf_addf(out, round ? "round %d</text>\n" : "base</text>\n", round);
+	}
+}
+
+static bool is_best_so_far(const struct plot_point *point)
+{
+	return !isnan(point->score) && (!point->round || text_equal(point->verdict, "accepted"));
+}
+
+static void add_steps(struct strbuf *out, const struct plot *plot)
+{
+	int last_x = 0;
+
+	for (const struct plot_point *point = plot->v; point < plot->v + plot->nr; point++) {
+		int x = plot_x(plot, point->round);
+
+		if (!is_best_so_far(point) || x <= last_x)
+			continue;
+		strbuf_addf(out, last_x ? "H%dV%d" : "<path d=\"M%d %d", x,
+			    plot_y(plot, point->score));
+		last_x = x;
+	}
+	if (last_x)
+		strbuf_addf(out, "H%d\"/>\n", plot_x(plot, plot->rounds));
+}
+
+static void add_mark(struct strbuf *out, const struct plot_point *point, int x, int y)
+{
+	AUTO_FREE char *title =
+		xasprintf(isnan(point->score) ? "%.16s %.16s" : "%.16s %.16s: " SCORE, point->id,
+			  point->verdict, point->score);
+
+	strbuf_addf(out, "<circle class=\"%s\" cx=\"%d\" cy=\"%d\" r=\"%d\">",
+		    point->round ? tone(point->verdict) : "plain", x, y,
+		    is_best_so_far(point) ? 7 : 5);
+	add_between(out, "<title>", title, "</title></circle>\n");
+}
+
+enum space {
+	FREE,
+	BESIDE_A_MARK,
+	MARKED,
+};
+
+/* Those that are close within a round stand side by side, as far as there is room. */
+static void place_mark(struct strbuf *out, unsigned char grid[][HEIGHT / CELL],
+		       const struct plot *plot, const struct plot_point *point)
+{
+	int x = plot_x(plot, point->round), y = plot_y(plot, point->score);
+	int room = (RIGHT - LEFT) / (plot->rounds + 1) / 2 - CELL, shift = 0;
+	unsigned char *column;
+
+	while (abs(shift) < room && grid[(x + shift) / CELL][y / CELL] != FREE)
+		shift = shift > 0 ? -shift : SPACING - shift;
+	x += abs(shift) < room ? shift : 0;
+	column = grid[x / CELL];
+	if (column[y / CELL] == MARKED)
+		return;
+	for (int near = (y - SPACING) / CELL + 1; near < (y + SPACING) / CELL; near++)
+		column[near] = column[near] ?: BESIDE_A_MARK;
+	column[y / CELL] = MARKED;
+	add_mark(out, point, x, y);
+}
+
+/* The best go first, so that they lie on the line. */
+static void add_marks(struct strbuf *out, const struct plot *plot)
+{
+	unsigned char grid[WIDTH / CELL][HEIGHT / CELL] = { 0 };
+
+	for (size_t i = 0; i < plot->nr; i++)
+		if (is_best_so_far(&plot->v[i]))
+			place_mark(out, grid, plot, &plot->v[i]);
+	for (size_t i = 0; i < plot->nr; i++)
+		if (!is_best_so_far(&plot->v[i]))
+			place_mark(out, grid, plot, &plot->v[i]);
+}
+
+static void plot(struct strbuf *out, const struct plot *scores)
+{
+	strbuf_addf(out,
+		    "<figure><svg viewBox=\"0 0 %d %d\" role=\"img\" "
+		    "aria-label=\"Each candidate's score, by round\">\n",
+		    WIDTH, HEIGHT);
+	add_axes(out, scores);
+	add_steps(out, scores);
+	add_marks(out, scores);
+	strbuf_addf(out,
+		    "</svg><figcaption><span class=\"good\">&#9679;</span> accepted &emsp; "
+		    "&#9679; not accepted &emsp; <span class=\"bad\">&#9679;</span> failed &emsp; "
+		    "%s</figcaption></figure>\n",
+		    scores->goal);
+}
+
+static const char *const cell_classes[] = {
+	[CELL_TEXT] = "text",
+	[CELL_CODE] = "code",
+	[CELL_NUMBER] = "number",
+	[CELL_VERDICT] = "verdict",
+};
+
+static void begin_table(struct strbuf *out, const struct column *columns)
+{
+	strbuf_addstr(out, "<div class=\"table\"><table>\n<tr>");
+	for (; columns->title; columns++)
+		strbuf_addf(out, "<th class=\"%s\">%s", cell_classes[columns->kind],
+			    columns->title);
+	strbuf_addch(out, '\n');
+}
+
+static void row(struct strbuf *out, const struct column *columns, const struct strvec *cells)
+{
+	strbuf_addstr(out, "<tr>");
+	for (size_t i = 0; i < cells->nr; i++) {
+		strbuf_addf(out, "<td class=\"%s\">", cell_classes[columns[i].kind]);
+		if (columns[i].kind == CELL_VERDICT)
+			add_badge(out, cells->v[i]);
+		else if (columns[i].kind == CELL_CODE)
+			add_between(out, "<code>", cells->v[i], "</code>");
+		else
+			add_between(out, "", cells->v[i], "");
+	}
+	strbuf_addch(out, '\n');
+}
+
+static void begin_block(struct strbuf *out, const char *title, UNUSED bool diff, bool open)
+{
+	add_between(out, open ? "<details open><summary>" : "<details><summary>", title,
+		    "</summary><pre>");
+}
+
+static const char *diff_tag(char first)
+{
+	switch (first) {
+	case 'd':
+		return "b";
+	case '@':
+		return "i";
+	case '+':
+		return "ins";
+	case '-':
+		return "del";
+	default:
+		return "span";
+	}
+}
+
+static void line(struct strbuf *out, const char *text, size_t len, bool diff)
+{
+	const char *tag = diff && len ? diff_tag(*text) : "span";
+
+	strbuf_addf(out, "<%s>", tag);
+	add_escaped(out, text, len);
+	strbuf_addf(out, "</%s>", tag);
+}
+
+const struct report_format report_html = {
+	.name = "html",
+	.rows_max = 200,
+	.block_max = 512 * KIB,
+	.size_max = 8 * MIB,
+	.begin = begin,
+	.facts = facts,
+	.heading = heading,
+	.paragraph = paragraph,
+	.plot = plot,
+	.begin_table = begin_table,
+	.row = row,
+	.end_table = "</table></div>\n",
+	.begin_block = begin_block,
+	.line = line,
+	.end_block = "</pre></details>\n",
+	.end = "</html>\n",
+};

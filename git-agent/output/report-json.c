@@ -1,0 +1,99 @@
+#include "git-agent/output/report-format.h"
+
+#include "lib/file.h"
+#include "lib/text.h"
+#include "worktree/repo/patch.h"
+
+static int add_result(json_object *report, struct repo *repo, struct error *err)
+{
+	json_object *files = json_set(report, "files_modified", json_object_new_array());
+	AUTO(changes) changes = { 0 };
+	AUTO(strbuf) patch = { 0 };
+	struct oid base, result;
+
+	if (oid_parse(&base, json_get_string(report, "base")) &&
+	    oid_parse(&result, json_get_string(report, "commit")) &&
+	    (changes_list(&changes, repo, &base, &result, err) < 0 ||
+	     patch_read(&patch, repo, &base, &result, err) < 0))
+		return -1;
+	for (size_t i = 0; i < changes.nr; i++)
+		json_append(files, json_new_path(changes.v[i].path));
+	json_set(report, "unified_diff", json_new_bytes(strbuf_str(&patch), patch.len));
+	return 0;
+}
+
+/* What the accepted candidates said of their work; without one, what the last did. */
+static void add_summary(json_object *report)
+{
+	AUTO(strvec) accepted = { 0 };
+	AUTO_FREE char *joined = NULL;
+	const char *last = "";
+
+	json_for_each(candidate, json_get_array(report, "candidates")) {
+		last = json_get_text(candidate, "summary");
+		if (text_equal(json_get_string(candidate, "verdict"), "accepted"))
+			strvec_push(&accepted, last);
+	}
+	joined = strvec_join(&accepted, "\n");
+	json_set_string(report, "summary", accepted.nr ? joined : last);
+}
+
+bool report_is_failure(const char *verdict)
+{
+	return !text_equal(verdict, "accepted") && !text_equal(verdict, "outranked") &&
+	       !text_equal(verdict, "no-gain") && !text_equal(verdict, "no-change");
+}
+
+static void add_errors(json_object *report)
+{
+	const char *fatal = json_get_string(report, "error");
+	AUTO(strvec) errors = { 0 };
+
+	if (fatal)
+		strvec_push(&errors, fatal);
+	json_for_each(candidate, json_get_array(report, "candidates"))
+		if (report_is_failure(json_get_string(candidate, "verdict")))
+			strvec_pushf(&errors, "%s: %s", json_get_text(candidate, "id"),
+				     json_get_text(candidate, "reason"));
+	json_set(report, "errors", json_new_strings(&errors));
+}
+
+static void add_command(json_object *commands, json_object *action)
+{
+	json_object *entry;
+
+	if (!json_get(action, "command") || !json_get(action, "metadata.exit_code"))
+		return;
+	entry = json_append(commands, json_object_new_object());
+	json_share(entry, "command", json_get(action, "command"));
+	json_share(entry, "exit_code", json_get(action, "metadata.exit_code"));
+	json_set_string(entry, "stdout_excerpt", json_get_text(action, "metadata.stdout_excerpt"));
+	json_set_string(entry, "stderr_excerpt", json_get_text(action, "metadata.stderr_excerpt"));
+}
+
+int report_json(json_object **out, struct repo *repo, json_object *record, struct error *err)
+{
+	AUTO_PTR(json) report = json_copy(record);
+	json_object *commands = json_set(report, "commands_executed", json_object_new_array());
+
+	add_summary(report);
+	add_errors(report);
+	json_for_each(candidate, json_get_array(record, "candidates"))
+		json_for_each(action, json_get_array(candidate, "actions"))
+			add_command(commands, action);
+	if (add_result(report, repo, err) < 0)
+		return -1;
+	*out = steal(report);
+	return 0;
+}
+
+int report_write_file(const char *path, struct repo *repo, json_object *record, struct error *err)
+{
+	AUTO_PTR(json) report = NULL;
+	AUTO(strbuf) text = { 0 };
+
+	if (report_json(&report, repo, record, err) < 0)
+		return -1;
+	strbuf_addf(&text, "%s\n", json_readable(report));
+	return file_write(AT_FDCWD, path, text.buf, text.len, 0666, err);
+}

@@ -1,0 +1,27 @@
+/* A record, written out for readers elsewhere: scripts, pull requests and browsers. */
+#ifndef OUTPUT_REPORT_H
+#define OUTPUT_REPORT_H
+
+#include "worktree/repo/repo.h"
+
+/*
+ * Appends a page for reviewers. `format` is "md", which fits a pull request's
+ * body on any forge, or "html", one page that loads nothing; another is a usage
+ * error. Either is cut to a bounded size, and no text in the record can act in it.
+ */
+MUST_USE int report_render(struct strbuf *out, const char *format, struct repo *repo,
+			   json_object *record, struct error *err);
+
+/* The first line of the task, inert and short. The caller frees it. */
+ALLOCATES char *report_title(json_object *record);
+
+/*
+ * The record as JSON, with these keys beside its own: summary, files_modified,
+ * errors, unified_diff and commands_executed. The record is not changed.
+ */
+MUST_USE int report_json(json_object **out, struct repo *repo, json_object *record,
+			 struct error *err);
+MUST_USE int report_write_file(const char *path, struct repo *repo, json_object *record,
+			       struct error *err);
+
+#endif

@@ -1,0 +1,24 @@
+/* A record as a person reads it on a terminal. */
+#ifndef OUTPUT_SUMMARY_H
+#define OUTPUT_SUMMARY_H
+
+#include "worktree/repo/repo.h"
+
+/*
+ * What `run` ends with: the verdict and its reason, hints, the ranking where
+ * there were several candidates, a diffstat, the branch and the command to
+ * type next. It starts no process.
+ */
+void summary_print(FILE *out, struct repo *repo, json_object *record, bool color);
+
+/* The same for `show`, with the task and every candidate. */
+void summary_print_all(FILE *out, struct repo *repo, json_object *record, bool color);
+
+/* One candidate in full. */
+void summary_print_candidate(FILE *out, struct repo *repo, json_object *record,
+			     json_object *candidate, bool color);
+
+/* The colour of a status or a verdict. */
+const char *summary_color(const char *word);
+
+#endif

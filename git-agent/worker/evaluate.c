@@ -1,0 +1,229 @@
+/* The job that judges a commit. */
+#include <math.h>
+
+#include "git-agent/engine/decide.h"
+#include "git-agent/worker/worker.h"
+#include "lib/text.h"
+#include "roles/protocol.h"
+#include "worktree/repo/change.h"
+#include "worktree/snapshot/cache.h"
+
+#define REASON_MAX 1000
+#define METRICS_MAX (64 * KIB)
+
+/* A commit under evaluation. */
+struct subject {
+	struct oid commit, parent;
+	json_object *input;
+	struct patch patch;
+	double *samples;
+	size_t samples_nr;
+};
+
+static void subject_release(struct subject *subject)
+{
+	json_object_put(subject->input);
+	patch_release(&subject->patch);
+	free(subject->samples);
+}
+
+static int subject_open(struct subject *subject, struct worker *worker, const char *key,
+			struct error *err)
+{
+	int fd;
+
+	if (cache_open_unnamed(&fd, err) < 0 ||
+	    worker_oid(&subject->commit, worker, key, err) < 0 ||
+	    worker_oid(&subject->parent, worker, "parent", err) < 0)
+		return -1;
+	subject->input = json_copy(json_get(worker->job, "input"));
+	json_set_string(subject->input, "candidate_commit", OID_HEX(&subject->commit));
+	return patch_begin(&subject->patch, fd, worker->place->repo, &subject->parent,
+			   &subject->commit, err);
+}
+
+static void note_metrics(json_object *result, json_object *metrics)
+{
+	json_object *all = json_get_object(result, "metrics");
+
+	if (!metrics || strlen(json_compact(metrics)) > METRICS_MAX)
+		return;
+	if (!all)
+		all = json_set(result, "metrics", json_object_new_object());
+	json_object_object_foreach(metrics, name, value)
+		json_share(all, name, value);
+}
+
+/* Takes one evaluator's word into the result; false if it is not a pass. */
+static bool weigh(struct worker *worker, const struct role_def *def, const struct role_result *role)
+{
+	AUTO_FREE char *said = text_one_line(json_get_text(role->output, "reason"), REASON_MAX);
+	const char *objection = role->end == ROLE_EXITED
+					? role->reason
+					: protocol_objection(role->output, def->file_arguments);
+
+	if (role->end != ROLE_EXITED && worker_role_failed(worker, role))
+		return false;
+	worker_keep_tail(worker, role);
+	json_set_bool(worker->result, "killed", role_was_killed(role));
+	note_metrics(worker->result, json_get_object(role->output, "metrics"));
+	if (objection)
+		give_verdict(worker->result, "failed-gate", "%s%s%s", objection, *said ? ": " : "",
+			     said);
+	else if (*said)
+		json_set_string(worker->result, "reason", said);
+	return !objection;
+}
+
+/* A reviewing model reads the log, so its commit lacks what the executor said about itself. */
+static int commit_for(struct oid *out, struct worker *worker, const struct subject *subject,
+		      const struct role_def *def, struct error *err)
+{
+	struct repo *repo = worker->place->repo;
+	struct oid tree;
+
+	*out = subject->commit;
+	if (!def->agent || oid_equal(&subject->parent, &subject->commit))
+		return 0;
+	if (repo_tree_of(&tree, repo, &subject->commit, err) < 0)
+		return -1;
+	return repo_commit(out, repo, &tree, &subject->parent, 1, "The change under review\n", err);
+}
+
+/*
+ * The last score given counts, but once the best has a score, every other comes
+ * from the same evaluator in the same way. Otherwise a linter's count could stand
+ * in for a benchmark that printed none, or code under test write a `fitness`.
+ */
+static void take_score(double *score, struct worker *worker, size_t index,
+		       const struct role_def *def, const struct role_result *role)
+{
+	const char *pinned = json_get_string(worker->job, "scorer");
+	bool prints =
+		worker->settings->search.goal != GOAL_NONE && !def->agent && !def->file_arguments;
+	const struct {
+		const char *channel;
+		double score;
+	} given[] = {
+		{ "stdout", prints ? protocol_printed_score(strbuf_str(&role->out)) : NAN },
+		{ "fitness", json_get_number(role->output, "fitness", NAN) },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
+		AUTO_FREE char *scorer =
+			xasprintf("%s of evaluator %zu", given[i].channel, index + 1);
+
+		if (isnan(given[i].score) || (pinned && strcmp(pinned, scorer) != 0))
+			continue;
+		*score = given[i].score;
+		json_set_string(worker->result, "scorer", scorer);
+	}
+}
+
+/* Runs the chain of evaluators once. Each has a fresh worktree, so none can rig the next. */
+static int run_chain(double *score, struct worker *worker, struct subject *subject,
+		     const char *label, struct error *err)
+{
+	const struct role_list *chain = &worker->settings->roles[ROLE_EVALUATOR];
+	for (size_t i = 0; i < chain->nr; i++) {
+		struct role_call call = {
+			.kind = ROLE_EVALUATOR,
+			.def = &chain->v[i],
+			.input = subject->input,
+			.patch = &subject->patch,
+		};
+		AUTO_FREE char *name = i ? xasprintf("%sevaluator-%zu", label, i + 1)
+					 : xasprintf("%sevaluator", label);
+		AUTO(role_result) role = { 0 };
+		struct oid commit;
+
+		if (commit_for(&commit, worker, subject, call.def, err) < 0 ||
+		    worker_visit(&role, worker, &call, &commit, name, err) < 0)
+			return -1;
+		if (!weigh(worker, call.def, &role))
+			return 0;
+		take_score(score, worker, i, call.def, &role);
+	}
+	return 0;
+}
+
+static bool has_failed(const struct worker *worker)
+{
+	return json_get(worker->result, "verdict") != NULL;
+}
+
+static void fail_unscored(struct worker *worker)
+{
+	const char *pinned = json_get_string(worker->job, "scorer");
+	AUTO_FREE char *last = text_last_line(json_get_text(worker->result, "output_tail"));
+	AUTO_FREE char *shown = text_one_line(last, 60);
+
+	give_verdict(worker->result, "role-error",
+		     "there is no score: the %s must give a finite number; the last line was '%s'",
+		     pinned ? pinned : "evaluator's 'fitness' or last line of stdout", shown);
+}
+
+static int measure(struct worker *worker, struct subject *subject, const char *label,
+		   struct error *err)
+{
+	const struct search *search = &worker->settings->search;
+	AUTO_FREE char *prefix =
+		label ? xasprintf("%s-%zu-", label, subject->samples_nr + 1) : xstrdup("");
+	double score = NAN;
+
+	if (run_chain(&score, worker, subject, prefix, err) < 0)
+		return -1;
+	if (!has_failed(worker) && isnan(score) && search->goal != GOAL_NONE && !search->evolution)
+		fail_unscored(worker);
+	if (!has_failed(worker))
+		*ARRAY_APPEND(subject->samples, subject->samples_nr) = score;
+	return 0;
+}
+
+static int measure_rival(struct worker *worker, struct subject *rival, struct error *err)
+{
+	if (measure(worker, rival, "best", err) < 0)
+		return -1;
+	if (has_failed(worker) && !worker->stop)
+		give_verdict(worker->result, "no-gain",
+			     "the current best could not be measured again: %s",
+			     json_get_text(worker->result, "reason"));
+	return 0;
+}
+
+static void note_samples(json_object *samples, const char *key, const struct subject *subject)
+{
+	json_object *list = json_set(samples, key, json_object_new_array());
+
+	for (size_t i = 0; i < subject->samples_nr; i++)
+		json_append(list, json_new_number(subject->samples[i]));
+}
+
+int work_evaluate(struct worker *worker, struct error *err)
+{
+	int64_t repeat = json_get_int(worker->job, "repeat", 1);
+	bool rivalled = json_get(worker->job, "rival") != NULL;
+	const char *label = rivalled || repeat > 1 ? "sample" : NULL;
+	AUTO(subject) subject = { .patch = PATCH_INIT };
+	AUTO(subject) rival = { .patch = PATCH_INIT };
+
+	if (subject_open(&subject, worker, "commit", err) < 0 ||
+	    (rivalled && subject_open(&rival, worker, "rival", err) < 0))
+		return -1;
+	/* In the order ABBA ABBA, so that a drifting machine favours neither. */
+	for (int64_t turn = 0; turn < repeat * (1 + rivalled) && !has_failed(worker); turn++)
+		if ((rivalled && (turn + 1) & 2 ? measure_rival(worker, &rival, err)
+						: measure(worker, &subject, label, err)) < 0)
+			return -1;
+	if (!has_failed(worker))
+		json_set_number(worker->result, "score",
+				decide_mean(subject.samples, subject.samples_nr));
+	if (label) {
+		json_object *samples =
+			json_set(worker->result, "samples", json_object_new_object());
+
+		note_samples(samples, "candidate", &subject);
+		note_samples(samples, "best", &rival);
+	}
+	return 0;
+}

@@ -1,0 +1,34 @@
+/* A worker's line to its coordinator. */
+#ifndef WORKER_LINK_H
+#define WORKER_LINK_H
+
+#include "lib/channel.h"
+
+struct link {
+	struct channel in;
+	int out;
+	/* Where the coordinator has another repository: sends it a commit's objects. */
+	int (*hand_over)(struct link *link, const char *commit, struct error *err);
+
+	struct strbuf backlog; /* messages that wait for the coordinator to read */
+	size_t sent;	       /* of those */
+};
+
+/*
+ * Each of these takes a NULL link and does nothing. They send {key: value}, taking the
+ * value. A coordinator that is gone shows on `in` instead.
+ */
+void link_send(struct link *link, const char *key, json_object *value);
+
+/*
+ * The same without waiting, for what is said while a role runs. A coordinator that is
+ * suspended, or whose pager has stopped reading, must not hold the role up.
+ */
+void link_post(struct link *link, const char *key, json_object *value);
+
+/* Sends as much of what was posted as can go now. */
+void link_flush(struct link *link);
+
+void link_release(struct link *link);
+
+#endif

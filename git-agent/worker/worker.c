@@ -1,0 +1,445 @@
+#include "git-agent/worker/worker.h"
+
+#include <poll.h>
+
+#include "lib/text.h"
+
+#define TAIL_MAX (2 * KIB)
+#define CANCELLATION_MILLISECONDS 2000
+/* Past this, live output is dropped until the coordinator reads again. The log keeps it. */
+#define BACKLOG_MAX (32 * MIB)
+
+int worker_oid(struct oid *out, const struct worker *worker, const char *key, struct error *err)
+{
+	if (!oid_parse(out, json_get_string(worker->job, key)))
+		return error_set(err, "the job has no '%s'", key);
+	return 0;
+}
+
+/* Until the result is sent, a coordinator has nothing to say but stop. */
+static bool told_to_stop(struct worker *worker)
+{
+	struct channel *in = worker->link ? &worker->link->in : NULL;
+	AUTO_PTR(json) message = NULL;
+	AUTO(error) err = { 0 };
+
+	if (worker->stop || !in)
+		return worker->stop != NULL;
+	if (in->fd >= 0 && in->start == in->pending.len &&
+	    poll(&(struct pollfd){ in->fd, POLLIN, 0 }, 1, 0) <= 0)
+		return false;
+	if (!channel_receive(&message, in, &err))
+		worker->stop = json_object_get(json_get_object(message, "stop"));
+	if (!worker->stop) {
+		worker->stop = json_object_new_object();
+		give_verdict(worker->stop, "interrupted", "the coordinator is gone");
+	}
+	return true;
+}
+
+static void on_printed(void *data, const char *text, size_t len)
+{
+	struct worker *worker = data;
+
+	if (worker->link && worker->link->backlog.len < BACKLOG_MAX)
+		link_post(worker->link, "printed", json_new_bytes(text, len));
+}
+
+/* What the run's other jobs that are under way have spent. */
+static struct usage spent_by_others(const struct worker *worker)
+{
+	const struct tally *tally = &worker->place->limits.tally;
+
+	return (struct usage){
+		.input_tokens = (int64_t)tally_read_others(tally, TALLY_TOKENS).sum,
+		.usd = (double)tally_read_others(tally, TALLY_MICRODOLLARS).sum / 1e6,
+	};
+}
+
+/*
+ * The coordinator stops a job when others have spent the budget, but it may be
+ * suspended. A job that spent it alone is left to its gateway, as the coordinator leaves it.
+ */
+static const char *on_tick(void *data)
+{
+	struct worker *worker = data;
+	const struct usage_limit *budget = &worker->settings->budget;
+	struct usage all;
+
+	link_flush(worker->link);
+	if (!worker->may_spend || usage_reached(&worker->usage, budget))
+		return NULL;
+	all = spent_by_others(worker);
+	all.input_tokens -= worker->others_before.input_tokens;
+	all.usd -= worker->others_before.usd;
+	usage_add(&all, &worker->usage);
+	return usage_reached(&all, budget);
+}
+
+static void on_spent(void *data, const struct usage *more)
+{
+	struct worker *worker = data;
+
+	const struct tally *tally = &worker->place->limits.tally;
+
+	usage_add(&worker->usage, more);
+	usage_add(&worker->spent, more);
+	tally_post(tally, TALLY_TOKENS, worker->spent.input_tokens + worker->spent.output_tokens);
+	tally_post(tally, TALLY_MICRODOLLARS, (uint64_t)(worker->spent.usd * 1e6));
+	link_post(worker->link, "spent", usage_to_json(more));
+}
+
+static struct usage_limit budget_left(const struct worker *worker)
+{
+	struct usage_limit left = worker->settings->budget;
+
+	if (left.tokens)
+		left.tokens -= worker->usage.input_tokens + worker->usage.output_tokens;
+	if (left.usd > 0)
+		left.usd -= worker->usage.usd;
+	return left;
+}
+
+/* A spent budget still lets scripts judge the work that it paid for. */
+static bool may_start(struct role_result *out, struct worker *worker, const struct role_call *call)
+{
+	const char *reached = usage_reached(&worker->usage, &worker->settings->budget);
+	bool free_of_charge =
+		call->kind == ROLE_SETUP || (call->kind == ROLE_EVALUATOR && !call->def->gateway);
+
+	if (told_to_stop(worker))
+		*out = (struct role_result){ .end = ROLE_STOPPED, .reason = xstrdup("stopped") };
+	else if (reached && !free_of_charge)
+		*out = (struct role_result){
+			.end = ROLE_LIMIT,
+			.reason = xasprintf("limits.%s was reached before the %s started", reached,
+					    role_name(call->kind)),
+		};
+	return out->end == ROLE_PASSED;
+}
+
+static void complete_call(struct role_call *call, struct worker *worker)
+{
+	call->config = &worker->settings->config;
+	call->backend = worker->place->backend;
+	call->limits = &worker->place->limits;
+	call->secrets = &worker->secrets;
+	call->limit = budget_left(worker);
+	call->run_id = json_get_text(worker->job, "run");
+	call->round = (int)json_get_int(worker->job, "round", 0);
+	call->candidate = (int)json_get_int(worker->job, "candidate", 0);
+	call->foreign_config = call->def->file_arguments ? worker->settings->foreign : NULL;
+	call->monitor = (struct role_monitor){ on_printed, on_spent, on_tick, worker,
+					       worker->link ? worker->link->in.fd : -1 };
+	/* A set-up's output is shared between runs, so it is told nothing of this one. */
+	if (call->kind == ROLE_SETUP) {
+		call->run_id = "";
+		call->round = call->candidate = 0;
+		return;
+	}
+	call->observation = json_get(worker->job, "observation");
+	if (!call->input)
+		call->input = json_get(worker->job, "input");
+}
+
+static void report_start(struct worker *worker, const struct role_call *call, const char *name)
+{
+	json_object *started = json_object_new_object();
+
+	json_set_string(started, "role", role_name(call->kind));
+	json_set_string(started, "name", name);
+	json_set_bool(started, "gateway", call->def->gateway);
+	json_set_number(started, "timeout", role_time_allowed(call));
+	link_post(worker->link, "started", started);
+	if (!worker->link && call->kind == ROLE_SETUP)
+		fputs("running the set-up\n", stderr);
+}
+
+static void report_end(struct worker *worker, const struct role_call *call,
+		       const struct role_result *result)
+{
+	json_object *ended = json_object_new_object();
+
+	json_set_int(ended, "exit", result->exit);
+	json_set_number(ended, "seconds", result->seconds);
+	json_set(ended, "usage", usage_to_json(&result->usage));
+	json_set_string(ended, "agent", call->def->agent);
+	json_set_bool(ended, "failed", result->end != ROLE_PASSED);
+	json_set(ended, "log", json_new_bytes(result->log.buf, result->log.len));
+	json_share(ended, "input", result->input);
+	json_share(ended, "output", result->output);
+	json_share(ended, "actions", result->actions);
+	link_send(worker->link, "ended", ended);
+}
+
+int worker_warm_role(struct launch **out, struct worker *worker, struct role_call *call,
+		     struct error *err)
+{
+	complete_call(call, worker);
+	if (role_warm(out, call, err) < 0)
+		return -1;
+	call->warm = *out;
+	return 0;
+}
+
+/*
+ * A scheduler that cancels a job signals all its processes, and the role may be
+ * the first to die. That is no verdict on it, so our own turn is waited for.
+ */
+static void await_cancellation(struct role_result *role, struct worker *worker)
+{
+	if (!worker->link || !role_was_killed(role))
+		return;
+	poll(&(struct pollfd){ worker->link->in.fd, POLLIN, 0 }, 1, CANCELLATION_MILLISECONDS);
+	if (told_to_stop(worker))
+		role->end = ROLE_STOPPED;
+}
+
+int worker_run_role(struct role_result *out, struct worker *worker, struct role_call *call,
+		    const char *name, struct error *err)
+{
+	if (!may_start(out, worker, call))
+		return 0;
+	complete_call(call, worker);
+	worker->may_spend = call->def->gateway;
+	report_start(worker, call, name);
+	if (role_run(out, call, err) < 0)
+		return -1;
+	await_cancellation(out, worker);
+	report_end(worker, call, out);
+	return 0;
+}
+
+void worker_keep_tail(struct worker *worker, const struct role_result *role)
+{
+	const char *log = role->answered ? "" : strbuf_str(&role->log);
+
+	json_set_string(worker->result, "output_tail", text_tail(log, TAIL_MAX));
+}
+
+bool worker_role_failed(struct worker *worker, const struct role_result *role)
+{
+	static const char *const verdicts[] = {
+		[ROLE_EXITED] = "role-error",	[ROLE_BROKEN] = "role-error",
+		[ROLE_TIMEOUT] = "timeout",	[ROLE_LIMIT] = "limit",
+		[ROLE_STOPPED] = "interrupted",
+	};
+
+	if (role->end == ROLE_PASSED)
+		return false;
+	worker_keep_tail(worker, role);
+	json_set_bool(worker->result, "missing", role->exit == EXIT_NOT_FOUND);
+	if (role->end == ROLE_STOPPED && told_to_stop(worker))
+		give_verdict(worker->result, json_get_text(worker->stop, "verdict"), "%s",
+			     json_get_text(worker->stop, "reason"));
+	else
+		give_verdict(worker->result, verdicts[role->end], "%s", role->reason);
+	return true;
+}
+
+static int run_setup(struct worktree *worktree, void *data, struct error *err)
+{
+	struct worker *worker = data;
+	struct role_call call = {
+		.kind = ROLE_SETUP,
+		.def = worker->settings->roles[ROLE_SETUP].v,
+		.worktree = worktree,
+	};
+	AUTO(role_result) setup = { 0 };
+
+	process_linger(true);
+	if (worker_run_role(&setup, worker, &call, "setup", err) < 0)
+		return -1;
+	process_linger(setup.end != ROLE_PASSED);
+	if (!worker_role_failed(worker, &setup))
+		return 0;
+	strbuf_rtrim(&setup.log);
+	return error_set(err, "%s%s%s", setup.reason, setup.log.len ? ":\n" : "",
+			 text_tail(strbuf_str(&setup.log), TAIL_MAX));
+}
+
+/* What a set-up is given shapes its output as its command does; but a secret only opens doors. */
+static char *setup_key(const struct settings *settings)
+{
+	const struct role_def *setup = settings->roles[ROLE_SETUP].v;
+	AUTO_PTR(json) key = json_object_new_array();
+
+	json_append(key, json_new_string(setup->shell));
+	json_append(key, json_new_strings(&setup->argv));
+	json_append(key, json_new_strings(&setup->network));
+	strvec_for_each(name, &settings->config.host_env)
+		json_append(key,
+			    json_new_string(secrets_is_secret_name(name) ? NULL : getenv(name)));
+	return xstrdup(json_compact(key));
+}
+
+/* What it read of this machine may be in its output, where a run without the grant would find it.
+ */
+static char *setup_grants(const struct role_config *config)
+{
+	AUTO_PTR(json) grants = json_object_new_array();
+
+	json_append(grants, json_new_strings(&config->host_read));
+	json_append(grants, json_new_strings(&config->host_env));
+	json_append(grants, json_new_strings(&config->sandbox_args));
+	return xstrdup(json_compact(grants));
+}
+
+static int open_snapshot(struct worker *worker, struct error *err)
+{
+	struct snapshot_spec spec = {
+		.backend = worker->place->backend,
+		.driver = worker->place->driver,
+		.modules = worker->place->modules ? &worker->place->modules->commits : NULL,
+		.setup_inputs = &worker->settings->setup_inputs,
+		.run_setup = run_setup,
+		.data = worker,
+	};
+	int result;
+
+	if (worker_oid(&spec.base, worker, "base", err) < 0 ||
+	    policy_compile(&worker->policy, &worker->settings->config.policy, NULL, err) < 0)
+		return -1;
+	spec.policy = worker->policy;
+	if (worker->settings->roles[ROLE_SETUP].nr) {
+		spec.setup_key = worker->setup_key = setup_key(worker->settings);
+		spec.setup_grants = worker->setup_grants = setup_grants(&worker->settings->config);
+	}
+	process_linger(false);
+	result = snapshot_open(&worker->snapshot, worker->place->repo, &spec, err);
+	process_linger(true);
+	return result;
+}
+
+int worker_open_worktree(struct worktree **out, struct worker *worker,
+			 const struct worktree_spec *spec, struct error *err)
+{
+	if (!worker->snapshot && open_snapshot(worker, err) < 0) {
+		json_set_bool(worker->result, "fatal", true);
+		return -1;
+	}
+	return worktree_open(out, worker->snapshot, spec, err);
+}
+
+/* A score may be a time, which neither our tidying up nor a wait for git's objects may be part of.
+ */
+static int quieten(struct worker *worker, struct error *err)
+{
+	const struct search *search = &worker->settings->search;
+	int result;
+
+	snapshot_settle(worker->snapshot);
+	if (search->goal == GOAL_NONE || search->parallel_scoring)
+		return 0;
+	process_linger(false);
+	result = snapshot_pack_history(worker->snapshot, err);
+	process_linger(true);
+	return result;
+}
+
+int worker_visit(struct role_result *out, struct worker *worker, struct role_call *call,
+		 const struct oid *commit, const char *name, struct error *err)
+{
+	struct worktree_spec spec = {
+		.commit = *commit,
+		.restricted = call->kind != ROLE_EVALUATOR && call->kind != ROLE_GOAL_EVALUATOR,
+	};
+	AUTO_PTR(worktree) worktree = NULL;
+
+	if (!may_start(out, worker, call))
+		return 0;
+	if (worker_open_worktree(&worktree, worker, &spec, err) < 0)
+		return -1;
+	call->worktree = worktree;
+	if ((call->kind == ROLE_EVALUATOR && quieten(worker, err) < 0) ||
+	    worker_run_role(out, worker, call, name, err) < 0)
+		return -1;
+	return worktree_remove(worktree, err);
+}
+
+static int work(struct worker *worker, struct error *err)
+{
+	static const struct {
+		const char *name;
+		int (*work)(struct worker *worker, struct error *err);
+	} kinds[] = {
+		{ "propose", work_propose },	   { "salvage", work_salvage },
+		{ "evaluate", work_evaluate },	   { "observe", work_observe },
+		{ "strategist", work_strategist }, { "goal_evaluator", work_goal_evaluator },
+		{ "shell", work_shell },
+	};
+	const char *kind = json_get_text(worker->job, "kind");
+
+	worker->others_before = spent_by_others(worker);
+	secrets_add_variables(&worker->secrets, &worker->settings->config.host_env);
+	strvec_for_each(secret, &worker->settings->secrets)
+		secrets_add(&worker->secrets, secret);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!strcmp(kinds[i].name, kind))
+			return kinds[i].work(worker, err);
+	return error_set(err, "'%s' is no kind of job", kind);
+}
+
+static struct worker worker_new(const struct workplace *place, json_object *job, struct link *link)
+{
+	return (struct worker){
+		.place = place,
+		.settings = place->settings,
+		.job = job,
+		.result = json_object_new_object(),
+		.link = link,
+		.usage = usage_from_json(json_get(job, "usage")),
+	};
+}
+
+static void worker_release(struct worker *worker)
+{
+	worktree_cleanup(&worker->kept);
+	snapshot_cleanup(&worker->snapshot);
+	policy_cleanup(&worker->policy);
+	free(worker->setup_key);
+	free(worker->setup_grants);
+	secrets_release(&worker->secrets);
+	json_object_put(worker->stop);
+	json_object_put(worker->result);
+}
+
+static bool result_is_safe(struct link *link)
+{
+	for (;;) {
+		AUTO_PTR(json) message = NULL;
+		AUTO(error) err = { 0 };
+
+		if (channel_receive(&message, &link->in, &err) < 0 || !message)
+			return false;
+		if (json_get_bool(message, "done", false))
+			return true;
+	}
+}
+
+int worker_serve(const struct workplace *place, json_object *job, struct link *link)
+{
+	AUTO(worker) worker = worker_new(place, job, link);
+	AUTO(error) err = { 0 };
+
+	/* Being stopped during the set-up is no fault of the set-up's. */
+	if (work(&worker, &err) < 0 && !(worker.stop && json_get(worker.result, "verdict")))
+		json_set_string(worker.result, "error", err.message);
+	secrets_strike_json(&worker.secrets, worker.result);
+	link_send(link, "result", json_object_get(worker.result));
+	/* No recovery reaches another machine, so nothing is left there for it. */
+	if (!worker.kept || (!link->hand_over && !result_is_safe(link)))
+		return 0;
+	return worktree_remove(worker.kept, &err) < 0;
+}
+
+int worker_do(json_object **result, const struct workplace *place, json_object *job,
+	      struct error *err)
+{
+	AUTO(worker) worker = worker_new(place, job, NULL);
+
+	if (work(&worker, err) < 0)
+		return -1;
+	*result = json_object_get(worker.result);
+	return 0;
+}

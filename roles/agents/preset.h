@@ -1,0 +1,33 @@
+/*
+ * How each agent is started and heard. A preset and an entry of the manifest's
+ * `agents` come to the same thing, a definition:
+ *
+ *	run		an argv, or a string for the shell
+ *	provider	the one that it needs; absent if it takes any
+ *	model		where the settings name none
+ *	env, files	its variables, and its files by their path from HOME
+ *	answer, failure	selectors (roles/agents/answer.h) for its last word and its error
+ *
+ * Their text may hold placeholders, such as {model}. Only a preset has these:
+ *
+ *	needs_model	it has no default model that suits every provider
+ *	footer		how a line starts that it prints after a plain answer
+ *	judging		more `run`, `env` and `files` for a role that gives a verdict
+ *	judges_from_home  as a judge it starts in HOME, as it loads what is where it starts
+ */
+#ifndef ROLES_AGENTS_PRESET_H
+#define ROLES_AGENTS_PRESET_H
+
+#include "lib/json.h"
+
+#define PRESET_BUILTIN "builtin"
+
+/* Gives the caller the definition, or NULL. The user's own, in `agents`, come first. */
+MUST_USE json_object *preset_find(const char *name, json_object *agents);
+
+/* Lends the definition's provider, or NULL. */
+const char *preset_provider(const char *name, json_object *agents);
+
+void preset_names(struct strvec *names, json_object *agents);
+
+#endif

@@ -1,0 +1,297 @@
+#include "roles/network/exchange.h"
+
+#include <poll.h>
+#include <sys/param.h>
+
+#include "lib/clock.h"
+#include "lib/http.h"
+#include "roles/network/answer.h"
+#include "roles/network/fault.h"
+
+#define ERROR_BODY_MAX (64 * KIB)
+
+/* How long a server that cannot be reached is tried; longer if it has answered before. */
+#define FIRST_CONTACT_SECONDS 1
+#define RECONNECT_SECONDS 8
+#define RETRY_MICROSECONDS 250000
+
+/* The count comes last, so a reply is read on for this long after the role has hung up. */
+#define ABANDON_SECONDS 60
+
+/* What a model is taken to have written unseen, where we end a call before its count. */
+#define TOKENS_PER_SECOND 100
+
+struct exchange {
+	struct service *service;
+	const struct call *call;
+	struct claim *claim;
+	CURL *easy;
+	struct curl_slist *request_headers;
+	char failure[CURL_ERROR_SIZE];
+
+	int status; /* 0 until the reply's head is in */
+	struct strvec headers;
+	struct strbuf error_body; /* an error is judged whole before the role gets any of it */
+	size_t received;
+	struct meter meter;
+	struct answer answer;
+	double started, abandoned;
+};
+
+static void exchange_release(struct exchange *exchange)
+{
+	if (exchange->easy) {
+		service_return_handle(exchange->service, exchange->easy);
+		exchange->service->curl.slist_free_all(exchange->request_headers);
+	}
+	strvec_release(&exchange->headers);
+	strbuf_release(&exchange->error_body);
+	meter_release(&exchange->meter);
+	answer_release(&exchange->answer);
+}
+
+static bool is_good(const struct exchange *exchange)
+{
+	return exchange->status / 100 == 2;
+}
+
+/* `cut` is where we end the call, and the provider may have done more than we saw. */
+static struct usage cost(const struct exchange *exchange, bool cut)
+{
+	const struct meter *meter = &exchange->meter;
+	int64_t unseen = (int64_t)((clock_now() - exchange->started) * TOKENS_PER_SECOND);
+	struct tokens least = {
+		.input = (int64_t)howmany(exchange->call->body.len, METER_BYTES_PER_TOKEN),
+		.output = cut ? MIN(unseen, exchange->call->most.output) : 0,
+	};
+	bool refused = meter->error && !meter->final && !meter->text_bytes && !meter->tokens.input;
+
+	if (exchange->status ? !is_good(exchange) || refused : !cut)
+		return (struct usage){ 0 };
+	return meter_usage(meter, &least, &exchange->service->spec->llm->price);
+}
+
+static size_t on_header(char *line, size_t size, size_t len, void *data)
+{
+	struct exchange *exchange = data;
+	const char *type;
+	long status = 0;
+
+	if (exchange->status)
+		return len;
+	if (len > strlen("\r\n"))
+		return http_collect_header(line, size, len, &exchange->headers);
+	exchange->service->curl.easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &status);
+	if (status < HTTP_STATUS_OK)
+		return len;
+	exchange->status = (int)status;
+	type = http_header(&exchange->headers, "content-type");
+	exchange->meter.stream = is_good(exchange) && type && strcasestr(type, "event-stream");
+	answer_begin(&exchange->answer, exchange->status, &exchange->headers);
+	/* A client may time out waiting for the head while the model thinks. */
+	if (exchange->meter.stream)
+		answer_send(&exchange->answer, "", 0);
+	return len;
+}
+
+static size_t on_body(char *data, UNUSED size_t size, size_t len, void *context)
+{
+	struct exchange *exchange = context;
+
+	exchange->received += len;
+	if (exchange->received > (is_good(exchange) ? EXCHANGE_REPLY_MAX : ERROR_BODY_MAX))
+		return 0;
+	if (is_good(exchange))
+		answer_send(&exchange->answer, data, len);
+	else
+		strbuf_add(&exchange->error_body, data, len);
+	meter_feed(&exchange->meter, data, len);
+	return len;
+}
+
+static bool has_hung_up(int fd)
+{
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLRDHUP }, 1, 0) > 0;
+}
+
+/* libcurl calls this after each read, and once a second in between. */
+static int on_progress(void *data, UNUSED curl_off_t to_receive, UNUSED curl_off_t received,
+		       UNUSED curl_off_t to_send, curl_off_t sent)
+{
+	struct exchange *exchange = data;
+
+	if (exchange->claim && sent) {
+		struct usage so_far = cost(exchange, true);
+
+		budget_progress(&exchange->service->budget, exchange->claim, &so_far);
+	}
+	if (!exchange->abandoned && has_hung_up(exchange->answer.fd))
+		exchange->abandoned = clock_now();
+	return exchange->abandoned && clock_now() > exchange->abandoned + ABANDON_SECONDS;
+}
+
+static void prepare(struct exchange *exchange)
+{
+	const struct curl *curl = &exchange->service->curl;
+	const struct call *call = exchange->call;
+	CURL *easy = exchange->easy;
+
+	curl_prepare(curl, easy, call->url, NULL, exchange->failure);
+	strvec_for_each(line, &call->headers)
+		exchange->request_headers = curl->slist_append(exchange->request_headers, line);
+	curl->easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->request_headers);
+	if (call->body.len) {
+		curl->easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.len);
+		curl->easy_setopt(easy, CURLOPT_POSTFIELDS, call->body.buf);
+	}
+	/* With this set, libcurl also unpacks what a server compresses unasked. */
+	curl->easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "identity");
+	curl->easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+	curl->easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
+	curl->easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+	curl->easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
+	curl->easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
+	curl->easy_setopt(easy, CURLOPT_XFERINFODATA, exchange);
+	curl->easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
+}
+
+/* No request got as far as the server, so another try cannot be billed twice. */
+static bool is_unreachable(const struct exchange *exchange, CURLcode code)
+{
+	const struct curl *curl = &exchange->service->curl;
+	long sent = 0, tunnel = 0;
+
+	if (!code || exchange->status)
+		return false;
+	curl->easy_getinfo(exchange->easy, CURLINFO_REQUEST_SIZE, &sent);
+	curl->easy_getinfo(exchange->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel);
+	return !sent || tunnel > HTTP_STATUS_OK || code == CURLE_COULDNT_CONNECT ||
+	       code == CURLE_SSL_CONNECT_ERROR || code == CURLE_PEER_FAILED_VERIFICATION;
+}
+
+static CURLcode perform(struct exchange *exchange)
+{
+	struct service *service = exchange->service;
+	double deadline =
+		clock_now() + (service->model_answered ? RECONNECT_SECONDS : FIRST_CONTACT_SECONDS);
+
+	prepare(exchange);
+	for (;;) {
+		CURLcode code;
+
+		exchange->started = clock_now();
+		code = service->curl.easy_perform(exchange->easy);
+		if (!is_unreachable(exchange, code) || clock_now() > deadline)
+			return code;
+		usleep(RETRY_MICROSECONDS);
+	}
+}
+
+static void report_fatal(struct service *service, const char *message)
+{
+	AUTO(strbuf) text = { 0 };
+
+	strbuf_addstr(&text, message);
+	secrets_strike(&service->key, &text);
+	reporter_send(&service->reporter, "fatal", json_new_string(text.buf));
+}
+
+static void answer_failure(struct exchange *exchange, CURLcode code)
+{
+	struct service *service = exchange->service;
+	bool dead = is_unreachable(exchange, code);
+	AUTO_FREE char *message =
+		xasprintf("%s the model server: %s", dead ? "cannot reach" : "no answer from",
+			  curl_failure(&service->curl, code, exchange->failure));
+
+	if (dead)
+		report_fatal(service, message);
+	answer_error(exchange->answer.fd, HTTP_STATUS_BAD_GATEWAY, message);
+}
+
+static enum fault report_fault(struct exchange *exchange)
+{
+	struct service *service = exchange->service;
+	struct reply reply = {
+		.status = exchange->status,
+		.retry_after = http_header(&exchange->headers, "retry-after"),
+		.answered = service->model_answered,
+		.error = exchange->meter.error,
+	};
+	enum fault fault = fault_of(&reply);
+	AUTO_FREE char *message = NULL;
+
+	if (!fault || !exchange->call->billed)
+		return fault;
+	/* Before the message is shortened, which could leave half a key. */
+	secrets_strike(&service->key, &exchange->error_body);
+	secrets_strike_json(&service->key, reply.error);
+	message =
+		fault_message(fault, &reply, strbuf_str(&exchange->error_body), service->spec->llm);
+	report_fatal(service, message);
+	return fault;
+}
+
+static bool finish_answer(struct exchange *exchange, CURLcode code)
+{
+	struct answer *answer = &exchange->answer;
+
+	if (!exchange->status) {
+		answer_failure(exchange, code);
+		return false;
+	}
+	/* Providers quote the two ends of a key that they refuse. */
+	if (report_fault(exchange) == FAULT_KEY && !is_good(exchange)) {
+		answer_error(answer->fd, exchange->status, "the model server refused the key");
+		return false;
+	}
+	answer_send(answer, exchange->error_body.buf, exchange->error_body.len);
+	/* A reply that broke off must not look whole. */
+	if (code && is_good(exchange))
+		return false;
+	answer_end(answer);
+	return answer->chunked && !answer->gone;
+}
+
+/* Where the provider's figure was to be the cost, calls without one would never reach the limit. */
+static void settle(struct service *service, struct claim *claim, const struct usage *spent)
+{
+	bool unpriced = spent->usd_unknown && !spent->estimated && service->spec->llm->reports_cost;
+
+	if (unpriced && service->spec->limit.usd)
+		report_fatal(service,
+			     "the model server gave no cost, so the dollar limit cannot be "
+			     "held; set llm.price in the manifest, or use --max-tokens");
+	budget_settle(&service->budget, claim, spent);
+}
+
+bool exchange_run(struct service *service, const struct call *call, struct claim *claim,
+		  const struct wire *client)
+{
+	AUTO(exchange)
+	exchange = {
+		.service = service,
+		.call = call,
+		.claim = claim,
+		.meter.api = call->api,
+		.answer = { .fd = client->fd,
+			    .chunked = client->parser.http_minor,
+			    .key = &service->key },
+	};
+	AUTO(error) err = { 0 };
+	struct usage spent = { 0 };
+	CURLcode code = CURLE_OK;
+
+	if (service_take_handle(&exchange.easy, service, &err) < 0) {
+		report_fatal(service, err.message);
+	} else {
+		code = perform(&exchange);
+		meter_finish(&exchange.meter);
+		spent = cost(&exchange, code == CURLE_ABORTED_BY_CALLBACK);
+	}
+	if (call->billed && is_good(&exchange) && !exchange.meter.error)
+		service->model_answered = true;
+	if (claim)
+		settle(service, claim, &spent);
+	return exchange.started && finish_answer(&exchange, code);
+}

@@ -1,0 +1,28 @@
+/* Telling a provider's errors that may pass from those that never will. */
+#ifndef ROLES_NETWORK_FAULT_H
+#define ROLES_NETWORK_FAULT_H
+
+#include "lib/json.h"
+#include "roles/network/llm.h"
+
+enum fault {
+	FAULT_NONE, /* or one for the client to deal with */
+	FAULT_KEY,
+	FAULT_BILLING,
+	FAULT_MOVED,
+};
+
+struct reply {
+	int status;
+	bool retry_after;   /* it has that header */
+	bool answered;	    /* an earlier call succeeded */
+	json_object *error; /* the error object in its body, or NULL */
+};
+
+enum fault fault_of(const struct reply *reply);
+
+/* For the user; `body` is quoted where `error` has no message. The caller frees it. */
+ALLOCATES char *fault_message(enum fault fault, const struct reply *reply, const char *body,
+			      const struct llm *llm);
+
+#endif

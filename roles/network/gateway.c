@@ -1,0 +1,66 @@
+#include "roles/network/gateway.h"
+
+#include "lib/mutex.h"
+#include "roles/network/answer.h"
+#include "roles/network/exchange.h"
+
+static int read_body(struct call *call, struct wire *client, struct error *err)
+{
+	while (client->length <= (int64_t)CALL_BODY_MAX && call->body.len <= CALL_BODY_MAX) {
+		if (client->complete)
+			return 0;
+		if (wire_read_body(client, &call->body, err) < 0)
+			return -1;
+	}
+	return error_set(err, "the request is larger than %zu MiB", CALL_BODY_MAX / MIB);
+}
+
+static int shape(struct service *service, struct call *call, const struct wire *client,
+		 struct error *err)
+{
+	/* One at a time, since a parsed request can take far more memory than its text. */
+	HOLD(&service->lock);
+
+	if (!strcmp(client->method, "POST"))
+		return call_shape(call, &service->reporter, err);
+	strbuf_release(&call->body);
+	return 0;
+}
+
+static bool refuse(const struct wire *client, int status, const char *message)
+{
+	answer_error(client->fd, status, message);
+	return false;
+}
+
+static bool serve_call(struct service *service, struct wire *client)
+{
+	const struct llm *llm = service->spec->llm;
+	AUTO(error) err = { 0 };
+	AUTO(call) call = { 0 };
+	struct claim claim = { 0 };
+
+	if (call_route(&call, client, llm, &err) < 0)
+		return refuse(client, HTTP_STATUS_NOT_FOUND, err.message);
+	if (read_body(&call, client, &err) < 0 || shape(service, &call, client, &err) < 0)
+		return refuse(client, HTTP_STATUS_BAD_REQUEST, err.message);
+	if (!call.billed)
+		return exchange_run(service, &call, NULL, client);
+	claim.most = tokens_usage(&call.most, &llm->price);
+	if (budget_claim(&service->budget, &claim))
+		return refuse(client, HTTP_STATUS_PAYMENT_REQUIRED, "this run's budget is spent");
+	return exchange_run(service, &call, &claim, client);
+}
+
+void gateway_serve(struct service *service, struct wire *client)
+{
+	AUTO(error) err = { 0 };
+	bool reusable;
+
+	do {
+		while (sem_wait(&service->model_calls) < 0)
+			continue;
+		reusable = serve_call(service, client) && client->keep_alive;
+		sem_post(&service->model_calls);
+	} while (reusable && error_ignore(wire_read_head(client, HTTP_REQUEST, &err), &err));
+}

@@ -1,0 +1,69 @@
+/* Which model API a role talks to, and with which key. */
+#ifndef ROLES_NETWORK_LLM_H
+#define ROLES_NETWORK_LLM_H
+
+#include "lib/error.h"
+#include "lib/strvec.h"
+
+/* What a role holds in place of the key. */
+#define LLM_DUMMY_KEY "git-agent-gateway"
+
+/* Dollars for a million tokens; NAN where not given. */
+struct llm_price {
+	double input, output, cache_read, cache_write;
+};
+
+/* The manifest's `llm`; any string may be NULL. */
+struct llm_config {
+	char *provider, *model, *url, *key_env;
+	char *api; /* "chat" or "responses": which of OpenAI's APIs an agent should speak */
+	struct llm_price price;
+};
+
+enum llm_provider {
+	LLM_ANTHROPIC,
+	LLM_OPENAI, /* and servers that are compatible with it */
+	LLM_GEMINI,
+};
+
+/* It owns its strings. */
+struct llm {
+	enum llm_provider provider;
+	char *model;	   /* NULL leaves the choice to the agent */
+	char *url;	   /* the base, as the vendor's SDK takes it */
+	bool own_url;	   /* it is not the vendor's */
+	char *key_env;	   /* the variable that gave the key */
+	char *key;	   /* NULL only where a server of the user's own needs none */
+	bool subscription; /* the key is a long-lived subscription token */
+	bool bearer;	   /* it goes in Authorization, whatever the API */
+	bool reports_cost; /* replies say what they cost */
+	struct llm_price price;
+};
+
+/* Whether a model could be reached: there is a URL, or a key in the environment. */
+bool llm_is_available(const struct llm_config *config);
+
+/*
+ * `provider` is the one that the role's agent needs and `model` the role's own;
+ * where NULL, the config and then the keys in the environment decide. A missing
+ * key is a usage error.
+ *
+ * A vendor's key goes only to that vendor, to the URL in the vendor's own
+ * variable, or to loopback. Any other server gets a key only through `key_env`.
+ */
+MUST_USE int llm_resolve(struct llm *out, const struct llm_config *config, const char *provider,
+			 const char *model, struct error *err);
+void llm_release(struct llm *llm);
+
+const char *llm_provider_name(enum llm_provider provider);
+
+/* Whether replies can be priced, from `price` or from the provider's own figure. */
+bool llm_has_cost(const struct llm *llm);
+
+/* The gateway's base URL as the vendor's SDK takes it. The caller frees it. */
+ALLOCATES char *llm_gateway_url(const struct llm *llm, int port);
+
+/* Sets the vendor's usual variables to the gateway and the dummy key. */
+void llm_environment(struct strvec *env, const struct llm *llm, int port);
+
+#endif

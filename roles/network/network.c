@@ -1,0 +1,123 @@
+#include "roles/network/network.h"
+
+#include <sys/socket.h>
+
+#include "lib/process.h"
+#include "lib/text.h"
+#include "roles/network/service.h"
+
+static const char *const loopback[] = { "localhost", "127.0.0.1", "::1", "0.0.0.0" };
+
+struct network {
+	struct process process;
+	struct channel channel;
+};
+
+struct launch {
+	const struct network_spec *spec;
+	int channel;
+};
+
+static int run_service(void *data)
+{
+	const struct launch *launch = data;
+
+	service_run(launch->spec, launch->channel);
+}
+
+int network_start(struct network **out, const struct network_spec *spec, struct error *err)
+{
+	AUTO_PTR(network) network = NULL;
+	AUTO_CLOSE int theirs = -1;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot make a socket pair");
+	theirs = ends[1];
+	network = xcalloc(1, sizeof(*network));
+	network->channel.fd = ends[0];
+	/* Ctrl-C must not end it before it has reported. */
+	network->process = (struct process){
+		.new_session = true,
+		.fd = { theirs, spec->proxy_listener, spec->gateway_listener },
+	};
+	if (process_fork(&network->process, run_service, &(struct launch){ spec, theirs }, err) < 0)
+		return -1;
+	*out = steal(network);
+	return 0;
+}
+
+struct channel *network_channel(struct network *network)
+{
+	return &network->channel;
+}
+
+void network_stop(struct network *network)
+{
+	shutdown(network->channel.fd, SHUT_WR);
+}
+
+void network_free(struct network *network)
+{
+	if (!network)
+		return;
+	process_release(&network->process);
+	channel_release(&network->channel);
+	free(network);
+}
+
+static bool is_named(const char *host, const struct strvec *rules)
+{
+	AUTO_FREE char *bracketed = xasprintf("[%s]", host);
+
+	strvec_for_each(rule, rules) {
+		const char *rest = after_prefix(rule, *rule == '[' ? bracketed : host);
+
+		if (rest && (!*rest || *rest == ':'))
+			return true;
+	}
+	return false;
+}
+
+/* The sandbox's own loopback, less the spellings by which a rule grants the host's. */
+static void add_own_hosts(struct strvec *hosts, const struct strvec *rules)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(loopback); i++)
+		if (!is_named(loopback[i], rules))
+			strvec_push(hosts, loopback[i]);
+}
+
+static void set_java_options(struct strvec *env, int port, bool grants_loopback)
+{
+	const char *earlier = strvec_getenv(env, "JAVA_TOOL_OPTIONS");
+	AUTO(strbuf) options = { 0 };
+
+	if (earlier)
+		strbuf_addf(&options, "%s ", earlier);
+	strbuf_addf(&options, "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%d ", port);
+	strbuf_addf(&options, "-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%d", port);
+	/* The JVM keeps all of loopback away from a proxy unless this list is empty. */
+	if (grants_loopback)
+		strbuf_addstr(&options, " -Dhttp.nonProxyHosts=");
+	strvec_setenv(env, "JAVA_TOOL_OPTIONS", options.buf);
+}
+
+void network_environment(struct strvec *env, int proxy_port, const struct strvec *rules)
+{
+	AUTO_FREE char *proxy = xasprintf("http://127.0.0.1:%d", proxy_port), *exceptions = NULL;
+	AUTO(strvec) own_hosts = { 0 };
+
+	add_own_hosts(&own_hosts, rules);
+	exceptions = strvec_join(&own_hosts, ",");
+	strvec_setenv(env, "http_proxy", proxy);
+	strvec_setenv(env, "HTTP_PROXY", proxy);
+	strvec_setenv(env, "https_proxy", proxy);
+	strvec_setenv(env, "HTTPS_PROXY", proxy);
+	strvec_setenv(env, "no_proxy", exceptions);
+	strvec_setenv(env, "NO_PROXY", exceptions);
+	/* These make a runtime print a notice, which is not worth it only to be refused. */
+	if (!rules->nr)
+		return;
+	strvec_setenv(env, "NODE_USE_ENV_PROXY", "1");
+	set_java_options(env, proxy_port, own_hosts.nr < ARRAY_SIZE(loopback));
+}

@@ -1,0 +1,201 @@
+#include "roles/network/service.h"
+
+#include <malloc.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "lib/clock.h"
+#include "lib/mutex.h"
+#include "roles/network/gateway.h"
+#include "roles/network/proxy.h"
+
+#define WARM_HEAP (2 * MIB)
+#define IDLE_SECONDS 300
+#define LINGER_SECONDS 1
+#define BACK_OFF_MICROSECONDS 50000
+
+/* The last bytes of a reply, with its count, often trail the role's exit. */
+#define STOP_GRACE_SECONDS 0.5
+
+struct connection {
+	struct service *service;
+	void (*serve)(struct service *, struct wire *);
+	int fd, ended; /* `ended` is an eventfd that counts finished connections */
+};
+
+static int load_curl(struct service *service, struct error *err)
+{
+	if (!service->curl_loaded && curl_load(&service->curl, err) < 0)
+		return -1;
+	service->curl_loaded = true;
+	return 0;
+}
+
+int service_take_handle(CURL **out, struct service *service, struct error *err)
+{
+	HOLD(&service->lock);
+
+	if (load_curl(service, err) < 0)
+		return -1;
+	*out = service->idle_nr ? service->idle[--service->idle_nr] : service->curl.easy_init();
+	return *out ? 0 : error_set(err, "libcurl failed to start");
+}
+
+void service_return_handle(struct service *service, CURL *easy)
+{
+	HOLD(&service->lock);
+
+	service->curl.easy_reset(easy);
+	*ARRAY_APPEND(service->idle, service->idle_nr) = easy;
+}
+
+/* Closing with unread input resets the connection, and the client would lose our answer. */
+static void linger(int fd)
+{
+	double deadline = clock_now() + LINGER_SECONDS;
+	struct pollfd readable = { .fd = fd, .events = POLLIN };
+	char dropped[16 * KIB];
+
+	shutdown(fd, SHUT_WR);
+	while (clock_now() < deadline && poll(&readable, 1, clock_poll_timeout(deadline)) > 0 &&
+	       read(fd, dropped, sizeof(dropped)) > 0)
+		continue;
+}
+
+static void *serve_connection(void *data)
+{
+	AUTO_FREE struct connection *connection = data;
+	AUTO(wire) client = { .fd = connection->fd };
+	AUTO(error) err = { 0 };
+
+	wire_tune(client.fd, IDLE_SECONDS);
+	if (!wire_read_head(&client, HTTP_REQUEST, &err))
+		connection->serve(connection->service, &client);
+	else if (err.errnum != ENODATA)
+		wire_respond(client.fd, HTTP_STATUS_BAD_REQUEST, NULL, "text/plain", err.message);
+	linger(client.fd);
+	close(client.fd);
+	eventfd_write(connection->ended, 1);
+	return NULL;
+}
+
+static bool accept_one(int listener, const struct connection *model)
+{
+	struct connection *connection;
+	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+	pthread_t thread;
+
+	if (fd < 0) {
+		if (errno != EAGAIN && errno != ECONNABORTED)
+			usleep(BACK_OFF_MICROSECONDS);
+		return false;
+	}
+	connection = xcalloc(1, sizeof(*connection));
+	*connection = *model;
+	connection->fd = fd;
+	if (pthread_create(&thread, NULL, serve_connection, connection)) {
+		free(connection);
+		close(fd);
+		return false;
+	}
+	pthread_detach(thread);
+	return true;
+}
+
+static void accept_until_stopped(struct service *service, int channel, int ended)
+{
+	const struct connection proxy = { service, proxy_serve, -1, ended };
+	const struct connection gateway = { service, gateway_serve, -1, ended };
+	eventfd_t open = 0, finished;
+
+	for (;;) {
+		bool room = open < SERVICE_CONNECTIONS_MAX;
+		struct pollfd ready[] = {
+			{ .fd = channel, .events = POLLIN },
+			{ .fd = ended, .events = POLLIN },
+			{ .fd = room ? service->spec->gateway_listener : -1, .events = POLLIN },
+			{ .fd = room ? service->spec->proxy_listener : -1, .events = POLLIN },
+		};
+
+		if (TEMP_FAILURE_RETRY(poll(ready, ARRAY_SIZE(ready), -1)) < 0 || ready[0].revents)
+			return;
+		if (ready[1].revents && !eventfd_read(ended, &finished))
+			open -= finished;
+		if (ready[2].revents)
+			open += accept_one(ready[2].fd, &gateway);
+		else if (ready[3].revents)
+			open += accept_one(ready[3].fd, &proxy);
+	}
+}
+
+static int port_of(int listener)
+{
+	struct sockaddr_in address = { 0 };
+	socklen_t len = sizeof(address);
+
+	return getsockname(listener, (struct sockaddr *)&address, &len) < 0
+		       ? 0
+		       : ntohs(address.sin_port);
+}
+
+static void prepare_process(const struct network_spec *spec)
+{
+	struct rlimit files;
+
+	signal(SIGPIPE, SIG_IGN);
+	fcntl(spec->proxy_listener, F_SETFL, O_NONBLOCK);
+	fcntl(spec->gateway_listener, F_SETFL, O_NONBLOCK);
+	/* A tunnel takes six descriptors. */
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
+/* Fresh pages would take as long as all else in a first call. One heap serves every thread. */
+static void warm_heap(void)
+{
+	AUTO_FREE char *room = NULL;
+
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, 2 * WARM_HEAP);
+	mallopt(M_TRIM_THRESHOLD, 4 * WARM_HEAP);
+	room = xcalloc(1, WARM_HEAP);
+	explicit_bzero(room, WARM_HEAP);
+}
+
+/* While the role is starting anyway. A failure comes again, and is reported, at the first call. */
+static void prepare_gateway(struct service *service)
+{
+	AUTO(error) err = { 0 };
+
+	secrets_add(&service->key, service->spec->llm->key);
+	error_ignore(load_curl(service, &err), &err);
+	warm_heap();
+}
+
+void service_run(const struct network_spec *spec, int channel)
+{
+	struct service service = {
+		.spec = spec,
+		.reporter = { .fd = channel,
+			      .policy = spec->policy,
+			      .lock = PTHREAD_MUTEX_INITIALIZER },
+		.gateway_port = port_of(spec->gateway_listener),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	int ended = eventfd(0, EFD_CLOEXEC);
+
+	prepare_process(spec);
+	sem_init(&service.model_calls, 0, SERVICE_MODEL_CALLS_MAX);
+	budget_init(&service.budget, &spec->limit, &service.reporter);
+	if (spec->llm)
+		prepare_gateway(&service);
+	if (ended >= 0)
+		accept_until_stopped(&service, channel, ended);
+	budget_close(&service.budget, STOP_GRACE_SECONDS);
+	reporter_close(&service.reporter);
+	/* Other threads may still be using this frame. */
+	_exit(ended < 0);
+}

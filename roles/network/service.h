@@ -1,0 +1,39 @@
+/* The network process: a thread for each connection, and what those threads share. */
+#ifndef ROLES_NETWORK_SERVICE_H
+#define ROLES_NETWORK_SERVICE_H
+
+#include <semaphore.h>
+
+#include "lib/curl.h"
+#include "lib/secrets.h"
+#include "roles/network/budget.h"
+#include "roles/network/network.h"
+
+/* More than these wait their turn. */
+#define SERVICE_CONNECTIONS_MAX 512
+#define SERVICE_MODEL_CALLS_MAX 32
+
+struct service {
+	const struct network_spec *spec;
+	struct reporter reporter;
+	struct budget budget;
+	struct secrets key;
+	int gateway_port; /* 0 without a gateway */
+	sem_t model_calls;
+	_Atomic bool model_answered; /* some call has succeeded */
+
+	pthread_mutex_t lock; /* of what follows */
+	struct curl curl;
+	bool curl_loaded;
+	CURL **idle; /* each keeps its connection to the provider open */
+	size_t idle_nr;
+};
+
+/* Serves until the other end of `channel` is shut down, then reports and exits the process. */
+_Noreturn void service_run(const struct network_spec *spec, int channel);
+
+/* Gives a libcurl handle, after which `curl` may be used. */
+MUST_USE int service_take_handle(CURL **out, struct service *service, struct error *err);
+void service_return_handle(struct service *service, CURL *easy);
+
+#endif

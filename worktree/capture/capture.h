@@ -1,0 +1,23 @@
+/* Turning what a role left in its worktree into a tree. */
+#ifndef WORKTREE_CAPTURE_CAPTURE_H
+#define WORKTREE_CAPTURE_CAPTURE_H
+
+#include "lib/secrets.h"
+#include "worktree/snapshot/worktree.h"
+
+struct capture {
+	struct oid tree;
+	struct strvec left_out; /* droppings and special files that are not in the tree */
+	char *refusal; /* why the tree is not the whole change, as after an edit in a submodule */
+};
+
+/*
+ * The tree that `git add -A` would give. Hidden paths that are still absent are
+ * no deletions. Nothing may run in the worktree afterwards. `secrets` are struck
+ * out of what goes through a filter; tree_strike_secrets() does the rest.
+ */
+MUST_USE int worktree_capture(struct capture *out, struct worktree *worktree,
+			      const struct secrets *secrets, struct error *err);
+void capture_release(struct capture *capture);
+
+#endif

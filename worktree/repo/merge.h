@@ -1,0 +1,25 @@
+/* What a merge would give, worked out without touching an index or a working file. */
+#ifndef WORKTREE_REPO_MERGE_H
+#define WORKTREE_REPO_MERGE_H
+
+#include "lib/process.h"
+#include "worktree/repo/repo.h"
+
+struct merge {
+	struct oid tree; /* with conflicts: one that has every path which git would write */
+	bool conflicts;
+	bool estimated; /* git is older than 2.38; see merge_git_command() */
+};
+
+/* Of `theirs` into HEAD, as `git merge` does it. Both descend from `base`. */
+MUST_USE int merge_commits(struct merge *out, struct repo *repo, const struct oid *base,
+			   const struct oid *theirs, struct error *err);
+
+/* Of the change from `base` to `theirs` into `ours`, as `git cherry-pick` does it. */
+MUST_USE int merge_change(struct merge *out, struct repo *repo, const struct oid *base,
+			  const struct oid *ours, const struct oid *theirs, struct error *err);
+
+/* Starts the arguments of the git command that is to make this merge, and no other. */
+void merge_git_command(struct process *git, struct repo *repo, const struct merge *merge);
+
+#endif

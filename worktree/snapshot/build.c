@@ -1,0 +1,247 @@
+/* Filling a snapshot that we hold alone. */
+#include <poll.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "lib/path.h"
+#include "lib/text.h"
+#include "worktree/repo/checkout.h"
+#include "worktree/repo/index.h"
+#include "worktree/repo/paths.h"
+#include "worktree/snapshot/snapshot.h"
+
+#define BLOCK_SIZE (4 * KIB)
+
+/* git would look through a link in a tracked folder's place, and find its files unchanged. */
+static int take_outputs(struct snapshot *snapshot, const struct strvec *untracked,
+			struct error *err)
+{
+	AUTO_CLOSE int root = folder_open(AT_FDCWD, snapshot->tree);
+	unsigned mode;
+	struct oid id;
+
+	strvec_release(&snapshot->outputs);
+	strvec_for_each(path, untracked) {
+		if (repo_find_path(&mode, &id, snapshot->repo, &snapshot->commit, path, err) < 0 ||
+		    (mode && path_remove(root, path, err) < 0))
+			return -1;
+		if (!mode)
+			strvec_push(&snapshot->outputs, path);
+	}
+	return 0;
+}
+
+/* Learns what is untracked, and undoes what the set-up did to the rest. */
+static int settle(struct snapshot *snapshot, bool after_setup, struct error *err)
+{
+	struct strvec *outputs = &snapshot->outputs;
+	AUTO(strvec) untracked = { 0 };
+
+	if (after_setup)
+		path_make_accessible(AT_FDCWD, snapshot->tree);
+	if (checkout_list_untracked(&untracked, snapshot->repo, snapshot->tree, snapshot->index, "",
+				    err) < 0 ||
+	    take_outputs(snapshot, &untracked, err) < 0)
+		return -1;
+	if ((after_setup && checkout_all(snapshot->repo, &snapshot->commit, snapshot->tree,
+					 snapshot->index, err) < 0) ||
+	    submodules_check_out(snapshot, outputs, err) < 0)
+		return -1;
+	strvec_sort(outputs);
+	if (paths_save(outputs, snapshot->entry.data, "outputs", err) < 0)
+		return -1;
+	return after_setup ? relocate_find(snapshot, err) : 0;
+}
+
+static void add_extents(struct extent *sum, int root, const struct strvec *paths)
+{
+	strvec_for_each(path, paths) {
+		struct extent one = path_measure(root, path);
+
+		sum->bytes += one.bytes;
+		sum->files += one.files;
+	}
+}
+
+/* What the index does not list: outputs, the files of submodules, and our lists of such. */
+static struct extent measure_untracked(const struct snapshot *snapshot, int root)
+{
+	static const char *const lists[] = { "outputs", "included", "submodules", "relocated" };
+	AUTO_CLOSE int data = folder_open(AT_FDCWD, snapshot->entry.data);
+	struct extent sum = { 0 };
+
+	add_extents(&sum, root, &snapshot->outputs);
+	add_extents(&sum, root, &snapshot->submodules);
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		sum.files += file_exists(data, lists[i]);
+	return sum;
+}
+
+bool snapshot_is_whole(const struct snapshot *snapshot)
+{
+	AUTO_CLOSE int root = -1;
+	AUTO(index) index = { 0 };
+	AUTO(error) err = { 0 };
+	struct index_cursor entry = { 0 };
+
+	if (!cache_is_due_for_check(snapshot->entry.data))
+		return true;
+	if (folder_open_root(&root, snapshot->tree, &err) < 0 ||
+	    index_open(&index, snapshot->index, &err) < 0)
+		return false;
+	while (index_next(&entry, &index))
+		if (!file_exists(root, entry.path))
+			return false;
+	if ((int64_t)measure_untracked(snapshot, root).files !=
+	    json_get_int(snapshot->entry.state, "untracked", -1))
+		return false;
+	cache_mark_checked(snapshot->entry.data);
+	return true;
+}
+
+/* The index knows the size of tracked files, so only the rest is walked. */
+static int weigh(json_object *state, const struct snapshot *snapshot, struct error *err)
+{
+	AUTO(index) index = { 0 };
+	AUTO_CLOSE int root = -1;
+	struct index_cursor entry = { 0 };
+	struct extent sum;
+
+	if (index_open(&index, snapshot->index, err) < 0 ||
+	    folder_open_root(&root, snapshot->tree, err) < 0)
+		return -1;
+	sum = measure_untracked(snapshot, root);
+	while (index_next(&entry, &index))
+		sum.bytes += roundup(entry.size, BLOCK_SIZE);
+	json_set_int(state, "bytes", (int64_t)(sum.bytes + index.size));
+	json_set_int(state, "untracked", (int64_t)sum.files);
+	return 0;
+}
+
+/* `generation` counts the times that untracked files were written. */
+static int seal(struct snapshot *snapshot, int64_t generation, struct error *err)
+{
+	AUTO_FREE char *boot = cache_boot_id();
+	json_object *state = cache_new_state(&snapshot->entry, snapshot->repo);
+	struct cache_key modules;
+
+	if (paths_save(&snapshot->submodules, snapshot->entry.data, "submodules", err) < 0 ||
+	    weigh(state, snapshot, err) < 0)
+		return -1;
+	json_set_string(state, "boot", boot);
+	json_set_string(state, "family", snapshot->family.hex);
+	json_set_string(state, "setup", snapshot->setup.hex);
+	json_set_string(state, "includes", snapshot->includes.hex);
+	json_set_string(state, "submodules", submodules_key(&modules, snapshot));
+	json_set_string(state, "commit", OID_HEX(&snapshot->commit));
+	json_set_int(state, "sealed", time(NULL));
+	json_set_int(state, "generation", generation);
+	return cache_save(&snapshot->entry, err);
+}
+
+static int finish(struct snapshot *snapshot, bool copy_includes, bool set_up, struct error *err)
+{
+	int64_t generation = json_get_int(snapshot->entry.state, "generation", 0);
+
+	set_up = snapshot->spec.setup_key && (set_up || copy_includes);
+	if (copy_includes && includes_copy(snapshot, err) < 0)
+		return -1;
+	if (set_up && snapshot_run_setup(snapshot, err) < 0)
+		return -1;
+	if ((set_up || copy_includes || snapshot->outputs.nr) && settle(snapshot, set_up, err) < 0)
+		return -1;
+	return seal(snapshot, generation + (set_up || copy_includes), err);
+}
+
+int snapshot_build(struct snapshot *snapshot, struct error *err)
+{
+	snapshot->commit = snapshot->spec.base;
+	cache_mark_checked(snapshot->entry.data);
+	if (dir_make(AT_FDCWD, snapshot->tree, 0777, err) < 0 ||
+	    checkout_all(snapshot->repo, &snapshot->commit, snapshot->tree, snapshot->index, err) <
+		    0 ||
+	    checkout_backdate_all(snapshot->tree, snapshot->index, err) < 0 ||
+	    submodules_check_out(snapshot, NULL, err) < 0)
+		return -1;
+	return finish(snapshot, snapshot->included.nr, true, err);
+}
+
+static int changes_setup_input(bool *out, const struct snapshot *snapshot,
+			       const struct changes *changes, struct error *err)
+{
+	const struct strvec *inputs = snapshot->spec.setup_inputs;
+	AUTO_PTR(globs) globs = NULL;
+
+	if (inputs && inputs->nr && globs_compile(&globs, inputs, err) < 0)
+		return -1;
+	for (size_t i = 0; i < changes->nr && !*out; i++)
+		*out = !globs || globs_match(globs, changes->v[i].path);
+	return 0;
+}
+
+/* A folder that the base drops goes with the output in it, or it would itself count as output. */
+static int apply_changes(struct snapshot *snapshot, const struct changes *changes, bool backdate,
+			 struct error *err)
+{
+	const struct checkout checkout = {
+		.repo = snapshot->repo,
+		.commit = &snapshot->commit,
+		.changes = changes,
+		.folder = snapshot->tree,
+		.scratch = snapshot->entry.data,
+		.outputs = &(struct strvec){ 0 },
+		.backdate = backdate,
+	};
+	AUTO(index) index = { 0 };
+	AUTO_CLOSE int root = -1;
+
+	if (checkout_changes(&checkout, err) < 0 || index_open(&index, snapshot->index, err) < 0 ||
+	    folder_open_root(&root, snapshot->tree, err) < 0)
+		return -1;
+	return index_write(snapshot->index, &index, changes, root, err);
+}
+
+static bool lacks_an_output(const struct snapshot *snapshot)
+{
+	AUTO_CLOSE int root = folder_open(AT_FDCWD, snapshot->tree);
+	struct stat st;
+
+	strvec_for_each(output, &snapshot->outputs)
+		if (!path_stat(&st, root, output))
+			return true;
+	return false;
+}
+
+/*
+ * Python and others know a source by its size and the second of its writing, so
+ * no later version may share that second. The files are dated back where they
+ * stay newer than the last output; else the second is waited out.
+ */
+static bool can_backdate(const struct snapshot *snapshot)
+{
+	return !snapshot->spec.setup_key ||
+	       json_get_int(snapshot->entry.state, "sealed", INT64_MAX) < time(NULL) - 1;
+}
+
+int snapshot_move(struct snapshot *snapshot, const struct changes *changes, struct error *err)
+{
+	json_object *state = snapshot->entry.state;
+	AUTO_FREE char *views = path_join(snapshot->entry.data, "views");
+	bool set_up = !text_equal(json_get_string(state, "setup"), snapshot->setup.hex);
+	bool copy_includes =
+		!text_equal(json_get_string(state, "includes"), snapshot->includes.hex);
+	bool backdate = can_backdate(snapshot);
+	time_t written;
+
+	snapshot->commit = snapshot->spec.base;
+	if (changes_setup_input(&set_up, snapshot, changes, err) < 0 ||
+	    cache_invalidate(&snapshot->entry, err) < 0 || tree_remove(AT_FDCWD, views, err) < 0 ||
+	    (changes->nr && apply_changes(snapshot, changes, backdate, err) < 0))
+		return -1;
+	written = time(NULL);
+	if (finish(snapshot, copy_includes || lacks_an_output(snapshot), set_up, err) < 0)
+		return -1;
+	while (changes->nr && !backdate && time(NULL) == written)
+		poll(NULL, 0, 10);
+	return 0;
+}

@@ -1,0 +1,46 @@
+/*
+ * The objects of a role's git: those that its HEAD reaches, packed only once the role
+ * asks for one. Many roles never do, and their runs do not pay for the history.
+ *
+ * git and its libraries read the file info/alternates of every alternate store
+ * before they look for an object. Two empty stores come before the real one, and in
+ * each that file is a FIFO, which makes a reader wait. Finding a reader at the first,
+ * the bell, lets it go, so the second, the gate, holds it until the packs are there.
+ */
+#ifndef WORKTREE_SNAPSHOT_LENDER_H
+#define WORKTREE_SNAPSHOT_LENDER_H
+
+#include "lib/process.h"
+#include "worktree/snapshot/view.h"
+
+/* The store's name in a worktree's cache entry. */
+#define LENDER_FOLDER "objects"
+
+struct lender {
+	/* Lent, and set by the caller before lender_tend(). */
+	const struct snapshot *snapshot;
+	const struct view *view;
+	struct oid head;
+
+	char *store;
+	enum {
+		LENDER_WAITING,
+		LENDER_PACKING,
+		LENDER_OPEN,
+	} state;
+	struct process packer;
+	int complaint; /* while packing: a pipe that ends with the packer, after its error */
+};
+
+/* Makes the store, with nothing in it, in the folder `parent`. */
+MUST_USE int lender_open(struct lender *lender, const char *parent, struct error *err);
+
+/* Appends the lines of an alternates file, for a role that sees the store at `path`. */
+void lender_list_alternates(struct strbuf *out, const char *path);
+
+/* As worktree_tend(). */
+MUST_USE int lender_tend(bool *packing, struct lender *lender, struct error *err);
+
+void lender_release(struct lender *lender);
+
+#endif

@@ -1,0 +1,267 @@
+/* Finding the cheapest way to a snapshot: one that is there, one that can move, or a new one. */
+#include "worktree/snapshot/snapshot.h"
+
+#include "lib/path.h"
+#include "lib/text.h"
+#include "worktree/repo/host.h"
+#include "worktree/repo/paths.h"
+#include "worktree/snapshot/evict.h"
+
+/* Part of every snapshot's name, so that no other layout is taken for this one. */
+#define LAYOUT "2"
+
+/* How far a busy snapshot may be from the base, and still be cheaper than a new one. */
+#define BORROW_MAX 200
+
+/* All that decides what a checkout of a given commit holds. */
+static void name_family(struct snapshot *snapshot)
+{
+	struct repo *repo = snapshot->repo;
+	struct cache_key *key = &snapshot->family;
+	AUTO_FREE char *boot = cache_boot_id();
+	AUTO(strbuf) attributes = { 0 };
+
+	const struct repo_setting *settings;
+	size_t nr;
+
+	host_read_rules(&attributes, repo, RULES_ATTRIBUTES);
+	cache_key_init(key);
+	cache_key_add(key, LAYOUT);
+	cache_key_add(key, boot);
+	cache_key_add(key, attributes.buf);
+	cache_key_add(key, repo_config(repo, "core.autocrlf"));
+	cache_key_add(key, repo_config(repo, "core.eol"));
+	settings = repo_config_all(&nr, repo);
+	for (size_t i = 0; i < nr; i++) {
+		if (!starts_with(settings[i].key, "filter."))
+			continue;
+		cache_key_add(key, settings[i].key);
+		cache_key_add(key, settings[i].value);
+	}
+	if (snapshot->spec.setup_key) {
+		cache_key_add(key,
+			      sandbox_can_relocate(snapshot->spec.backend) ? repo->top : "own");
+		cache_key_add(key, snapshot->spec.setup_grants);
+	}
+	cache_key_end(key);
+}
+
+static void name_setup(struct snapshot *snapshot)
+{
+	cache_key_init(&snapshot->setup);
+	cache_key_add(&snapshot->setup, snapshot->spec.setup_key);
+	if (snapshot->spec.setup_key && snapshot->spec.setup_inputs)
+		strvec_for_each(glob, snapshot->spec.setup_inputs)
+			cache_key_add(&snapshot->setup, glob);
+	cache_key_end(&snapshot->setup);
+}
+
+static bool state_has(const struct snapshot *snapshot, const char *name, const char *value)
+{
+	return text_equal(json_get_string(snapshot->entry.state, name), value);
+}
+
+static void forget_entry(struct snapshot *snapshot)
+{
+	cache_entry_release(&snapshot->entry);
+	free(steal(snapshot->tree));
+	free(steal(snapshot->index));
+	strvec_release(&snapshot->outputs);
+	strvec_release(&snapshot->submodules);
+}
+
+static void name_parts(struct snapshot *snapshot)
+{
+	snapshot->tree = path_join(snapshot->entry.data, "tree");
+	snapshot->index = path_join(snapshot->entry.data, "index");
+}
+
+/* Others that use it may finish, but nobody takes it again, and eviction removes it. */
+static bool condemn_if_damaged(struct snapshot *snapshot)
+{
+	AUTO(error) err = { 0 };
+
+	if (snapshot_is_whole(snapshot))
+		return false;
+	error_ignore(cache_invalidate(&snapshot->entry, &err), &err);
+	return true;
+}
+
+/* Takes an entry if it is of our family. */
+static bool take(struct snapshot *snapshot, const char *path, enum cache_access access)
+{
+	AUTO(error) err = { 0 };
+	struct cache_key modules;
+
+	forget_entry(snapshot);
+	if (!cache_take(&snapshot->entry, path, access) ||
+	    !state_has(snapshot, "family", snapshot->family.hex))
+		return false;
+	name_parts(snapshot);
+	return oid_parse(&snapshot->commit, json_get_string(snapshot->entry.state, "commit")) &&
+	       file_exists(AT_FDCWD, snapshot->tree) && file_exists(AT_FDCWD, snapshot->index) &&
+	       !paths_load(&snapshot->outputs, snapshot->entry.data, "outputs", &err) &&
+	       !paths_load(&snapshot->submodules, snapshot->entry.data, "submodules", &err) &&
+	       state_has(snapshot, "submodules", submodules_key(&modules, snapshot)) &&
+	       (access == CACHE_PEEK || !condemn_if_damaged(snapshot));
+}
+
+static bool is_prepared_alike(const struct snapshot *snapshot)
+{
+	return state_has(snapshot, "setup", snapshot->setup.hex) &&
+	       state_has(snapshot, "includes", snapshot->includes.hex);
+}
+
+static bool is_ready(const struct snapshot *snapshot)
+{
+	return oid_equal(&snapshot->commit, &snapshot->spec.base) && is_prepared_alike(snapshot);
+}
+
+static bool take_ready(struct snapshot *snapshot, const struct strvec *paths)
+{
+	strvec_for_each(path, paths)
+		if (take(snapshot, path, CACHE_PEEK) && is_ready(snapshot) &&
+		    take(snapshot, path, CACHE_SHARED) && is_ready(snapshot))
+			return true;
+	forget_entry(snapshot);
+	return false;
+}
+
+/* New attributes can alter any file, and a submodule's difference is not in ours. */
+static bool find_way(struct changes *changes, const struct snapshot *snapshot)
+{
+	AUTO(error) err = { 0 };
+
+	changes_release(changes);
+	if (changes_list(changes, snapshot->repo, &snapshot->commit, &snapshot->spec.base, &err) <
+	    0)
+		return false;
+	for (const struct change *c = changes->v; changes->nr && c < changes->v + changes->nr; c++)
+		if (!strcmp(path_name(c->path), ".gitattributes") ||
+		    c->old_mode == MODE_SUBMODULE || c->new_mode == MODE_SUBMODULE)
+			return false;
+	return true;
+}
+
+/* A set-up that ran on an executor's work may have left anything, and only that line keeps it. */
+static bool would_carry_agents_output(const struct snapshot *snapshot)
+{
+	AUTO(strbuf) left_behind = { 0 };
+	AUTO(error) err = { 0 };
+
+	if (!snapshot->spec.setup_key)
+		return false;
+	return repo_git(&left_behind, snapshot->repo, &err, "rev-list", "-1", "--fixed-strings",
+			"--grep=" RUN_TRAILER, OID_HEX(&snapshot->commit), "--not",
+			OID_HEX(&snapshot->spec.base), "--", NULL) < 0 ||
+	       left_behind.len;
+}
+
+static bool take_movable(struct changes *changes, struct snapshot *snapshot,
+			 const struct strvec *paths)
+{
+	strvec_for_each(path, paths)
+		if (take(snapshot, path, CACHE_ALONE) && find_way(changes, snapshot) &&
+		    !would_carry_agents_output(snapshot))
+			return true;
+	return false;
+}
+
+/* Not where the other commit could show in set-up output or in a restricted object store. */
+static bool take_borrowed(struct snapshot *snapshot, const struct strvec *paths)
+{
+	AUTO(changes) changes = { 0 };
+
+	if (snapshot->spec.setup_key ||
+	    (snapshot->spec.policy && policy_hides_anything(snapshot->spec.policy)))
+		return false;
+	strvec_for_each(path, paths)
+		if (take(snapshot, path, CACHE_SHARED) && is_prepared_alike(snapshot) &&
+		    find_way(&changes, snapshot) && changes.nr <= BORROW_MAX)
+			return true;
+	return false;
+}
+
+static int build_anew(struct snapshot *snapshot, struct error *err)
+{
+	forget_entry(snapshot);
+	if (cache_create(&snapshot->entry, snapshot->cache, CACHE_SNAPSHOT, snapshot->repo, err) <
+	    0)
+		return -1;
+	name_parts(snapshot);
+	return snapshot_build(snapshot, err);
+}
+
+static int prepare(struct snapshot *snapshot, const struct strvec *paths, struct error *err)
+{
+	AUTO(changes) changes = { 0 };
+	AUTO(error) ignored = { 0 };
+	bool movable = take_movable(&changes, snapshot, paths);
+
+	if (!movable && take_borrowed(snapshot, paths))
+		return 0;
+	if ((movable ? snapshot_move(snapshot, &changes, err) : build_anew(snapshot, err)) < 0) {
+		error_ignore(cache_remove(&snapshot->entry, &ignored), &ignored);
+		return -1;
+	}
+	cache_share(&snapshot->entry);
+	evict_to_limit(snapshot);
+	return 0;
+}
+
+static int find_or_prepare(struct snapshot *snapshot, struct error *err)
+{
+	AUTO(strvec) paths = { 0 };
+	AUTO_CLOSE int turn = -1;
+	struct cache_key key;
+
+	if (cache_list(&paths, snapshot->cache, CACHE_SNAPSHOT, snapshot->repo, err) < 0)
+		return -1;
+	if (take_ready(snapshot, &paths))
+		return 0;
+	strvec_release(&paths);
+	cache_key_init(&key);
+	cache_key_add(&key, snapshot->repo->common_dir);
+	cache_key_add(&key, snapshot->setup.hex);
+	cache_key_add(&key, OID_HEX(&snapshot->spec.base));
+	if (cache_take_turn(&turn, snapshot->cache, cache_key_end(&key), err) < 0 ||
+	    cache_list(&paths, snapshot->cache, CACHE_SNAPSHOT, snapshot->repo, err) < 0)
+		return -1;
+	return take_ready(snapshot, &paths) ? 0 : prepare(snapshot, &paths, err);
+}
+
+int snapshot_open(struct snapshot **out, struct repo *repo, const struct snapshot_spec *spec,
+		  struct error *err)
+{
+	AUTO_PTR(snapshot) snapshot = xcalloc(1, sizeof(*snapshot));
+
+	snapshot->repo = repo;
+	snapshot->spec = *spec;
+	if (evict_read_limit(&snapshot->cache_limit, repo, err) < 0 ||
+	    cache_folder(&snapshot->cache, err) < 0 || includes_find(snapshot, err) < 0)
+		return -1;
+	name_family(snapshot);
+	name_setup(snapshot);
+	gitdir_describe(&snapshot->gitdir, repo, sandbox_can_relocate(spec->backend));
+	evict_debris(snapshot->cache, repo);
+	if (find_or_prepare(snapshot, err) < 0)
+		return -1;
+	futimens(snapshot->entry.lock, NULL);
+	*out = steal(snapshot);
+	return 0;
+}
+
+void snapshot_settle(struct snapshot *snapshot)
+{
+	sweeper_wait(&snapshot->sweeper);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	snapshot_settle(snapshot);
+	forget_entry(snapshot);
+	gitdir_release(&snapshot->gitdir);
+	strvec_release(&snapshot->included);
+	free(snapshot->cache);
+	free(snapshot);
+}

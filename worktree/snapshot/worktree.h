@@ -1,0 +1,131 @@
+/*
+ * The place where a role runs. A snapshot is a cached, read-only checkout of a
+ * run's base plus what its set-up built; a worktree is one writable view of
+ * it, at that commit or any other.
+ *
+ *	snapshot_open()		in any number of processes at once; one builds
+ *	worktree_open()
+ *	worktree_mount()	into each sandbox that is to see it
+ *	worktree_tend()		again and again while that runs
+ *	worktree_capture()	once the sandbox is dead; see capture/capture.h
+ *	worktree_remove()
+ */
+#ifndef WORKTREE_SNAPSHOT_WORKTREE_H
+#define WORKTREE_SNAPSHOT_WORKTREE_H
+
+#include "worktree/policy/policy.h"
+#include "worktree/repo/repo.h"
+#include "worktree/sandbox/sandbox.h"
+
+enum worktree_driver {
+	DRIVER_OVERLAY,
+	DRIVER_CHECKOUT,
+};
+
+/* The driver that `name` names; for NULL, overlay where it works, else checkout. */
+MUST_USE int worktree_choose(enum worktree_driver *out, const char *name,
+			     enum sandbox_backend backend, struct error *err);
+const char *worktree_driver_name(enum worktree_driver driver);
+
+/* Appends the user's ignored files that .worktreeinclude names. */
+MUST_USE int worktree_list_included(struct strvec *paths, struct repo *repo, struct error *err);
+
+/* The user's own clone of the submodule at `path`, or NULL if it is not initialised. */
+MUST_USE char *worktree_find_submodule(const struct repo *repo, const char *path);
+
+struct snapshot;
+struct worktree;
+
+/* What it points to must outlive the snapshot, as the snapshot must its worktrees. */
+struct snapshot_spec {
+	struct oid base;
+	enum sandbox_backend backend;
+	enum worktree_driver driver;
+	const struct policy *policy; /* says which paths are hidden */
+
+	/* For a repository without a checkout: the submodule commits that it holds, or NULL. */
+	const struct strvec *modules;
+
+	/* Text that changes when the set-up does; NULL where there is none. */
+	const char *setup_key;
+	/* Text that names what it is granted. Its output never serves a set-up with other grants.
+	 */
+	const char *setup_grants;
+	/* Globs. If there are any, a new base repeats the set-up only when they changed. */
+	const struct strvec *setup_inputs;
+	/* Runs the set-up in `worktree`, whose untracked files then join the snapshot. */
+	int (*run_setup)(struct worktree *worktree, void *data, struct error *err);
+	void *data;
+};
+
+MUST_USE int snapshot_open(struct snapshot **out, struct repo *repo,
+			   const struct snapshot_spec *spec, struct error *err);
+
+/* Does now the slow part of what a role's git would wait for in worktree_tend(). */
+MUST_USE int snapshot_pack_history(struct snapshot *snapshot, struct error *err);
+
+/* Waits until its worktrees that were given up are gone, as snapshot_free() does too. */
+void snapshot_settle(struct snapshot *snapshot);
+void snapshot_free(struct snapshot *snapshot);
+DEFINE_AUTO_PTR(snapshot, struct snapshot, snapshot_free)
+
+struct worktree_spec {
+	struct oid commit;
+	bool restricted; /* hidden paths are absent */
+	/*
+	 * Such as "RUN/1.2", for a worktree whose changes will be captured. NULL
+	 * means that its writes are thrown away, and that it is mounted only once.
+	 */
+	const char *owner;
+};
+
+MUST_USE int worktree_open(struct worktree **out, struct snapshot *snapshot,
+			   const struct worktree_spec *spec, struct error *err);
+
+/* The worktree's root as a role sees it. */
+const char *worktree_path(const struct worktree *worktree);
+
+/* A private folder on the host for the caller's files; it goes with the worktree. */
+const char *worktree_scratch(const struct worktree *worktree);
+
+/* Adds the worktree and its private git directory, sets `cwd` and conceals the real ones. */
+void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec);
+
+/*
+ * Serves the role's git, which waits for this the first time that it needs an object.
+ * `packing` says that it is waiting now, while the objects are gathered.
+ */
+MUST_USE int worktree_tend(bool *packing, struct worktree *worktree, struct error *err);
+
+/* The disk space of what was written after `since`, in the worktree and its scratch folder. */
+uint64_t worktree_written(const struct worktree *worktree, const struct timespec *since);
+
+/*
+ * Gives that space back at once, once the sandbox is dead. Up to `keep` bytes stay for
+ * capture, tracked and small files first; capture lists the others as left out.
+ */
+void worktree_shed(struct worktree *worktree, const struct timespec *since, uint64_t keep);
+
+/*
+ * Gives the worktree up. Without this, one with an owner stays for
+ * worktree_adopt(). It fails if the cache was deleted meanwhile, and then what
+ * a role found in the worktree counts for nothing.
+ */
+MUST_USE int worktree_remove(struct worktree *worktree, struct error *err);
+void worktree_free(struct worktree *worktree);
+DEFINE_AUTO_PTR(worktree, struct worktree, worktree_free)
+
+/*
+ * Takes over what a dead process left, for capture and removal, once the last
+ * process that used it is gone. *out is NULL if there is nothing.
+ */
+MUST_USE int worktree_adopt(struct worktree **out, struct repo *repo, const char *owner,
+			    struct error *err);
+
+/*
+ * Removes this repository's snapshots and spare worktrees, but none that is in
+ * use or waits for salvage, and those of repositories that are gone.
+ */
+MUST_USE int worktree_gc(uint64_t *bytes, struct repo *repo, bool dry_run, struct error *err);
+
+#endif
