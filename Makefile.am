@@ -43,10 +43,9 @@ libagent_a_SOURCES = \
 	git-agent/config/project.c git-agent/config/settings.c git-agent/config/spending.c \
 	git-agent/config/starts.c git-agent/config/table.c git-agent/config/trust.c \
 	git-agent/config/typos.c \
-	git-agent/engine/candidate.c git-agent/engine/decide.c git-agent/engine/engine.c \
-	git-agent/engine/entries.c git-agent/engine/events.c git-agent/engine/input.c \
-	git-agent/engine/job.c git-agent/engine/limits.c git-agent/engine/pool.c \
-	git-agent/engine/preflight.c git-agent/engine/round.c \
+	git-agent/engine/engine.c git-agent/engine/input.c git-agent/engine/launcher.c \
+	git-agent/engine/limits.c git-agent/engine/news.c git-agent/engine/once.c \
+	git-agent/engine/pool.c git-agent/engine/preflight.c \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
 	git-agent/engine/cluster/packs.c git-agent/engine/cluster/prepare.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
@@ -55,16 +54,22 @@ libagent_a_SOURCES = \
 	git-agent/hints/catalog.c git-agent/hints/hints.c git-agent/hints/manual.c \
 	git-agent/ledger/branch.c git-agent/ledger/files.c git-agent/ledger/forget.c \
 	git-agent/ledger/intact.c git-agent/ledger/journal.c git-agent/ledger/ledger.c \
-	git-agent/ledger/live.c git-agent/ledger/logs.c git-agent/ledger/record.c \
-	git-agent/ledger/recover.c git-agent/ledger/refs.c git-agent/ledger/salvage.c \
-	git-agent/ledger/spool.c git-agent/ledger/store.c git-agent/ledger/transaction.c \
-	git-agent/output/diffstat.c git-agent/output/display.c git-agent/output/progress.c \
-	git-agent/output/ranking.c git-agent/output/report-html.c git-agent/output/report-json.c \
-	git-agent/output/report-markdown.c git-agent/output/report.c git-agent/output/summary.c \
-	git-agent/output/terminal.c \
+	git-agent/ledger/live.c git-agent/ledger/logs.c git-agent/ledger/recover.c \
+	git-agent/ledger/refs.c git-agent/ledger/salvage.c git-agent/ledger/spool.c \
+	git-agent/ledger/store.c git-agent/ledger/transaction.c \
+	git-agent/model/codec.c git-agent/model/job.c git-agent/model/names.c \
+	git-agent/model/record.c git-agent/model/run.c git-agent/model/score.c \
+	git-agent/model/verdict.c \
+	git-agent/output/describe.c git-agent/output/diffstat.c git-agent/output/display.c \
+	git-agent/output/progress.c git-agent/output/ranking.c git-agent/output/report-html.c \
+	git-agent/output/report-json.c git-agent/output/report-markdown.c \
+	git-agent/output/report.c git-agent/output/summary.c git-agent/output/terminal.c \
+	git-agent/search/contest.c git-agent/search/noise.c git-agent/search/rank.c \
+	git-agent/search/rounds.c git-agent/search/search.c git-agent/search/trial.c \
 	git-agent/worker/advise.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
-	git-agent/worker/link.c git-agent/worker/naming.c git-agent/worker/observe.c \
-	git-agent/worker/propose.c git-agent/worker/scope.c git-agent/worker/worker.c \
+	git-agent/worker/inspect.c git-agent/worker/keep.c git-agent/worker/link.c \
+	git-agent/worker/naming.c git-agent/worker/observe.c git-agent/worker/propose.c \
+	git-agent/worker/worker.c git-agent/worker/workplace.c \
 	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/error.c \
 	lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/mention.c lib/options.c lib/parallel.c \
 	lib/path-find.c lib/path.c lib/process.c lib/secrets.c lib/strbuf.c lib/strvec.c \
@@ -92,9 +97,9 @@ libagent_a_SOURCES = \
 	worktree/repo/patch-readable.c worktree/repo/patch.c worktree/repo/paths.c \
 	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rules.c \
 	worktree/repo/working-check.c worktree/repo/working-update.c \
-	worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c worktree/sandbox/job.c \
-	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/maven.c \
-	worktree/sandbox/memo.c worktree/sandbox/probe.c worktree/sandbox/sandbox.c \
+	worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c worktree/sandbox/layout.c \
+	worktree/sandbox/machine.c worktree/sandbox/maven.c worktree/sandbox/memo.c \
+	worktree/sandbox/orders.c worktree/sandbox/probe.c worktree/sandbox/sandbox.c \
 	worktree/sandbox/sockets.c worktree/sandbox/spec.c worktree/sandbox/system.c \
 	worktree/sandbox/tally.c worktree/sandbox/terminal.c worktree/sandbox/toolchain.c \
 	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
@@ -118,7 +123,7 @@ git_agent_git_agent_canary_LDADD =
 git_agent_git_agent_shim_SOURCES = \
 	lib/clock.c lib/common.c lib/error.c lib/file.c lib/path.c lib/strbuf.c lib/strvec.c \
 	lib/text.c \
-	worktree/sandbox/job.c worktree/sandbox/tally.c \
+	worktree/sandbox/orders.c worktree/sandbox/tally.c \
 	worktree/sandbox/shim/census.c worktree/sandbox/shim/confine.c \
 	worktree/sandbox/shim/filter.c worktree/sandbox/shim/landlock.c \
 	worktree/sandbox/shim/main.c worktree/sandbox/shim/mounts.c worktree/sandbox/shim/rename.c
@@ -150,7 +155,7 @@ fishcompletion_DATA = contrib/completion/git-agent.fish
 fishconf_DATA = contrib/completion/conf.d/git-agent.fish
 
 check_PROGRAMS = \
-	tests/unit/address-test tests/unit/answer-test tests/unit/decide-test \
+	tests/unit/address-test tests/unit/answer-test tests/unit/record-test tests/unit/search-test \
 	tests/unit/fetches-test tests/unit/forge-test tests/unit/gateway-answer-test \
 	tests/unit/http-test tests/unit/lib-test tests/unit/live-test tests/unit/llm-test \
 	tests/unit/meter-test tests/unit/policy-test tests/unit/retry-test \

@@ -10,6 +10,12 @@ double clock_now(void);
 /* What is left until `deadline`, as poll() takes it; -1 for a deadline of 0, which is never. */
 int clock_poll_timeout(double deadline);
 
+/* The earlier of two deadlines. */
+static inline double clock_earliest(double a, double b)
+{
+	return a == 0 || (b != 0 && b < a) ? b : a;
+}
+
 /* Orders two times of files, as strcmp() does strings. */
 int clock_compare(const struct timespec *a, const struct timespec *b);
 

@@ -24,6 +24,14 @@ char *xstrdup(const char *text)
 	return checked(strdup(text));
 }
 
+void text_replace(char **slot, const char *text)
+{
+	char *old = *slot;
+
+	*slot = xstrdup_or_null(text);
+	free(old);
+}
+
 char *xstrdup_or_null(const char *text)
 {
 	return text ? xstrdup(text) : NULL;

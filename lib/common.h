@@ -96,6 +96,29 @@ MUST_USE char *xstrdup_or_null(const char *text);
 	((array) = array_grow((array), (nr), sizeof(*(array))), &(array)[(nr)++])
 ALLOCATES void *array_grow(void *array, size_t nr, size_t size);
 
+/* An array of pointers, so that its items stay where they are as it grows. */
+/* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression): types and declarators */
+#define LIST(type)         \
+	struct {           \
+		type **v;  \
+		size_t nr; \
+	}
+#define list_append(list, item)                                         \
+	((list)->v = array_grow((list)->v, (list)->nr, sizeof(void *)), \
+	 (list)->v[(list)->nr++] = (item))
+#define list_last(list) ((list)->nr ? (list)->v[(list)->nr - 1] : NULL)
+
+/* Declares `item` and gives it each pointer in turn. The list must not grow meanwhile. */
+#define list_for_each(item, list)                                                      \
+	for (__typeof__(*(list)->v) item, *item##_at = (list)->v;                      \
+	     item##_at && item##_at < (list)->v + (list)->nr && ((item) = *item##_at); \
+	     item##_at++)
+/* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
+
+/* Frees the string at `slot` and puts a copy of `text` there. `text` may be NULL or lie within it.
+ */
+void text_replace(char **slot, const char *text);
+
 /* Calls that are hard to use safely do not compile. */
 #undef strcpy
 #undef strcat

@@ -299,6 +299,14 @@ void json_set_number(json_object *object, const char *key, double value)
 	json_set(object, key, json_new_number(value));
 }
 
+void json_replace(json_object **slot, json_object *value)
+{
+	json_object *old = *slot;
+
+	*slot = json_object_get(value);
+	json_object_put(old);
+}
+
 void json_share(json_object *object, const char *key, json_object *value)
 {
 	json_set(object, key, json_object_get(value));

@@ -73,6 +73,9 @@ void json_set_bool(json_object *object, const char *key, bool value);
 void json_set_int(json_object *object, const char *key, int64_t value);
 void json_set_number(json_object *object, const char *key, double value);
 
+/* Lets go of the value at `slot`, and keeps a reference to `value` there. */
+void json_replace(json_object **slot, json_object *value);
+
 /* Sets a key to a value that someone else goes on owning too. */
 void json_share(json_object *object, const char *key, json_object *value);
 

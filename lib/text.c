@@ -251,6 +251,14 @@ void text_add_path(struct strbuf *out, const char *path)
 	strbuf_addch(out, '"');
 }
 
+char *text_quote_path(const char *path)
+{
+	struct strbuf quoted = { 0 };
+
+	text_add_path(&quoted, path);
+	return strbuf_detach(&quoted);
+}
+
 void text_add_shell_word(struct strbuf *out, const char *word)
 {
 	const char *at = word;

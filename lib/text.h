@@ -10,6 +10,12 @@ bool ends_with(const char *text, const char *suffix);
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *after_prefix(const char *text, const char *prefix);
 
+/* "s" unless there is just one. */
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 /* Equality in which NULL equals only NULL. */
 bool text_equal(const char *a, const char *b);
 
@@ -39,6 +45,9 @@ void text_print(FILE *out, const char *format, ...) PRINTF(2, 3);
 
 /* Adds a path as it is, or in git's C-style quotes if it has controls, quotes or bad UTF-8. */
 void text_add_path(struct strbuf *out, const char *path);
+
+/* The same as a new string, which the caller frees. */
+ALLOCATES char *text_quote_path(const char *path);
 
 /* Adds one word for a POSIX shell, quoted only where needed. */
 void text_add_shell_word(struct strbuf *out, const char *word);

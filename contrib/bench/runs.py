@@ -143,7 +143,7 @@ def footprint() -> None:
         during = disk_use(bench.cache)
     print(f"| disk for each of 16 candidates, Linux tree | {(during - before) / 16:.0f} kB | | |")
     peak = bench.home / "peak"
-    for case, change in ("warm, Linux tree", one_change()), ("a new file of 300 MB", "head -c 300M /dev/urandom >large"):
+    for case, change in ("warm, Linux tree", one_change()), ("300 MB added to a file", "head -c 300M /dev/urandom >>README"):
         output(repo, "/usr/bin/time", "-f%M", f"-o{peak}", *command(change))
         print(f"| largest process, {case} | {int(peak.read_text()) / 1024:.0f} MB | | |")
 

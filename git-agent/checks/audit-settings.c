@@ -1,46 +1,44 @@
 /* The checks that apply a set of settings anew. */
-#include <math.h>
 
 #include "git-agent/checks/audit.h"
 #include "git-agent/engine/engine.h"
-#include "git-agent/output/display.h"
-#include "git-agent/worker/scope.h"
+#include "git-agent/worker/inspect.h"
+#include "lib/text.h"
 
-static int check_scope(struct audit *audit, const struct policy *policy, json_object *candidate,
-		       struct error *err)
+static int check_scope(struct audit *audit, const struct policy *policy,
+		       const struct candidate *candidate, struct error *err)
 {
 	AUTO(changes) changes = { 0 };
 	AUTO_FREE char *violation = NULL;
-	struct oid parent, commit;
 
-	if (!record_oid(&parent, candidate, "parent") || !record_oid(&commit, candidate, "commit"))
+	if (!candidate_has_commit(candidate))
 		return error_set(err, "it has no commit");
-	if (changes_list(&changes, audit->repo, &parent, &commit, err) < 0 ||
-	    scope_check(&violation, NULL, audit->repo, policy, &changes, &commit, err) < 0)
+	if (changes_list(&changes, audit->repo, &candidate->parent, &candidate->commit, err) < 0 ||
+	    inspect_scope(&violation, NULL, audit->repo, policy, &changes, &candidate->commit,
+			  err) < 0)
 		return -1;
 	return violation ? error_set(err, "%s", violation) : 0;
 }
 
 int audit_scope(struct audit *audit, const struct settings *settings, struct error *err)
 {
-	size_t before = json_length(audit->findings), nr = 0;
+	size_t before = audit->nr, nr = 0;
 	AUTO_PTR(policy) policy = NULL;
 
 	if (policy_compile(&policy, &settings->config.policy, NULL, err) < 0)
 		return -1;
-	json_for_each(candidate, json_get(audit->run->record, "candidates")) {
+	list_for_each(candidate, &audit->stored->run->candidates) {
 		AUTO(error) fault = { 0 };
 
-		if (!record_is(candidate, "verdict", "accepted") &&
-		    candidate != audit->run->candidate)
+		if (!candidate_is_accepted(candidate) && candidate != audit->stored->candidate)
 			continue;
 		nr++;
 		if (check_scope(audit, policy, candidate, &fault) < 0)
-			audit_say(audit, "scope", "fail", "candidate %s: %s",
-				  json_get_text(candidate, "id"), fault.message);
+			audit_say(audit, "scope", AUDIT_FAIL, "candidate %s: %s", candidate->id,
+				  fault.message);
 	}
-	if (nr && json_length(audit->findings) == before)
-		audit_say(audit, "scope", "ok", "%zu change%s within the allowed paths", nr,
+	if (nr && audit->nr == before)
+		audit_say(audit, "scope", AUDIT_OK, "%zu change%s within the allowed paths", nr,
 			  plural(nr));
 	return 0;
 }
@@ -49,8 +47,8 @@ void audit_manifest(struct audit *audit, const struct settings *manifest)
 {
 	static const char *const keys[] = { "setup", "roles.evaluator", "paths.hide",
 					    "search.goal" };
-	json_object *config = json_get(audit->run->record, "config");
-	size_t before = json_length(audit->findings);
+	json_object *config = audit->stored->run->config;
+	size_t before = audit->nr;
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 		json_object *asked = json_get(manifest->json, keys[i]);
@@ -58,53 +56,53 @@ void audit_manifest(struct audit *audit, const struct settings *manifest)
 
 		if (is_set &&
 		    strcmp(json_compact(asked), json_compact(json_get(config, keys[i]))) != 0)
-			audit_say(audit, "manifest", "fail", "the run's %s is %s, not %s", keys[i],
-				  json_compact(json_get(config, keys[i])), json_compact(asked));
+			audit_say(audit, "manifest", AUDIT_FAIL, "the run's %s is %s, not %s",
+				  keys[i], json_compact(json_get(config, keys[i])),
+				  json_compact(asked));
 	}
-	if (json_length(audit->findings) == before)
-		audit_say(audit, "manifest", "ok", "the run was judged as the manifest asks");
+	if (audit->nr == before)
+		audit_say(audit, "manifest", AUDIT_OK, "the run was judged as the manifest asks");
 }
 
 /* Scores differ between machines and moments, so only a gate can fail the audit. */
-static void compare_evaluations(struct audit *audit, json_object *candidate, json_object *again)
+static void compare_evaluations(struct audit *audit, const struct candidate *candidate,
+				const struct result *again)
 {
-	const char *id = json_get_text(candidate, "id"), *reason = json_get_text(again, "reason");
-	double score = json_get_number(again, "score", NAN);
-	double recorded = json_get_number(candidate, "score", NAN);
-	bool failed_before = record_is(candidate, "verdict", "failed-gate");
+	bool failed_before = candidate->outcome.verdict == VERDICT_FAILED_GATE;
+	double score = again->score.value, recorded = candidate->score.value;
+	const char *id = candidate->id;
 
-	if (!json_get_bool(again, "passed", false))
-		audit_say(audit, "rerun", failed_before ? "ok" : "fail",
-			  "candidate %s fails%s: %s\n%s", id, failed_before ? " again" : "", reason,
-			  json_get_text(again, "output_tail"));
+	if (!result_passed(again))
+		audit_say(audit, "rerun", failed_before ? AUDIT_OK : AUDIT_FAIL,
+			  "candidate %s fails%s: %s\n%s", id, failed_before ? " again" : "",
+			  outcome_reason(&again->outcome), again->output_tail ?: "");
 	else if (failed_before)
-		audit_say(audit, "rerun", "fail", "candidate %s passes, but is recorded as failing",
-			  id);
-	else if (isnan(score) || isnan(recorded))
-		audit_say(audit, "rerun", "ok", "candidate %s passes", id);
+		audit_say(audit, "rerun", AUDIT_FAIL,
+			  "candidate %s passes, but is recorded as failing", id);
+	else if (!again->score.known || !candidate->score.known)
+		audit_say(audit, "rerun", AUDIT_OK, "candidate %s passes", id);
 	else
-		audit_say(audit, "rerun", score == recorded ? "ok" : "note",
+		audit_say(audit, "rerun", score == recorded ? AUDIT_OK : AUDIT_NOTE,
 			  "candidate %s passes and scores %g; the record has %g", id, score,
 			  recorded);
 }
 
 int audit_rerun(struct audit *audit, const struct settings *settings, struct error *err)
 {
-	json_object *record = audit->run->record, *candidate = audit->run->candidate;
-	AUTO_PTR(json) again = NULL;
+	const struct run *run = audit->stored->run;
+	const struct candidate *candidate = audit->stored->candidate ?: run_winner(run);
+	AUTO(result) again = { 0 };
 
-	if (!candidate)
-		candidate = record_accepted(record, json_get_string(record, "commit"));
-	if (!json_get(candidate, "commit")) {
-		audit_say(audit, "rerun", "note", "there is no result to evaluate");
+	if (!candidate_has_commit(candidate)) {
+		audit_say(audit, "rerun", AUDIT_NOTE, "there is no result to evaluate");
 		return 0;
 	}
 	if (!settings->roles[ROLE_EVALUATOR].nr) {
-		audit_say(audit, "rerun", "note", "there is no evaluator to run");
+		audit_say(audit, "rerun", AUDIT_NOTE, "there is no evaluator to run");
 		return 0;
 	}
-	if (engine_evaluate_again(&again, audit->repo, settings, record, candidate, err) < 0)
+	if (engine_evaluate_again(&again, audit->repo, settings, run, candidate, err) < 0)
 		return -1;
-	compare_evaluations(audit, candidate, again);
+	compare_evaluations(audit, candidate, &again);
 	return 0;
 }

@@ -1,43 +1,49 @@
 #include "git-agent/checks/audit.h"
 
 #include "git-agent/ledger/branch.h"
-#include "git-agent/output/display.h"
 #include "lib/text.h"
 #include "worktree/repo/change.h"
 
-void audit_say(struct audit *audit, const char *check, const char *result, const char *format, ...)
+const struct word audit_results[] = {
+	[AUDIT_OK] = { "ok", .tone = TONE_GOOD },
+	[AUDIT_NOTE] = { "note", .tone = TONE_WARNING },
+	[AUDIT_FAIL] = { "fail", .tone = TONE_BAD },
+};
+
+void audit_say(struct audit *audit, const char *check, enum audit_result result, const char *format,
+	       ...)
 {
-	json_object *finding = json_append(audit->findings, json_object_new_object());
-	AUTO_FREE char *detail = NULL;
 	va_list args;
 
 	va_start(args, format);
-	detail = xvasprintf(format, args);
+	*ARRAY_APPEND(audit->v, audit->nr) =
+		(struct audit_finding){ check, result, xvasprintf(format, args) };
 	va_end(args);
-	json_set_string(finding, "check", check);
-	json_set_string(finding, "result", result);
-	json_set_string(finding, "detail", detail);
 }
 
 bool audit_passed(const struct audit *audit)
 {
-	json_for_each(finding, audit->findings)
-		if (record_is(finding, "result", "fail"))
+	for (size_t i = 0; i < audit->nr; i++)
+		if (audit->v[i].result == AUDIT_FAIL)
 			return false;
 	return true;
 }
 
-static bool lists_its_files(json_object *candidate, const struct changes *changes)
+void audit_release(struct audit *audit)
+{
+	for (size_t i = 0; i < audit->nr; i++)
+		free(audit->v[i].detail);
+	free(audit->v);
+}
+
+static bool lists_its_files(const struct candidate *candidate, const struct changes *changes)
 {
 	AUTO(strvec) listed = { 0 };
 	AUTO(strvec) changed = { 0 };
 
-	json_get_strings(&listed, candidate, "files");
-	for (size_t i = 0; i < changes->nr; i++) {
-		AUTO_PTR(json) path = json_new_path(changes->v[i].path);
-
-		strvec_push(&changed, json_get_text(path, ""));
-	}
+	strvec_extend(&listed, &candidate->files);
+	for (size_t i = 0; i < changes->nr; i++)
+		strvec_push_owned(&changed, text_quote_path(changes->v[i].path));
 	strvec_sort(&listed);
 	strvec_sort(&changed);
 	for (size_t i = 0; i < listed.nr && i < changed.nr; i++)
@@ -47,20 +53,19 @@ static bool lists_its_files(json_object *candidate, const struct changes *change
 }
 
 /* Fails with what is wrong with it. */
-static int check_commit(struct audit *audit, json_object *candidate, const struct oid *id,
-			struct error *err)
+static int check_commit(struct audit *audit, const struct candidate *candidate, struct error *err)
 {
+	const struct oid *id = &candidate->commit;
 	AUTO_FREE char *run = commit_run_id(audit->repo, id);
 	AUTO(commit_info) commit = { 0 };
 	AUTO(changes) changes = { 0 };
 
 	if (repo_read_commit(&commit, audit->repo, id, err) < 0)
 		return -1;
-	if (commit.parents_nr != 1 ||
-	    !record_is(candidate, "parent", OID_HEX(&commit.first_parent)))
+	if (commit.parents_nr != 1 || !oid_equal(&candidate->parent, &commit.first_parent))
 		return error_set(err,
 				 "its commit is not one commit on the parent that is recorded");
-	if (!record_is(audit->run->record, "id", run))
+	if (!text_equal(audit->stored->run->id, run))
 		return error_set(err, "its commit does not name this run");
 	if (changes_list(&changes, audit->repo, &commit.first_parent, id, err) < 0)
 		return -1;
@@ -74,51 +79,50 @@ static int check_reach(struct audit *audit, struct strbuf *commits, struct error
 	AUTO(process) git = { 0 };
 	AUTO(strbuf) stray = { 0 };
 
-	strbuf_addf(commits, "^%s\n", OID_HEX(&audit->run->commit));
+	strbuf_addf(commits, "^%s\n", OID_HEX(&audit->stored->commit));
 	repo_git_command(&git, audit->repo);
 	strvec_pushl(&git.argv, "--no-replace-objects", "rev-list", "--max-count=1", "--stdin",
 		     NULL);
 	if (process_run(&git, commits, &stray, err) < 0)
 		return -1;
 	if (stray.len)
-		audit_say(audit, "commits", "fail", "the run's ref does not keep %.12s", stray.buf);
+		audit_say(audit, "commits", AUDIT_FAIL, "the run's ref does not keep %.12s",
+			  stray.buf);
 	return 0;
 }
 
 static int check_commits(struct audit *audit, struct error *err)
 {
-	size_t before = json_length(audit->findings), nr = 0;
+	size_t before = audit->nr, nr = 0;
 	AUTO(strbuf) sound = { 0 };
 
-	json_for_each(candidate, json_get(audit->run->record, "candidates")) {
+	list_for_each(candidate, &audit->stored->run->candidates) {
 		AUTO(error) fault = { 0 };
-		struct oid commit;
 
-		if (!record_oid(&commit, candidate, "commit"))
+		if (!candidate_has_commit(candidate))
 			continue;
 		nr++;
-		if (check_commit(audit, candidate, &commit, &fault) < 0)
-			audit_say(audit, "commits", "fail", "candidate %s: %s",
-				  json_get_text(candidate, "id"), fault.message);
+		if (check_commit(audit, candidate, &fault) < 0)
+			audit_say(audit, "commits", AUDIT_FAIL, "candidate %s: %s", candidate->id,
+				  fault.message);
 		else
-			strbuf_addf(&sound, "%s\n", OID_HEX(&commit));
+			strbuf_addf(&sound, "%s\n", OID_HEX(&candidate->commit));
 	}
 	if (sound.len && check_reach(audit, &sound, err) < 0)
 		return -1;
-	if (json_length(audit->findings) == before)
-		audit_say(audit, "commits", "ok", "%zu commit%s, as the record has %s", nr,
+	if (audit->nr == before)
+		audit_say(audit, "commits", AUDIT_OK, "%zu commit%s, as the record has %s", nr,
 			  plural(nr), nr == 1 ? "it" : "them");
 	return 0;
 }
 
 /* A role that was lost with its node runs again, and the best so far is measured as a rival. */
-static bool has_failed_role(json_object *candidate)
+static bool has_failed_role(const struct candidate *candidate)
 {
 	AUTO_PTR(json) last_exits = json_object_new_object();
 
-	json_for_each(role, json_get(candidate, "roles"))
-		json_set_int(last_exits, json_get_text(role, "file"),
-			     json_get_int(role, "exit", 0));
+	list_for_each(turn, &candidate->activity.turns)
+		json_set_int(last_exits, turn->file ?: "", turn->exit);
 	json_object_object_foreach(last_exits, file, status) {
 		if (json_object_get_int64(status) && !strstr(file, "best"))
 			return true;
@@ -127,14 +131,14 @@ static bool has_failed_role(json_object *candidate)
 }
 
 /* Twins are evaluated once, so an accepted candidate need not have an evaluator of its own. */
-static const char *fault_in_winner(json_object *record, json_object *winner, const char *tip)
+static const char *fault_in_winner(const struct run *run, const struct candidate *winner,
+				   const struct oid *tip)
 {
-	if (!json_get(winner, "commit"))
+	if (!candidate_has_commit(winner))
 		return "has no commit";
-	if (!record_is(winner, "parent", tip))
+	if (!oid_equal(&winner->parent, tip))
 		return "does not build on the result before it";
-	if (json_length(json_get(record, "config.roles.evaluator")) &&
-	    !json_get_bool(winner, "evaluated", false))
+	if (json_length(json_get(run->config, "roles.evaluator")) && !winner->evaluated)
 		return "was not evaluated";
 	return has_failed_role(winner) ? "has a role that failed" : NULL;
 }
@@ -142,89 +146,90 @@ static const char *fault_in_winner(json_object *record, json_object *winner, con
 /* `apply` would bring its parent too. */
 static void check_named_candidate(struct audit *audit)
 {
-	json_object *record = audit->run->record;
-	const char *parent = json_get_string(audit->run->candidate, "parent");
+	const struct candidate *named = audit->stored->candidate;
+	const struct run *run = audit->stored->run;
 
-	if (parent && !record_is(record, "base", parent) && !record_accepted(record, parent))
-		audit_say(audit, "verdicts", "fail",
-			  "candidate %s builds on work that was not accepted",
-			  json_get_text(audit->run->candidate, "id"));
+	if (named && !oid_equal(&named->parent, &run->base) &&
+	    !run_find_accepted(run, &named->parent))
+		audit_say(audit, "verdicts", AUDIT_FAIL,
+			  "candidate %s builds on work that was not accepted", named->id);
 }
 
 static void check_verdicts(struct audit *audit)
 {
-	json_object *record = audit->run->record;
-	const char *tip = json_get_text(record, "base"), *fault;
+	const struct run *run = audit->stored->run;
+	const struct oid *tip = &run->base;
+	const char *fault;
 	size_t winners = 0;
 
-	json_for_each(candidate, json_get(record, "candidates")) {
-		if (!record_is(candidate, "verdict", "accepted"))
+	list_for_each(candidate, &run->candidates) {
+		if (!candidate_is_accepted(candidate))
 			continue;
-		if ((fault = fault_in_winner(record, candidate, tip))) {
-			audit_say(audit, "verdicts", "fail", "candidate %s was accepted but %s",
-				  json_get_text(candidate, "id"), fault);
+		if ((fault = fault_in_winner(run, candidate, tip))) {
+			audit_say(audit, "verdicts", AUDIT_FAIL, "candidate %s was accepted but %s",
+				  candidate->id, fault);
 			return;
 		}
-		tip = json_get_text(candidate, "commit");
+		tip = &candidate->commit;
 		winners++;
 	}
-	if (!text_equal(json_get_string(record, "commit"), winners ? tip : NULL))
-		audit_say(audit, "verdicts", "fail",
+	if (winners ? !oid_equal(&run->commit, tip) : run_has_result(run))
+		audit_say(audit, "verdicts", AUDIT_FAIL,
 			  "the result is not the last accepted candidate");
-	else if (record_is(record, "status", winners ? "rejected" : "accepted"))
-		audit_say(audit, "verdicts", "fail", "the status does not fit the verdicts");
+	else if (run->status == (winners ? STATUS_REJECTED : STATUS_ACCEPTED))
+		audit_say(audit, "verdicts", AUDIT_FAIL, "the status does not fit the verdicts");
 	else if (winners)
-		audit_say(audit, "verdicts", "ok",
+		audit_say(audit, "verdicts", AUDIT_OK,
 			  "the result is the base and %zu accepted change%s", winners,
 			  plural(winners));
 	else
-		audit_say(audit, "verdicts", "ok", "nothing was accepted");
+		audit_say(audit, "verdicts", AUDIT_OK, "nothing was accepted");
 }
 
 /* What lies below the base was never judged, and a merge would bring it along. */
 static void check_ground(struct audit *audit)
 {
-	json_object *record = audit->run->record;
+	const struct run *run = audit->stored->run;
 	AUTO(strbuf) foreign = { 0 };
 	AUTO(error) unknown = { 0 };
 
 	if (repo_git(&foreign, audit->repo, &unknown, "rev-list", "--max-count=1",
-		     json_get_text(record, "base"), "--not", "HEAD", NULL) < 0 ||
+		     OID_HEX(&run->base), "--not", "HEAD", NULL) < 0 ||
 	    foreign.len)
-		audit_say(audit, "base", audit->by_manifest ? "fail" : "note",
+		audit_say(audit, "base", audit->by_manifest ? AUDIT_FAIL : AUDIT_NOTE,
 			  "%.12s%s is not in this branch, and what it brings was not judged",
-			  json_get_text(record, "base"),
-			  json_get(record, "head") ? ", made of uncommitted work," : "");
-	if (record_is(record, "sandbox.backend", "none"))
-		audit_say(audit, "sandbox", "note", "the roles ran unconfined");
+			  OID_HEX(&run->base),
+			  run_is_dirty(run) ? ", made of uncommitted work," : "");
+	if (run_was_unconfined(run))
+		audit_say(audit, "sandbox", AUDIT_NOTE, "the roles ran unconfined");
 }
 
 static void check_tip(struct audit *audit, const char *line)
 {
 	const char *name = line + OID_DIGITS + 1;
-	const char *commit = json_get_text(audit->run->record, "commit");
+	const char *commit = OID_HEX(&audit->stored->run->commit);
 	bool remote = starts_with(name, "refs/remotes/");
 	AUTO_FREE char *hex = xstrndup(line, OID_DIGITS);
 	struct oid tip;
 
 	if (starts_with(line, commit))
-		audit_say(audit, "branch", "ok", "%s is the recorded result", name);
+		audit_say(audit, "branch", AUDIT_OK, "%s is the recorded result", name);
 	else if (remote && oid_parse(&tip, hex) &&
-		 branch_is_untouched(audit->repo, audit->run->record, &tip))
-		audit_say(audit, "branch", "note", "%s is at an earlier round", name);
+		 branch_is_untouched(audit->repo, audit->stored->run, &tip))
+		audit_say(audit, "branch", AUDIT_NOTE, "%s is at an earlier round", name);
 	else
-		audit_say(audit, "branch", "fail", "%s is at %.12s, but the result is %.12s", name,
-			  line, commit);
+		audit_say(audit, "branch", AUDIT_FAIL, "%s is at %.12s, but the result is %.12s",
+			  name, line, commit);
 }
 
 static int check_branch(struct audit *audit, struct error *err)
 {
-	const char *branch = json_get_string(audit->run->record, "branch");
+	const char *branch = audit->stored->run->branch;
 	AUTO_FREE char *local = NULL, *remote = NULL;
 	AUTO(strbuf) out = { 0 };
 	AUTO(strvec) lines = { 0 };
 
-	if (!branch || !json_get(audit->run->record, "commit"))
+	if (!branch || !run_has_result(audit->stored->run))
 		return 0;
 	local = xasprintf(BRANCH_REFS "%s", branch);
 	remote = xasprintf("refs/remotes/*/%s", branch);
@@ -235,7 +240,7 @@ static int check_branch(struct audit *audit, struct error *err)
 	strvec_for_each(line, &lines)
 		check_tip(audit, line);
 	if (!lines.nr)
-		audit_say(audit, "branch", "note", "there is no branch '%s' here", branch);
+		audit_say(audit, "branch", AUDIT_NOTE, "there is no branch '%s' here", branch);
 	return 0;
 }
 

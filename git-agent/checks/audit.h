@@ -5,17 +5,31 @@
 #include "git-agent/config/settings.h"
 #include "git-agent/ledger/ledger.h"
 
-struct audit {
-	struct repo *repo;
-	const struct stored_run *run;
-	bool by_manifest; /* the reviewer's rules must hold for all that the result brings */
-	/* An array of {"check", "result", "detail"}; a result is "ok", "note" or "fail". */
-	json_object *findings;
+enum audit_result {
+	AUDIT_OK,
+	AUDIT_NOTE,
+	AUDIT_FAIL,
 };
 
-void audit_say(struct audit *audit, const char *check, const char *result, const char *format, ...)
-	PRINTF(4, 5);
+extern const struct word audit_results[];
+
+struct audit {
+	struct repo *repo;
+	const struct stored_run *stored;
+	bool by_manifest; /* the reviewer's rules must hold for all that the result brings */
+
+	struct audit_finding {
+		const char *check;
+		enum audit_result result;
+		char *detail;
+	} * v;
+	size_t nr;
+};
+
+void audit_say(struct audit *audit, const char *check, enum audit_result result, const char *format,
+	       ...) PRINTF(4, 5);
 bool audit_passed(const struct audit *audit);
+void audit_release(struct audit *audit);
 
 /* "commits", "verdicts", "base" and "branch": all that needs no settings. */
 MUST_USE int audit_record(struct audit *audit, struct error *err);

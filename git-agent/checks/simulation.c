@@ -158,9 +158,9 @@ static bool was_judged(json_object *action)
 	       strcmp(tool, "list") != 0 && strcmp(tool, "search") != 0;
 }
 
-static void replay(struct simulation *simulation, json_object *holder)
+static void replay(struct simulation *simulation, const struct activity *activity)
 {
-	json_for_each(recorded, json_get(holder, "actions")) {
+	json_for_each(recorded, activity->actions) {
 		struct action action = action_of(recorded);
 		AUTO_FREE char *path = unquote_path(action.path);
 
@@ -171,17 +171,17 @@ static void replay(struct simulation *simulation, json_object *holder)
 	}
 }
 
-void simulation_add_record(struct simulation *simulation, json_object *record,
-			   json_object *only_candidate)
+void simulation_add_record(struct simulation *simulation, const struct run *run,
+			   const struct candidate *only)
 {
-	if (only_candidate) {
-		replay(simulation, only_candidate);
+	if (only) {
+		replay(simulation, &only->activity);
 		return;
 	}
-	json_for_each(round, json_get(record, "rounds"))
-		replay(simulation, round);
-	json_for_each(candidate, json_get(record, "candidates"))
-		replay(simulation, candidate);
+	list_for_each(round, &run->rounds)
+		replay(simulation, &round->activity);
+	list_for_each(candidate, &run->candidates)
+		replay(simulation, &candidate->activity);
 }
 
 static int by_id(const void *left, const void *right)

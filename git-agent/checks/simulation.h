@@ -9,6 +9,7 @@
 #define CHECKS_SIMULATION_H
 
 #include "git-agent/config/settings.h"
+#include "git-agent/model/run.h"
 #include "worktree/policy/rules.h"
 
 struct finding {
@@ -42,8 +43,8 @@ MUST_USE int simulation_use_settings(struct simulation *simulation, const struct
 /* Judges one action as a live run would. */
 void simulation_add(struct simulation *simulation, const char *id, enum role_kind role,
 		    const struct action *action);
-void simulation_add_record(struct simulation *simulation, json_object *record,
-			   json_object *only_candidate);
+void simulation_add_record(struct simulation *simulation, const struct run *run,
+			   const struct candidate *only);
 
 /* Judges a trace file as AgentPermit would, and sorts the findings by id. */
 MUST_USE int simulation_add_trace(struct simulation *simulation, const char *path,

@@ -8,41 +8,38 @@ static const struct option_spec apply_options[] = {
 	{ 0 },
 };
 
-static int nothing_to_apply(const struct stored_run *run)
+static int nothing_to_apply(const struct stored_run *stored)
 {
-	const char *id = run_id_short(json_get_text(run->record, "id"));
-	json_object *attempt = record_last_attempt(run->record);
+	const char *id = run_id_short(stored->run->id);
+	const struct candidate *attempt = run_last_attempt(stored->run);
 
-	if (run->candidate)
-		text_print(stderr, "Candidate %s has no change to apply.\n",
-			   json_get_text(run->candidate, "id"));
+	if (stored->candidate)
+		text_print(stderr, "Candidate %s has no change to apply.\n", stored->candidate->id);
 	else
 		text_print(stderr, "Run %s has no accepted change%s.\n", id,
-			   run->live ? " yet" : "");
-	if (attempt && !run->candidate)
+			   stored->live ? " yet" : "");
+	if (attempt && !stored->candidate)
 		text_print(stderr, "To take a candidate anyway, name it: git agent apply %s/%s\n",
-			   id, json_get_text(attempt, "id"));
+			   id, attempt->id);
 	return EXIT_NO;
 }
 
 static int apply(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) run = { 0 };
-	json_object *candidate;
+	AUTO(stored_run) stored = { 0 };
+	const struct candidate *candidate;
 	int status;
 
-	if (open_run(&repo, &run, command_arg(options, 0), err) < 0)
+	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)
 		return -1;
-	candidate = run.candidate
-			    ? run.candidate
-			    : record_accepted(run.record, json_get_string(run.record, "commit"));
-	if (!json_get(candidate, "commit"))
-		return nothing_to_apply(&run);
-	if (!record_is(candidate, "verdict", "accepted"))
-		text_print(stderr, "warning: candidate %s was not accepted: %s\n",
-			   json_get_text(candidate, "id"), json_get_text(candidate, "reason"));
-	if (merge_candidate(&status, repo, run.record, candidate, options_get(options, "squash"),
+	candidate = stored.candidate ?: run_winner(stored.run);
+	if (!candidate_has_commit(candidate))
+		return nothing_to_apply(&stored);
+	if (!candidate_is_accepted(candidate))
+		text_print(stderr, "warning: candidate %s was not accepted: %s\n", candidate->id,
+			   outcome_reason(&candidate->outcome));
+	if (merge_candidate(&status, repo, stored.run, candidate, options_get(options, "squash"),
 			    err) < 0)
 		return -1;
 	return status ? EXIT_NO : EXIT_OK;

@@ -16,35 +16,36 @@ static void print_findings(const struct audit *audit)
 {
 	const struct display display = { .out = stdout,
 					 .color = color_wanted(audit->repo, STDOUT_FILENO) };
-	bool passed = audit_passed(audit);
 
-	json_for_each(finding, audit->findings) {
-		const char *result = json_get_text(finding, "result");
-		const char *detail = json_get_text(finding, "detail");
-		int first_line = (int)strcspn(detail, "\n");
+	for (const struct audit_finding *one = audit->v; one < audit->v + audit->nr; one++) {
+		const struct word *result = &audit_results[one->result];
+		int first_line = (int)strcspn(one->detail, "\n");
 
-		display_print(&display,
-			      *result == 'o'   ? COLOR_GREEN
-			      : *result == 'f' ? COLOR_RED
-					       : COLOR_YELLOW,
-			      "%-6s", result);
-		display_print(&display, NULL, "%-10s%.*s\n", json_get_text(finding, "check"),
-			      first_line, detail);
+		display_print(&display, color_of_tone(result->tone), "%-6s", result->name);
+		display_print(&display, NULL, "%-10s%.*s\n", one->check, first_line, one->detail);
 		display_lines(&display, COLOR_DIM, "  | ",
-			      detail + first_line + !!detail[first_line]);
+			      one->detail + first_line + !!one->detail[first_line]);
 	}
-	display_print(&display, COLOR_BOLD, "\nRun %s %s the audit.",
-		      json_get_text(audit->run->record, "id"), passed ? "passes" : "FAILS");
+	display_print(&display, COLOR_BOLD, "\nRun %s %s the audit.", audit->stored->run->id,
+		      audit_passed(audit) ? "passes" : "FAILS");
 	putchar('\n');
 }
 
 static void print_json(const struct audit *audit)
 {
 	AUTO_PTR(json) report = json_object_new_object();
+	json_object *findings;
 
-	json_share(report, "id", json_get(audit->run->record, "id"));
+	json_set_string(report, "id", audit->stored->run->id);
 	json_set_bool(report, "ok", audit_passed(audit));
-	json_share(report, "findings", audit->findings);
+	findings = json_set(report, "findings", json_object_new_array());
+	for (const struct audit_finding *one = audit->v; one < audit->v + audit->nr; one++) {
+		json_object *finding = json_append(findings, json_object_new_object());
+
+		json_set_string(finding, "check", one->check);
+		json_set_string(finding, "result", audit_results[one->result].name);
+		json_set_string(finding, "detail", one->detail);
+	}
 	json_print(stdout, report);
 }
 
@@ -57,9 +58,8 @@ static int check_by_settings(struct audit *audit, const struct options *options,
 		if (settings_load(&settings, audit->repo, options, NULL, err) < 0)
 			return -1;
 		audit_manifest(audit, &settings);
-	} else if (settings_from_json(&settings, json_get(audit->run->record, "config"), options,
-				      &fault) < 0) {
-		audit_say(audit, "settings", "fail", "%s", fault.message);
+	} else if (settings_from_json(&settings, audit->stored->run->config, options, &fault) < 0) {
+		audit_say(audit, "settings", AUDIT_FAIL, "%s", fault.message);
 		return 0;
 	}
 	if (audit_scope(audit, &settings, err) < 0)
@@ -67,7 +67,7 @@ static int check_by_settings(struct audit *audit, const struct options *options,
 	if (!options_get(options, "rerun"))
 		return 0;
 	if (!audit_passed(audit)) {
-		audit_say(audit, "rerun", "note", "nothing was run, because of the above");
+		audit_say(audit, "rerun", AUDIT_NOTE, "nothing was run, because of the above");
 		return 0;
 	}
 	trust_narrow(&settings, ROLE_EVALUATOR);
@@ -78,19 +78,16 @@ static int check_by_settings(struct audit *audit, const struct options *options,
 
 static int run_audit(const struct options *options, struct error *err)
 {
-	AUTO_PTR(json) findings = json_object_new_array();
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) run = { 0 };
-	struct audit audit = { .run = &run,
-			       .by_manifest = options_get(options, "config"),
-			       .findings = findings };
+	AUTO(stored_run) stored = { 0 };
+	AUTO(audit) audit = { .stored = &stored, .by_manifest = options_get(options, "config") };
 
-	if (open_run(&repo, &run, command_arg(options, 0), err) < 0)
+	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)
 		return -1;
-	if (run.live || oid_is_zero(&run.commit))
+	if (stored.live || oid_is_zero(&stored.commit))
 		return error_usage(err,
 				   "run %s is not stored in full yet; audit it when it has ended",
-				   json_get_text(run.record, "id"));
+				   stored.run->id);
 	audit.repo = repo;
 	if (audit_record(&audit, err) < 0 || check_by_settings(&audit, options, err) < 0)
 		return -1;

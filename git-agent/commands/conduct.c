@@ -5,7 +5,7 @@
 #include "git-agent/commands/command.h"
 #include "git-agent/config/trust.h"
 #include "git-agent/hints/hints.h"
-#include "git-agent/ledger/record.h"
+#include "git-agent/model/record.h"
 #include "git-agent/output/report.h"
 #include "git-agent/output/summary.h"
 #include "git-agent/output/terminal.h"
@@ -14,22 +14,23 @@
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
 
-int conduct_find_base(struct engine_request *request, struct oid *head,
-		      const struct options *options, struct error *err)
+int conduct_new_run(struct run **out, struct repo *repo, const struct options *options,
+		    struct error *err)
 {
 	const char *revision = options_get(options, "base");
+	struct oid head, base;
 
 	if (revision && options_get(options, "dirty"))
 		return error_usage(err,
 				   "--dirty starts from the checkout, so it cannot go with --base");
-	if (repo_resolve(head, request->repo, revision ? revision : "HEAD", err) < 0)
+	if (repo_resolve(&head, repo, revision ? revision : "HEAD", err) < 0)
 		return -1;
-	request->base = *head;
-	if (!options_get(options, "dirty"))
-		return 0;
-	if (repo_commit_uncommitted(&request->base, request->repo, head, err) < 0)
+	base = head;
+	if (options_get(options, "dirty") && repo_commit_uncommitted(&base, repo, &head, err) < 0)
 		return -1;
-	request->head = oid_equal(head, &request->base) ? NULL : head;
+	*out = run_new(&base);
+	if (!oid_equal(&head, &base))
+		(*out)->head = head;
 	return 0;
 }
 
@@ -48,33 +49,36 @@ static int check_destination(const struct options *options, const char *name, st
 }
 
 /* With no accepted change the patch is empty. */
-static int write_patch(const char *path, struct repo *repo, json_object *record, struct error *err)
+static int write_patch(const char *path, struct repo *repo, const struct run *run,
+		       struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	struct oid base, commit;
 
-	if (fd >= 0 && record_oid(&base, record, "base") && record_oid(&commit, record, "commit") &&
-	    patch_write(fd, repo, &base, &commit, err) < 0)
+	if (fd >= 0 && run_has_result(run) &&
+	    patch_write(fd, repo, &run->base, &run->commit, err) < 0)
 		return error_prefix(err, "cannot write '%s'", path);
 	if (fd < 0 || close(steal_fd(&fd)) < 0)
 		return error_errno(err, "cannot write '%s'", path);
 	return 0;
 }
 
-static int write_results(const struct engine_request *request, json_object *record,
-			 const struct options *options, struct error *err)
+static int write_results(const struct engine_request *request, const struct options *options,
+			 struct error *err)
 {
-	struct repo *repo = request->repo;
 	const char *patch = options_get(options, "patch"), *report = options_get(options, "report");
+	const struct run *run = request->run;
+	struct repo *repo = request->repo;
 
-	if (options_get(options, "json"))
+	if (options_get(options, "json")) {
+		AUTO_PTR(json) record = record_to_json(run);
+
 		json_print(stdout, record);
-	else if (request->verbosity != VERBOSITY_QUIET &&
-		 (json_get(record, "commit") || !json_get(record, "error")))
-		summary_print(stdout, repo, record, color_wanted(repo, STDOUT_FILENO));
-	if (patch && write_patch(patch, repo, record, err) < 0)
+	} else if (request->verbosity != VERBOSITY_QUIET && (run_has_result(run) || !run->error)) {
+		summary_print(stdout, repo, run, color_wanted(repo, STDOUT_FILENO));
+	}
+	if (patch && write_patch(patch, repo, run, err) < 0)
 		return -1;
-	return report ? report_write_file(report, repo, record, err) : 0;
+	return report ? report_write_file(report, repo, run, err) : 0;
 }
 
 static void add_hints(struct error *err)
@@ -109,19 +113,19 @@ static int get_ready(struct engine_request *request, const struct options *optio
 
 int conduct(struct engine_request *request, const struct options *options, struct error *err)
 {
-	AUTO_PTR(json) record = NULL;
-	int signal = 0, result;
+	struct engine_end end;
+	int result;
 
 	if (get_ready(request, options, err) < 0)
 		return -1;
-	result = engine_run(&record, &signal, request, err);
+	result = engine_run(&end, request, err);
 	if (result < 0)
 		add_hints(err);
-	if (record && write_results(request, record, options, err) < 0)
+	if (end.stored && write_results(request, options, err) < 0)
 		return -1;
-	if (signal && result < 0)
+	if (end.signal && result < 0)
 		text_print(stderr, "error: %s\n", err->message);
-	if (signal)
-		return 128 + signal;
-	return result < 0 ? -1 : json_get(record, "commit") ? EXIT_OK : EXIT_NO;
+	if (end.signal)
+		return 128 + end.signal;
+	return result < 0 ? -1 : run_has_result(request->run) ? EXIT_OK : EXIT_NO;
 }

@@ -7,8 +7,8 @@
 /* Has the settings trusted, runs, and writes what the options ask for. Returns like a command. */
 int conduct(struct engine_request *request, const struct options *options, struct error *err);
 
-/* Sets `base`, and with --dirty perhaps `head`, which must outlive the request. */
-MUST_USE int conduct_find_base(struct engine_request *request, struct oid *head,
-			       const struct options *options, struct error *err);
+/* Gives the caller a run that starts where --base or --dirty says, or else at HEAD. */
+MUST_USE int conduct_new_run(struct run **out, struct repo *repo, const struct options *options,
+			     struct error *err);
 
 #endif

@@ -71,20 +71,18 @@ static int sort_words(struct words *words, const struct strvec *args, struct err
 /* With nothing accepted, the last attempt is what there is to look at. */
 static int find_range(struct range *range, struct repo *repo, const char *name, struct error *err)
 {
-	AUTO(stored_run) run = { 0 };
-	json_object *candidate;
+	AUTO(stored_run) stored = { 0 };
+	const struct candidate *candidate;
 
-	if (ledger_find(&run, repo, name, err) < 0)
+	if (ledger_find(&stored, repo, name, err) < 0)
 		return -1;
-	candidate = run.candidate;
-	if (!candidate && !json_get(run.record, "commit") &&
-	    (candidate = record_last_attempt(run.record)))
+	candidate = stored.candidate;
+	if (!candidate && !run_has_result(stored.run) && (candidate = run_last_attempt(stored.run)))
 		text_print(stderr, "note: nothing was accepted; this is candidate %s\n",
-			   json_get_text(candidate, "id"));
-	if (!record_oid(&range->from, candidate ? candidate : run.record,
-			candidate ? "parent" : "base"))
-		return error_set(err, "the record has no base");
-	if (!record_oid(&range->to, candidate ? candidate : run.record, "commit"))
+			   candidate->id);
+	*range = candidate ? (struct range){ candidate->parent, candidate->commit }
+			   : (struct range){ stored.run->base, stored.run->commit };
+	if (oid_is_zero(&range->to))
 		range->to = range->from;
 	return 0;
 }

@@ -20,14 +20,14 @@ static const struct option_spec gc_options[] = {
 /* A run that has a journal is live, or its work is not saved yet. */
 static bool has_expired(struct repo *repo, const struct run_ref *ref, const char *cutoff)
 {
-	AUTO(stored_run) run = { 0 };
+	AUTO(stored_run) stored = { 0 };
 	AUTO(error) unreadable = { 0 };
 
-	if (!journal_is_empty(repo, ref->id) || ledger_load(&run, repo, ref, &unreadable) < 0)
+	if (!journal_is_empty(repo, ref->id) || ledger_load(&stored, repo, ref, &unreadable) < 0 ||
+	    !stored.run)
 		return false;
-	return json_get_string(run.record, "finished") &&
-	       strcmp(json_get_text(run.record, "finished"), cutoff) <= 0 &&
-	       !salvage_is_waiting(repo, run.record);
+	return stored.run->finished && strcmp(stored.run->finished, cutoff) <= 0 &&
+	       !salvage_is_waiting(repo, stored.run);
 }
 
 static int drop_old_runs(struct repo *repo, long days, bool dry_run, struct error *err)

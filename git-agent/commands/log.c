@@ -62,15 +62,15 @@ static int show_log(const struct options *options, struct error *err)
 	AUTO(printer) printer = { .array = json && !follow ? json_object_new_array() : NULL };
 	const struct log_sink sink = { json ? print_json : print_text, &printer };
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) run = { 0 };
+	AUTO(stored_run) stored = { 0 };
 	AUTO(pager) pager = { 0 };
 
-	if (open_run(&repo, &run, command_arg(options, 0), err) < 0)
+	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)
 		return -1;
 	printer.color = color_wanted(repo, STDOUT_FILENO);
 	if (!follow)
 		pager_start(&pager, repo);
-	if (logs_read(&sink, repo, &run, follow, err) < 0)
+	if (logs_read(&sink, repo, &stored, follow, err) < 0)
 		return -1;
 	if (printer.array)
 		json_print(stdout, printer.array);

@@ -9,7 +9,7 @@
 
 struct application {
 	struct repo *repo;
-	json_object *record;
+	const struct run *run;
 	struct oid head, base, commit;
 	bool squash;
 	int status; /* other than 0 once it has been refused */
@@ -106,25 +106,16 @@ static int run_checked(struct application *it, struct process *git, const struct
 	return 0;
 }
 
-static bool is_ancestor(struct repo *repo, const struct oid *older, const struct oid *newer)
-{
-	AUTO(error) err = { 0 };
-
-	return oid_equal(older, newer) || !repo_git(NULL, repo, &err, "merge-base", "--is-ancestor",
-						    OID_HEX(older), OID_HEX(newer), NULL);
-}
-
 static int merge(struct application *it, const struct oid *commit, struct error *err)
 {
-	AUTO_FREE char *task = text_one_line(json_get_text(it->record, "task"), 200);
-	AUTO_FREE char *message =
-		xasprintf("Merge run %s\n\n%s", json_get_text(it->record, "id"), task);
-	bool ahead = is_ancestor(it->repo, &it->head, commit);
+	AUTO_FREE char *task = text_one_line(it->run->task ?: "", 200);
+	AUTO_FREE char *message = xasprintf("Merge run %s\n\n%s", it->run->id, task);
+	bool ahead = repo_is_ancestor(it->repo, &it->head, commit);
 	bool fast_forward = ahead && (it->squash || repo_config_bool(it->repo, "merge.ff", true));
 	AUTO(process) git = { 0 };
 	struct merge result = { .tree = *commit };
 
-	if (!ahead && is_ancestor(it->repo, commit, &it->head)) {
+	if (!ahead && repo_is_ancestor(it->repo, commit, &it->head)) {
 		puts("Already up to date.");
 		return 0;
 	}
@@ -227,12 +218,10 @@ static int add_to_own_work(struct application *it, const struct oid *old_head, s
 
 static int bring(struct application *it, struct error *err)
 {
-	struct oid old_head;
-
-	if (is_ancestor(it->repo, &it->base, &it->head))
+	if (repo_is_ancestor(it->repo, &it->base, &it->head))
 		return merge(it, &it->commit, err);
-	if (record_oid(&old_head, it->record, "head"))
-		return add_to_own_work(it, &old_head, err);
+	if (run_is_dirty(it->run))
+		return add_to_own_work(it, &it->run->head, err);
 	text_print(
 		stderr,
 		"note: this branch lacks the run's base, %.12s, so only the run's own change comes\n",
@@ -240,15 +229,17 @@ static int bring(struct application *it, struct error *err)
 	return bring_own_commits(it, err);
 }
 
-int merge_candidate(int *status, struct repo *repo, json_object *record, json_object *candidate,
-		    bool squash, struct error *err)
+int merge_candidate(int *status, struct repo *repo, const struct run *run,
+		    const struct candidate *candidate, bool squash, struct error *err)
 {
-	struct application it = { .repo = repo, .record = record, .squash = squash };
+	struct application it = { .repo = repo,
+				  .run = run,
+				  .base = run->base,
+				  .commit = candidate->commit,
+				  .squash = squash };
 
 	if (!repo->top)
 		return error_set(err, "a bare repository has no checkout to apply a change to");
-	if (!record_oid(&it.base, record, "base") || !record_oid(&it.commit, candidate, "commit"))
-		return error_set(err, "the candidate has no commit");
 	if (repo_resolve(&it.head, repo, "HEAD", err) < 0 || bring(&it, err) < 0)
 		return -1;
 	*status = it.status;

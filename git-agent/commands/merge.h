@@ -2,7 +2,8 @@
 #ifndef COMMANDS_MERGE_H
 #define COMMANDS_MERGE_H
 
-#include "git-agent/ledger/record.h"
+#include "git-agent/model/run.h"
+#include "worktree/repo/repo.h"
 
 /*
  * Brings the change from the run's base to the candidate's commit, and nothing else:
@@ -13,7 +14,7 @@
  *
  * `status` is 0 if the change is in. A conflict or a refusal is no error.
  */
-MUST_USE int merge_candidate(int *status, struct repo *repo, json_object *record,
-			     json_object *candidate, bool squash, struct error *err);
+MUST_USE int merge_candidate(int *status, struct repo *repo, const struct run *run,
+			     const struct candidate *candidate, bool squash, struct error *err);
 
 #endif

@@ -13,7 +13,7 @@ int open_ledger(struct repo **repo, struct error *err)
 	return 0;
 }
 
-int open_run(struct repo **repo, struct stored_run *run, const char *name, struct error *err)
+int open_run(struct repo **repo, struct stored_run *stored, const char *name, struct error *err)
 {
-	return open_ledger(repo, err) < 0 ? -1 : ledger_find(run, *repo, name, err);
+	return open_ledger(repo, err) < 0 ? -1 : ledger_find(stored, *repo, name, err);
 }

@@ -8,7 +8,7 @@
 MUST_USE int open_ledger(struct repo **repo, struct error *err);
 
 /* The same, and then ledger_find(). */
-MUST_USE int open_run(struct repo **repo, struct stored_run *run, const char *name,
+MUST_USE int open_run(struct repo **repo, struct stored_run *stored, const char *name,
 		      struct error *err);
 
 #endif

@@ -133,11 +133,11 @@ static void ask(struct request *request, const struct option_use *use)
 static int replay(struct request *request, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) run = { 0 };
+	AUTO(stored_run) stored = { 0 };
 
-	if (open_run(&repo, &run, request->run, err) < 0)
+	if (open_run(&repo, &stored, request->run, err) < 0)
 		return -1;
-	simulation_add_record(&request->simulation, run.record, run.candidate);
+	simulation_add_record(&request->simulation, stored.run, stored.candidate);
 	return 0;
 }
 

@@ -24,7 +24,7 @@ static const struct option_spec publish_options[] = {
 struct publication {
 	const struct options *options;
 	struct repo *repo;
-	struct stored_run run;
+	struct stored_run stored;
 	char *remote, *target;
 	struct strbuf url;
 	struct forge forge;
@@ -35,7 +35,7 @@ struct publication {
 
 static void publication_release(struct publication *job)
 {
-	stored_run_release(&job->run);
+	stored_run_release(&job->stored);
 	forge_release(&job->forge);
 	strbuf_release(&job->url);
 	free(job->remote);
@@ -47,19 +47,18 @@ static void publication_release(struct publication *job)
 
 static int check_run(const struct publication *job, struct error *err)
 {
-	json_object *record = job->run.record;
-	const char *id = json_get_text(record, "id"), *head = json_get_string(record, "head");
+	const struct run *run = job->stored.run;
 
-	if (job->run.candidate)
+	if (job->stored.candidate)
 		return error_usage(err, "a run is published whole; leave out the candidate");
-	if (job->run.live || oid_is_zero(&job->run.commit))
-		return error_usage(err, "run %s has not ended yet", id);
-	if (head && !record_is(record, "base", head) && !options_get(job->options, "allow-dirty"))
+	if (job->stored.live || oid_is_zero(&job->stored.commit))
+		return error_usage(err, "run %s has not ended yet", run->id);
+	if (run_is_dirty(run) && !options_get(job->options, "allow-dirty"))
 		return error_usage(
 			err,
 			"run %s began with uncommitted work, which would be published too\n"
 			"See it with 'git diff %.12s %.12s'; pass --allow-dirty to go on.",
-			id, head, json_get_text(record, "base"));
+			run->id, OID_HEX(&run->head), OID_HEX(&run->base));
 	return 0;
 }
 
@@ -73,7 +72,7 @@ static int write_bundle(const struct publication *job, const char *path, struct 
 		if (options_get(job->options, unused[i]))
 			return error_usage(err, "--bundle and --%s cannot be used together",
 					   unused[i]);
-	return transfer_bundle(job->repo, &job->run, absolute, err);
+	return transfer_bundle(job->repo, &job->stored, absolute, err);
 }
 
 /* NULL leaves it to the forge. */
@@ -98,7 +97,7 @@ static int plan(struct publication *job, struct error *err)
 
 	job->remote = xstrdup_or_null(options_get(options, "remote")) ?: remote_default(job->repo);
 	strvec_pushv(&env, (const char *const *)environ);
-	if (transfer_branch(&job->branch, job->repo, job->run.record,
+	if (transfer_branch(&job->branch, job->repo, job->stored.run,
 			    options_get(options, "branch"), err) < 0 ||
 	    remote_push_url(&job->url, job->repo, job->remote, err) < 0 ||
 	    forge_locate(&job->forge, job->url.buf, kind, &env, err) < 0)
@@ -128,7 +127,7 @@ static int push(const struct publication *job, struct error *err)
 		fputs("The run accepted no change, so it has no branch to review.\n", stderr);
 	if (!push.branch && !push.ledger)
 		return 0;
-	if (transfer_push(job->repo, &job->run, &push, err) < 0)
+	if (transfer_push(job->repo, &job->stored, &push, err) < 0)
 		return -1;
 	text_print(stderr, "Pushed %s%s%s to %s.\n", push.branch ?: "",
 		   push.branch && push.ledger ? " and " : "", push.ledger ? "the record" : "",
@@ -137,25 +136,25 @@ static int push(const struct publication *job, struct error *err)
 }
 
 /* The report would quote them. */
-static void withhold_other_candidates(json_object *record)
+static void withhold_other_candidates(struct run *run)
 {
-	json_for_each(candidate, json_get(record, "candidates")) {
-		json_set(candidate, "output_tail", NULL);
-		if (!record_is(candidate, "verdict", "accepted"))
-			json_set(candidate, "commit", NULL);
+	list_for_each(candidate, &run->candidates) {
+		free(steal(candidate->output_tail));
+		if (!candidate_is_accepted(candidate))
+			candidate->commit = (struct oid){ 0 };
 	}
 }
 
 static int open_request(struct publication *job, struct error *err)
 {
-	AUTO_FREE char *line = report_title(job->run.record);
+	AUTO_FREE char *line = report_title(job->stored.run);
 	AUTO(strbuf) title = { 0 };
 	AUTO(strbuf) body = { 0 };
 
 	if (options_get(job->options, "no-ledger"))
-		withhold_other_candidates(job->run.record);
+		withhold_other_candidates(job->stored.run);
 	mention_add_defused(&title, line, strlen(line));
-	if (report_render(&body, "md", job->repo, job->run.record, err) < 0 ||
+	if (report_render(&body, "md", job->repo, job->stored.run, err) < 0 ||
 	    forge_open_request(&job->request_url, &job->created, &job->forge,
 			       &(struct request){ job->branch, job->target, title.buf, body.buf },
 			       err) < 0)
@@ -181,7 +180,7 @@ static void print_json(const struct publication *job)
 {
 	AUTO_PTR(json) result = json_object_new_object();
 
-	json_set_string(result, "run", json_get_text(job->run.record, "id"));
+	json_set_string(result, "run", job->stored.run->id);
 	json_set_string(result, "branch", job->branch);
 	json_set_string(result, "url", job->request_url);
 	json_set_bool(result, "created", job->created);
@@ -192,7 +191,7 @@ static int publish(const struct options *options, struct error *err)
 {
 	AUTO(publication) job = { .options = options };
 
-	if (open_run(&job.repo, &job.run, command_arg(options, 0), err) < 0 ||
+	if (open_run(&job.repo, &job.stored, command_arg(options, 0), err) < 0 ||
 	    check_run(&job, err) < 0 || send_out(&job, err) < 0)
 		return -1;
 	if (options_get(options, "json"))

@@ -12,26 +12,26 @@ static const struct option_spec report_options[] = {
 	{ 0 },
 };
 
-static int write_json(const char *path, struct repo *repo, json_object *record, struct error *err)
+static int write_json(const char *path, struct repo *repo, const struct run *run, struct error *err)
 {
 	AUTO_PTR(json) report = NULL;
 
 	if (path)
-		return report_write_file(path, repo, record, err);
-	if (report_json(&report, repo, record, err) < 0)
+		return report_write_file(path, repo, run, err);
+	if (report_json(&report, repo, run, err) < 0)
 		return -1;
 	json_print(stdout, report);
 	return EXIT_OK;
 }
 
-static int write_page(const char *path, const char *format, struct repo *repo, json_object *record,
-		      struct error *err)
+static int write_page(const char *path, const char *format, struct repo *repo,
+		      const struct run *run, struct error *err)
 {
 	AUTO(strbuf) page = { 0 };
 
 	if (!format)
 		format = path && ends_with(path, ".html") ? "html" : "md";
-	if (report_render(&page, format, repo, record, err) < 0)
+	if (report_render(&page, format, repo, run, err) < 0)
 		return -1;
 	if (path)
 		return file_write(AT_FDCWD, path, page.buf, page.len, 0666, err);
@@ -44,15 +44,15 @@ static int report(const struct options *options, struct error *err)
 	const char *path = options_get(options, "output"), *format = options_get(options, "format");
 	bool json = options_get(options, "json");
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) run = { 0 };
+	AUTO(stored_run) stored = { 0 };
 
 	if (json && format)
 		return error_usage(err, "--json and --format cannot be used together");
-	if (open_run(&repo, &run, command_arg(options, 0), err) < 0)
+	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)
 		return -1;
 	if (json)
-		return write_json(path, repo, run.record, err);
-	return write_page(path, format, repo, run.record, err);
+		return write_json(path, repo, stored.run, err);
+	return write_page(path, format, repo, stored.run, err);
 }
 
 const struct command command_report = {

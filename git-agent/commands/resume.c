@@ -23,7 +23,7 @@ static int find_run(struct stored_run *stored, struct repo **repo, const char *n
 				   name);
 	if (stored->live)
 		return error_usage(err, "run %s is still going on; 'git agent log -f' follows it",
-				   json_get_text(stored->record, "id"));
+				   stored->run->id);
 	return 0;
 }
 
@@ -34,18 +34,17 @@ static int run(const struct options *options, struct error *err)
 	AUTO(settings) settings = { 0 };
 	struct engine_request request = {
 		.settings = &settings,
+		.resumed = true,
 		.feedback = options_get(options, "feedback"),
 		.more_rounds = options_get(options, "rounds") != NULL,
 	};
 
 	if (find_run(&stored, &repo, command_arg(options, 0), err) < 0 ||
-	    settings_from_json(&settings, json_get(stored.record, "config"), options, err) < 0 ||
+	    settings_from_json(&settings, stored.run->config, options, err) < 0 ||
 	    settings_restore_headers(&settings, repo, err) < 0)
 		return -1;
 	request.repo = repo;
-	request.record = stored.record;
-	if (!oid_parse(&request.base, json_get_string(stored.record, "base")))
-		return error_set(err, "the record names no base");
+	request.run = stored.run;
 	return conduct(&request, options, err);
 }
 

@@ -16,21 +16,19 @@ static char *choose_shell(void)
 	return found ? found : xstrdup("/bin/sh");
 }
 
-static int run(const struct options *options, struct error *err)
+static int shell(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
 	AUTO(settings) settings = { 0 };
 	AUTO(strvec) argv = { 0 };
-	struct engine_request request = { .settings = &settings };
-	struct oid head;
+	AUTO_PTR(run) run = NULL;
 	int status;
 
 	if (repo_open(&repo, NULL, err) < 0 ||
 	    settings_load(&settings, repo, options, NULL, err) < 0)
 		return -1;
-	request.repo = repo;
 	trust_narrow(&settings, ROLE_SETUP);
-	if (conduct_find_base(&request, &head, options, err) < 0 ||
+	if (conduct_new_run(&run, repo, options, err) < 0 ||
 	    trust_require(&settings, repo, options_get(options, "trust") != NULL, err) < 0)
 		return -1;
 	strvec_extend(&argv, &options->args);
@@ -39,7 +37,10 @@ static int run(const struct options *options, struct error *err)
 	if (isatty(STDIN_FILENO) && !options->args.nr)
 		fputs("This is the executor's sandbox. Nothing that you change here is kept.\n",
 		      stderr);
-	return engine_shell(&status, &request, &argv, err) < 0 ? -1 : status;
+	return engine_shell(&status, &(struct engine_request){ repo, &settings, run }, &argv, err) <
+			       0
+		       ? -1
+		       : status;
 }
 
 const struct command command_shell = {
@@ -49,5 +50,5 @@ const struct command command_shell = {
 	.of_run = "config base dirty trust setup read hide allow-domain allow-read env max-memory "
 		  "max-processes max-disk sandbox worktree",
 	.max_args = ANY_ARGS,
-	.run = run,
+	.run = shell,
 };

@@ -11,20 +11,24 @@ static const struct option_spec show_options[] = {
 static int show(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) run = { 0 };
+	AUTO(stored_run) stored = { 0 };
+	AUTO_PTR(json) json = NULL;
 	AUTO(pager) pager = { 0 };
 	bool color;
 
-	if (open_run(&repo, &run, command_arg(options, 0), err) < 0)
+	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)
 		return -1;
 	color = color_wanted(repo, STDOUT_FILENO);
 	pager_start(&pager, repo);
-	if (options_get(options, "json"))
-		json_print(stdout, run.candidate ? run.candidate : run.record);
-	else if (run.candidate)
-		summary_print_candidate(stdout, repo, run.record, run.candidate, color);
-	else
-		summary_print_all(stdout, repo, run.record, color);
+	if (options_get(options, "json")) {
+		json = stored.candidate ? record_candidate_to_json(stored.candidate)
+					: record_to_json(stored.run);
+		json_print(stdout, json);
+	} else if (stored.candidate) {
+		summary_print_candidate(stdout, repo, stored.run, stored.candidate, color);
+	} else {
+		summary_print_all(stdout, repo, stored.run, color);
+	}
 	return EXIT_OK;
 }
 

@@ -143,7 +143,7 @@ static void release_config(struct role_config *config)
 	llm_config_release(&config->llm);
 }
 
-static void fill_search(struct search *search, json_object *json, bool cluster)
+static void fill_search(struct search_settings *search, json_object *json, bool cluster)
 {
 	const char *goal = json_get_string(json, "goal");
 	const char *percentage = json_get_string(json, "min_gain");
@@ -158,7 +158,7 @@ static void fill_search(struct search *search, json_object *json, bool cluster)
 	search->strategist_every = int_at(json, "strategist_every");
 	if (goal)
 		search->goal = strcmp(goal, "maximize") ? GOAL_MINIMIZE : GOAL_MAXIMIZE;
-	search->target = json_get_number(json, "target", NAN);
+	search->target = score_of(json_get_number(json, "target", NAN));
 	search->min_gain_relative = percentage;
 	search->min_gain =
 		percentage ? strtod(percentage, NULL) / 100 : json_get_number(json, "min_gain", 0);

@@ -8,19 +8,19 @@
 #include "worktree/policy/policy.h"
 
 #define BUILD_FILE_MAX (16 * MIB)
-#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define CARGO_CACHE "CARGO_HOME=$PWD/.cache/cargo "
 #define GO_CACHE "GOMODCACHE=$PWD/.cache/go "
 
 static const struct test_runner runners[] = {
-	{ LIST("make", "gmake"), LIST("GNUmakefile", "makefile", "Makefile") },
-	{ LIST("autoreconf"), LIST("GNUmakefile", "makefile", "Makefile.am", "configure.ac") },
-	{ LIST("npm", "npx", "pnpm", "yarn"), LIST("package.json", ".npmrc") },
-	{ LIST("cargo"), LIST("Cargo.toml", "build.rs", ".cargo/config", ".cargo/config.toml") },
-	{ LIST("go"), LIST("go.mod", "go.work") },
-	{ LIST("pytest", "pytest-3", "py.test", "tox"),
-	  LIST("conftest.py", "pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml",
-	       ".pytest.toml", "setup.cfg", "tox.ini") },
+	{ WORDS("make", "gmake"), WORDS("GNUmakefile", "makefile", "Makefile") },
+	{ WORDS("autoreconf"), WORDS("GNUmakefile", "makefile", "Makefile.am", "configure.ac") },
+	{ WORDS("npm", "npx", "pnpm", "yarn"), WORDS("package.json", ".npmrc") },
+	{ WORDS("cargo"), WORDS("Cargo.toml", "build.rs", ".cargo/config", ".cargo/config.toml") },
+	{ WORDS("go"), WORDS("go.mod", "go.work") },
+	{ WORDS("pytest", "pytest-3", "py.test", "tox"),
+	  WORDS("conftest.py", "pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml",
+		".pytest.toml", "setup.cfg", "tox.ini") },
 };
 
 static const char *const test_globs[] = {

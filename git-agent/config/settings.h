@@ -8,24 +8,19 @@
 #ifndef CONFIG_SETTINGS_H
 #define CONFIG_SETTINGS_H
 
+#include "git-agent/model/score.h"
 #include "lib/options.h"
 #include "roles/config.h"
 #include "roles/network/usage.h"
 #include "worktree/repo/repo.h"
 
-enum goal {
-	GOAL_NONE,
-	GOAL_MAXIMIZE,
-	GOAL_MINIMIZE,
-};
-
-struct search {
+struct search_settings {
 	int branches, jobs, rounds, repeat;
 	int stall;   /* rounds in a row without a winner that end the run; 0 is no limit */
 	int history; /* how many earlier candidates a role is told of */
 	int strategist_every;
 	enum goal goal;
-	double target; /* NAN for none */
+	struct score target;
 	double min_gain;
 	bool min_gain_relative; /* `min_gain` is a fraction of the best score */
 	bool parallel_scoring;	/* the score does not depend on load */
@@ -58,7 +53,7 @@ struct settings {
 	/* Each is {"shell"}, {"file"} or {"http", "method", "headers", "timeout"}. */
 	json_object *observe;
 	struct strvec secrets; /* the credentials in those headers */
-	struct search search;
+	struct search_settings search;
 	struct usage_limit budget;
 	double total_time; /* 0 is no limit */
 

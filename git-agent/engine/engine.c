@@ -1,214 +1,321 @@
+/* The coordinator's one loop: it carries out the search's steps, and tells it what happens. */
 #include "git-agent/engine/engine.h"
 
 #include <math.h>
 
-#include "git-agent/engine/cluster/cluster.h"
 #include "git-agent/engine/input.h"
+#include "git-agent/engine/limits.h"
+#include "git-agent/engine/news.h"
 #include "git-agent/engine/preflight.h"
-#include "git-agent/engine/run.h"
+#include "git-agent/worker/inspect.h"
 #include "git-agent/worker/naming.h"
 #include "lib/clock.h"
-#include "lib/text.h"
 
-static void run_release(struct run *run)
+#define CHECKPOINT_SECONDS 1
+/* Work that took this long gets its ref at once, not at the next checkpoint. */
+#define COSTLY_SECONDS 2
+/* `timeout` and CI runners signal a process and its group, which arrives as two signals. */
+#define SIGNAL_ECHO_SECONDS 0.5
+
+struct engine {
+	struct run *run;
+	const struct settings *settings;
+	struct workplace place;
+	struct policy *policy;
+	struct search *search;
+	struct pool pool;
+	struct live *live;
+	struct progress progress;
+	char *branch; /* the name for the review branch, if the run has none yet */
+
+	struct run_clock clock;
+	double checkpoint; /* when the next is due */
+	bool unsaved;	   /* the base or a candidate is a commit that no ref may hold */
+	int signal;
+	double signalled;
+};
+
+static void engine_release(struct engine *engine)
 {
-	pool_release(&run->pool);
-	round_close(run);
-	progress_release(&run->progress);
-	live_cleanup(&run->live);
-	policy_cleanup(&run->policy);
-	modules_release(&run->modules);
-	json_object_put(run->evaluations);
-	json_object_put(run->record);
-	free(run->branch);
-	free(run->trouble);
+	pool_release(&engine->pool);
+	progress_release(&engine->progress);
+	search_cleanup(&engine->search);
+	live_cleanup(&engine->live);
+	policy_cleanup(&engine->policy);
+	workplace_release(&engine->place);
+	free(engine->branch);
 }
 
-static int choose_machinery(struct run *run, const struct engine_request *request,
-			    struct error *err)
+static void update_seconds(struct engine *engine)
 {
-	struct repo *repo = request->repo;
-
-	run->pool.place = &run->place;
-	run->pool.usage = &run->usage;
-	run->pool.most = run->settings->search.jobs;
-	run->remote = record_is(run->settings->launcher, "kind", "slurm");
-	run->pool.launcher = run->remote ? cluster_submit : worker_serve;
-	if (!run->remote)
-		return workplace_init(&run->place, repo, run->settings, err);
-	run->place = (struct workplace){ .repo = repo,
-					 .settings = run->settings,
-					 .modules = &run->modules };
-	return cluster_prepare(&run->modules, repo, &request->base, err);
+	engine->run->seconds = round((clock_now() - engine->clock.zero) * 1e3) / 1e3;
+	engine->checkpoint = clock_now() + CHECKPOINT_SECONDS;
 }
 
-static void describe_machinery(struct run *run)
+static int save(struct engine *engine, struct error *err)
 {
-	bool unconfined = record_is(run->record, "sandbox.backend", "none");
-	json_object *sandbox = json_set(run->record, "sandbox", json_object_new_object());
-
-	/* On a cluster the nodes choose. That some part ran with no sandbox is never forgotten. */
-	json_set_string(sandbox, "backend",
-			unconfined    ? "none"
-			: run->remote ? NULL
-				      : sandbox_name(run->place.backend));
-	json_set_string(sandbox, "worktree",
-			run->remote ? NULL : worktree_driver_name(run->place.driver));
-	json_set_string(run->record, "launcher", run->remote ? "slurm" : "local");
+	update_seconds(engine);
+	engine->unsaved = false;
+	return live_commit(engine->live, err);
 }
 
-/* The record is all the state there is, so a new run and a resumed one begin alike. */
-static void take_up_record(struct run *run)
+/* In a long round, gives finished candidates a ref and tells the journal how long it has been. */
+static int checkpoint(struct engine *engine, struct error *err)
 {
-	json_object *record = run->record;
-	const char *wanted = json_get_string(record, "branch_wanted");
-
-	run->branch =
-		wanted ? xstrdup(wanted)
-		       : naming_branch(json_get_text(record, "task"), json_get_text(record, "id"));
-	run->usage = usage_from_json(json_get(record, "usage"));
-	run->seconds_before = json_get_number(record, "seconds", 0);
-	run->best.score = json_get_number(record, "score", NAN);
-	run->best.passed = !isnan(run->best.score);
-	run->checkpoint = run->began + CHECKPOINT_SECONDS;
-	run->evaluations = json_object_new_object();
-	json_set(record, "usage", usage_to_json(&run->usage));
-	describe_machinery(run);
+	if (clock_now() < engine->checkpoint)
+		return 0;
+	if (engine->unsaved)
+		return save(engine, err);
+	update_seconds(engine);
+	return engine->settings->total_time > 0 ? live_note_seconds(engine->live, err) : 0;
 }
 
-static int begin(struct run *run, const struct engine_request *request, struct error *err)
+static struct ticket *start_job(struct engine *engine, const struct step *step)
 {
-	if (preflight(request, err) < 0 ||
-	    policy_compile(&run->policy, &run->settings->config.policy, NULL, err) < 0 ||
-	    choose_machinery(run, request, err) < 0 || pool_catch_signals(&run->pool, err) < 0)
-		return -1;
-	run->record = request->record ? json_object_get(request->record) : record_new(request);
-	if (request->record)
-		record_reopen(run->record, request);
-	take_up_record(run);
-	/* Only the ledger holds a base of uncommitted work; another may lose its refs meanwhile. */
-	run->unsaved = !request->record;
-	if (live_begin(&run->live, request->repo, run->record, err) < 0 ||
-	    (request->head && run_save(run, err) < 0))
-		return -1;
-	progress_say(&run->progress, "run %s%s", json_get_text(run->record, "id"),
-		     text_equal(run->settings->sandbox, "none") ? ", with no sandbox" : "");
+	struct ticket *ticket = pool_add(&engine->pool);
+
+	ticket->job = (struct job){
+		.kind = step->job,
+		.round = step->round->number,
+		.candidate = step->candidate ? candidate_number(step->candidate) : 0,
+		.parent = step->round->parent,
+		.commit = step->commit,
+		.observation = json_object_get(step->observation),
+		.repeat = step->repeat,
+		.rival = step->rival,
+	};
+	input_complete_job(&ticket->job, engine->settings, engine->run);
+	ticket->alone = step->alone;
+	ticket->round = step->round;
+	ticket->candidate = step->candidate;
+	ticket->row = progress_row(&engine->progress, step->round->number, step->candidate);
+	progress_set_phase(&engine->progress, ticket->row,
+			   step->job == JOB_EVALUATE ? "awaits evaluator" : "queued", false);
+	return ticket;
+}
+
+static int take_step(struct engine *engine, const struct step *step, struct error *err)
+{
+	switch (step->kind) {
+	case STEP_START:
+		start_job(engine, step);
+		break;
+	case STEP_CANCEL:
+		/* A salvage runs no role, and is what keeps the work. */
+		list_for_each(ticket, &engine->pool.tickets)
+			if (step->only_proposals ? ticket->job.kind == JOB_PROPOSE
+						 : ticket->job.kind != JOB_SALVAGE)
+				pool_stop(ticket, &step->outcome);
+		break;
+	case STEP_NOTE:
+		return live_note_candidate(engine->live, step->candidate, err);
+	case STEP_SAVE:
+		return save(engine, err);
+	case STEP_SAY:
+		progress_say(&engine->progress, "%s", step->text);
+		break;
+	}
 	return 0;
 }
 
-/* The stops that can be told without running anything. */
-static void check_stops(struct run *run)
+static int take_signal(struct engine *engine, int signal, struct error *err)
 {
-	const struct settings *settings = run->settings;
-	bool won = run->tracks && json_get(run->tracks->entry, "winner");
-	bool one_is_enough = settings->search.goal == GOAL_NONE && !settings->search.evolution &&
-			     !settings->roles[ROLE_GOAL_EVALUATOR].nr;
-	int stall = settings->search.stall;
-
-	run_check_limits(run);
-	if (run->stop)
-		return;
-	if (decide_on_target(run->best.score, &settings->search))
-		run->stop = "target";
-	else if (record_finished_rounds(run->record) >=
-		 json_get_int(run->record, "rounds_planned", 0))
-		run->stop = "rounds";
-	else if (won && one_is_enough)
-		run->stop = "goal";
-	else if (run->round && stall && record_rounds_without_winner(run->record) >= stall)
-		run->stop = "stall";
+	if (engine->signal && clock_now() > engine->signalled + SIGNAL_ECHO_SECONDS)
+		return error_set(err, "interrupted again; the next command recovers the run");
+	if (engine->signal)
+		return 0;
+	engine->signal = signal;
+	engine->signalled = clock_now();
+	progress_say(&engine->progress, "interrupted: saving the work so far");
+	search_halt(engine->search, STOP_SIGNAL, NULL);
+	return 0;
 }
 
-static int play(struct run *run, struct error *err)
+static bool was_costly(const struct candidate *candidate)
 {
-	run_check_limits(run);
-	if (!run->stop && run->settings->search.goal != GOAL_NONE &&
-	    run->settings->roles[ROLE_EVALUATOR].nr && !record_has_base_score(run->record) &&
-	    round_score_base(run, err) < 0)
-		return -1;
-	for (;;) {
-		if (round_ask_goal(run, err) < 0)
+	double seconds = 0;
+
+	list_for_each(turn, &candidate->activity.turns)
+		seconds += turn->seconds;
+	return seconds >= COSTLY_SECONDS;
+}
+
+static int take_result(struct engine *engine, const struct ticket *ticket, struct result *result,
+		       struct error *err)
+{
+	struct candidate *candidate = ticket->candidate;
+	enum job_kind kind = ticket->job.kind;
+
+	/* To the search, the salvage's result is that of the proposal. */
+	if (kind == JOB_PROPOSE && result->lost && engine->pool.launcher->local) {
+		struct step salvage = { .candidate = candidate,
+					.round = ticket->round,
+					.job = JOB_SALVAGE,
+					.commit = candidate->parent };
+
+		start_job(engine, &salvage)->job.cause = xstrdup(outcome_reason(&result->outcome));
+		return 0;
+	}
+	if (kind == JOB_PROPOSE || kind == JOB_SALVAGE) {
+		if (inspect_work(candidate, result, engine->place.repo, engine->policy, err) < 0)
 			return -1;
-		check_stops(run);
-		if (run->stop)
+		engine->unsaved |= candidate_has_commit(candidate);
+		if (candidate_has_commit(candidate) && was_costly(candidate))
+			engine->checkpoint = clock_now();
+	}
+	if (kind == JOB_EVALUATE && (result_passed(result) || !candidate))
+		engine->clock.evaluation = result->seconds;
+	search_job_ended(engine->search, candidate, result);
+	return 0;
+}
+
+static int take_event(struct engine *engine, double deadline, struct error *err)
+{
+	const struct audience audience = { engine->run, engine->live, &engine->progress };
+	AUTO(event) event = { 0 };
+
+	if (pool_wait(&event, &engine->pool, deadline, err) < 0)
+		return -1;
+	switch (event.kind) {
+	case EVENT_SIGNAL:
+		return take_signal(engine, event.signal, err);
+	case EVENT_MESSAGE:
+		return news_take_message(&audience, event.ticket, event.message, err);
+	case EVENT_RESULT:
+		if (news_take_result(&audience, event.ticket, &event.result, err) < 0)
+			return -1;
+		return take_result(engine, event.ticket, &event.result, err);
+	case EVENT_DEADLINE:
+		break;
+	}
+	return 0;
+}
+
+/* Gives when a limit can next be reached with no event, or 0. */
+static double enforce_limits(struct engine *engine)
+{
+	if (!search_is_halted(engine->search) && live_is_full(engine->live)) {
+		AUTO_FREE char *error = xasprintf(
+			"the run's record has reached the limit of %zu MiB; go on in a new "
+			"run, with --base on this one's branch",
+			RECORD_FULL / MIB);
+
+		search_halt(engine->search, STOP_ERROR, error);
+	}
+	limits_enforce_budget(engine->search, &engine->pool, engine->settings);
+	return limits_enforce_time(engine->search, &engine->clock, &engine->pool, engine->settings);
+}
+
+static int loop(struct engine *engine, struct error *err)
+{
+	for (;;) {
+		double deadline = enforce_limits(engine);
+		AUTO(step) step = { 0 };
+
+		if (search_next(&step, engine->search)) {
+			if (take_step(engine, &step, err) < 0)
+				return -1;
+			continue;
+		}
+		if (search_is_over(engine->search))
 			return 0;
-		if ((run->round && run_save(run, err) < 0) || round_play(run, err) < 0)
+		if (checkpoint(engine, err) < 0)
+			return -1;
+		deadline = clock_earliest(deadline, progress_refresh(&engine->progress));
+		if (take_event(engine, clock_earliest(deadline, engine->checkpoint), err) < 0)
 			return -1;
 	}
 }
 
-static int conclude(struct run *run, struct error *err)
+/* The run is all the state there is, so a new one and one that goes on begin alike. */
+static void open_run(struct engine *engine, const struct engine_request *request)
 {
-	AUTO_FREE char *now = clock_timestamp();
-	bool failed = !strcmp(run->stop, "error");
-	const char *outcome = json_get(run->record, "commit") ? "accepted" : "rejected";
-	int saved;
+	const struct launcher *launcher = engine->pool.launcher;
+	struct run *run = engine->run;
+	int finished = run_finished_rounds(run);
 
-	progress_clear_rows(&run->progress);
-	json_set_string(run->record, "status",
-			failed	      ? "failed"
-			: run->signal ? "interrupted"
-				      : outcome);
-	json_set_string(run->record, "stop", run->stop);
-	json_set_string(run->record, "error", failed ? run->trouble : NULL);
-	json_set_string(run->record, "finished", now);
-	saved = run_save(run, err);
-	pool_finish(&run->pool);
-	return saved < 0 ? -1 : live_end(run->live, err);
+	if (request->more_rounds ||
+	    (run->rounds_planned <= finished && run->status != STATUS_INTERRUPTED))
+		run->rounds_planned = finished + engine->settings->search.rounds;
+	if (request->feedback)
+		strvec_push(&run->feedback, request->feedback);
+	if (!run->task)
+		run->task = naming_task(engine->settings);
+	run->status = STATUS_RUNNING;
+	run->stop = STOP_NONE;
+	free(steal(run->error));
+	free(steal(run->finished));
+	text_replace(&run->version, PACKAGE_VERSION);
+	text_replace(&run->launcher, launcher->name);
+	json_replace(&run->config, engine->settings->json);
+	/* On a cluster, the nodes choose these and report them. */
+	run_note_sandbox(run, launcher->local ? sandbox_name(engine->place.backend) : NULL,
+			 launcher->local ? worktree_driver_name(engine->place.driver) : NULL);
 }
 
-int engine_run(json_object **record, int *signal, const struct engine_request *request,
-	       struct error *err)
+static int begin(struct engine *engine, const struct engine_request *request, struct error *err)
 {
-	AUTO(run)
-	run = { .settings = request->settings, .began = clock_now(), .pool.signal_fd = -1 };
-	int result;
+	const struct settings *settings = engine->settings;
+	struct run *run = engine->run;
 
-	progress_init(&run.progress, request->verbosity, request->color);
-	if (begin(&run, request, err) < 0)
+	if (preflight(request, err) < 0 ||
+	    policy_compile(&engine->policy, &settings->config.policy, NULL, err) < 0 ||
+	    engine->pool.launcher->prepare(&engine->place, &run->base, err) < 0 ||
+	    pool_catch_signals(&engine->pool, err) < 0)
 		return -1;
-	result = play(&run, err) < 0 ? -1 : conclude(&run, err);
-	*signal = run.signal;
-	if (result < 0)
+	open_run(engine, request);
+	engine->branch = xstrdup_or_null(run->branch_wanted) ?: naming_branch(run->task, run->id);
+	engine->search = search_new(
+		run, &(struct search_plan){
+			     .settings = &settings->search,
+			     .has_evaluator = settings->roles[ROLE_EVALUATOR].nr,
+			     .has_goal_evaluator = settings->roles[ROLE_GOAL_EVALUATOR].nr,
+			     .has_strategist = settings->roles[ROLE_STRATEGIST].nr,
+			     .observes = json_length(settings->observe),
+			     .many_machines = !engine->pool.launcher->local,
+			     .branch = engine->branch,
+		     });
+	/* Only the ledger holds a base of uncommitted work; another may lose its refs meanwhile. */
+	engine->unsaved = !request->resumed;
+	if (live_begin(&engine->live, request->repo, run, err) < 0 ||
+	    (engine->unsaved && run_is_dirty(run) && save(engine, err) < 0))
 		return -1;
-	*record = json_object_get(run.record);
-	return run.trouble && !strcmp(run.stop, "error") ? error_set(err, "%s", run.trouble) : 0;
-}
-
-int engine_evaluate_again(json_object **out, struct repo *repo, const struct settings *settings,
-			  json_object *record, json_object *candidate, struct error *err)
-{
-	const char *number = strchr(json_get_text(candidate, "id"), '.');
-	const char *parent = json_get_text(candidate, "parent");
-	AUTO_PTR(json)
-	job = job_new("evaluate", record, (int)json_get_int(candidate, "round", 0),
-		      number ? (int)strtol(number + 1, NULL, 10) : 0,
-		      json_get_text(candidate, "commit"));
-	struct workplace place;
-
-	json_set_string(job, "parent", parent);
-	json_share(job, "scorer", json_get(record, "scorer"));
-	input_add(job, settings, record, parent);
-	if (workplace_init(&place, repo, settings, err) < 0 || worker_do(out, &place, job, err) < 0)
-		return -1;
-	json_set_bool(*out, "passed", !json_get(*out, "verdict"));
+	progress_say(&engine->progress, "run %s%s", run->id,
+		     sandbox_name_is_unconfined(settings->sandbox) ? ", with no sandbox" : "");
 	return 0;
 }
 
-int engine_shell(int *status, const struct engine_request *request, const struct strvec *argv,
-		 struct error *err)
+static int conclude(struct engine *engine, struct error *err)
 {
-	AUTO_PTR(json) record = record_new(request);
-	AUTO_PTR(json) job = job_new("shell", record, 1, 1, record_tip(record));
-	AUTO_PTR(json) result = NULL;
-	struct workplace place;
+	int saved;
 
-	json_set(job, "argv", json_new_strings(argv));
-	input_add(job, request->settings, record, record_tip(record));
-	if (workplace_init(&place, request->repo, request->settings, err) < 0 ||
-	    worker_do(&result, &place, job, err) < 0)
+	progress_clear_rows(&engine->progress);
+	engine->run->finished = clock_timestamp();
+	saved = save(engine, err);
+	pool_finish(&engine->pool);
+	return saved < 0 ? -1 : live_end(engine->live, err);
+}
+
+int engine_run(struct engine_end *end, const struct engine_request *request, struct error *err)
+{
+	struct run *run = request->run;
+	AUTO(engine) engine = { .run = run, .settings = request->settings };
+
+	engine.place = (struct workplace){ .repo = request->repo, .settings = request->settings };
+	engine.pool = (struct pool){
+		.place = &engine.place,
+		.launcher = launcher_of(request->settings),
+		.most = request->settings->search.jobs,
+		.usage = &run->usage,
+		.signal_fd = -1,
+	};
+	engine.clock.zero = clock_now() - run->seconds;
+	engine.checkpoint = clock_now() + CHECKPOINT_SECONDS;
+	progress_init(&engine.progress, request->verbosity, request->color);
+	end->stored =
+		!begin(&engine, request, err) && !loop(&engine, err) && !conclude(&engine, err);
+	end->signal = engine.signal;
+	if (!end->stored)
 		return -1;
-	*status = (int)json_get_int(result, "exit", 0);
-	return json_get(result, "verdict") ? error_set(err, "%s", json_get_text(result, "reason"))
-					   : 0;
+	return run->status == STATUS_FAILED ? error_set(err, "%s", run->error) : 0;
 }

@@ -1,11 +1,13 @@
-/* What roles are told of a run, worked out from its record. */
+/* What a job and its roles are told of the run; docs/roles.md describes the roles' input. */
 #ifndef ENGINE_INPUT_H
 #define ENGINE_INPUT_H
 
 #include "git-agent/config/settings.h"
+#include "git-agent/model/job.h"
+#include "git-agent/model/run.h"
 
-/* Adds `input` to a job from job_new(). `baseline` is the commit that its round began from. */
-void input_add(json_object *job, const struct settings *settings, json_object *record,
-	       const char *baseline);
+/* Sets `run`, `base`, `scorer` and `input` of a job that has its kind, its numbers and its parent.
+ */
+void input_complete_job(struct job *job, const struct settings *settings, const struct run *run);
 
 #endif

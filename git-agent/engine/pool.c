@@ -24,68 +24,61 @@ int pool_catch_signals(struct pool *pool, struct error *err)
 	return pool->signal_fd < 0 ? error_errno(err, "cannot catch signals") : 0;
 }
 
-struct job *pool_add(struct pool *pool, json_object *request, void *owner, bool exclusive)
+struct ticket *pool_add(struct pool *pool)
 {
-	struct job *job = xcalloc(1, sizeof(*job));
+	struct ticket *ticket = list_append(&pool->tickets, xcalloc(1, sizeof(*ticket)));
 
-	*job = (struct job){
-		.request = request,
-		.owner = owner,
-		.exclusive = exclusive,
-		.channel = CHANNEL_INIT,
-	};
-	/* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers */
-	*ARRAY_APPEND(pool->jobs, pool->nr) = job;
-	return job;
+	ticket->channel = (struct channel)CHANNEL_INIT;
+	return ticket;
 }
 
-static void drop_job(struct pool *pool, size_t index)
+static void drop_ticket(struct pool *pool, size_t index)
 {
-	struct job *job = pool->jobs[index];
+	struct ticket *ticket = pool->tickets.v[index];
 
-	channel_release(&job->channel);
-	process_release(&job->process);
-	tally_clear(&job->tally);
-	json_object_put(job->request);
-	json_object_put(job->role);
-	json_object_put(job->stop);
-	free(job);
-	for (pool->nr--; index < pool->nr; index++)
-		pool->jobs[index] = pool->jobs[index + 1];
+	channel_release(&ticket->channel);
+	process_release(&ticket->process);
+	tally_clear(&ticket->tally);
+	job_release(&ticket->job);
+	json_object_put(ticket->role);
+	outcome_release(&ticket->stop);
+	free(ticket->node);
+	free(ticket);
+	for (pool->tickets.nr--; index < pool->tickets.nr; index++)
+		pool->tickets.v[index] = pool->tickets.v[index + 1];
 }
 
-static size_t count(const struct pool *pool, unsigned state)
+static size_t count(const struct pool *pool, enum ticket_state state)
 {
 	size_t found = 0;
 
-	for (size_t i = 0; i < pool->nr; i++)
-		found += pool->jobs[i]->state == state;
+	list_for_each(ticket, &pool->tickets)
+		found += ticket->state == state;
 	return found;
 }
 
-bool pool_is_busy(const struct pool *pool)
+static bool is_stopped(const struct ticket *ticket)
 {
-	return count(pool, JOB_QUEUED) || count(pool, JOB_RUNNING);
+	return ticket->stop.verdict != VERDICT_PENDING;
 }
 
-static void tell(struct job *job, const char *key, json_object *value)
+static void tell(struct ticket *ticket, const char *key, json_object *value)
 {
-	link_send(job->channel.fd < 0 ? NULL : &(struct link){ .out = job->channel.fd }, key,
+	link_send(ticket->channel.fd < 0 ? NULL : &(struct link){ .out = ticket->channel.fd }, key,
 		  value);
 }
 
-void pool_stop(struct job *job, const char *verdict, const char *reason)
+void pool_stop(struct ticket *ticket, const struct outcome *outcome)
 {
-	if (job->stop || job->state > JOB_RUNNING)
+	if (is_stopped(ticket) || ticket->state > TICKET_RUNNING)
 		return;
-	job->stop = json_object_new_object();
-	give_verdict(job->stop, verdict, "%s", reason);
-	tell(job, "stop", json_object_get(job->stop));
+	outcome_copy(&ticket->stop, outcome);
+	tell(ticket, "stop", result_to_json(&(struct result){ ticket->stop }));
 }
 
 struct birth {
 	struct pool *pool;
-	struct job *job;
+	struct ticket *ticket;
 	int fd;
 };
 
@@ -93,198 +86,182 @@ static int become_worker(void *data)
 {
 	struct birth *birth = data;
 	AUTO(link) link = { .in = { .fd = birth->fd }, .out = birth->fd };
-
 	struct workplace place = *birth->pool->place;
 
 	/* A sandbox, or a job on a cluster, is ended in good order when `link` closes. */
 	process_linger(true);
 	repo_after_fork(place.repo);
-	place.limits.tally = birth->job->tally;
-	return birth->pool->launcher(&place, birth->job->request, &link);
+	place.limits.tally = birth->ticket->tally;
+	return birth->pool->launcher->serve(&place, &birth->ticket->job, &link);
 }
 
-static int give_slot(struct pool *pool, struct job *job, struct error *err)
+static int give_slot(struct pool *pool, struct ticket *ticket, struct error *err)
 {
-	AUTO_FREE bool *taken = xcalloc(pool->nr, sizeof(*taken));
+	AUTO_FREE bool *taken = xcalloc(pool->tickets.nr, sizeof(*taken));
 
 	if (!pool->tally && fd_from_memory(&pool->tally, "", 0, err) < 0)
 		return -1;
-	for (size_t i = 0; i < pool->nr; i++)
-		if (pool->jobs[i]->tally.fd && pool->jobs[i]->tally.slot < pool->nr)
-			taken[pool->jobs[i]->tally.slot] = true;
-	job->process.fd[1] = job->tally.fd = pool->tally;
-	while (taken[job->tally.slot])
-		job->tally.slot++;
-	tally_clear(&job->tally);
+	list_for_each(other, &pool->tickets)
+		if (other->tally.fd && other->tally.slot < pool->tickets.nr)
+			taken[other->tally.slot] = true;
+	ticket->process.fd[1] = ticket->tally.fd = pool->tally;
+	while (taken[ticket->tally.slot])
+		ticket->tally.slot++;
+	tally_clear(&ticket->tally);
 	return 0;
 }
 
-static int start(struct pool *pool, struct job *job, struct error *err)
+static int start(struct pool *pool, struct ticket *ticket, struct error *err)
 {
 	AUTO_CLOSE int theirs = -1;
 	int ends[2];
 
-	if (pool->most > 1 && give_slot(pool, job, err) < 0)
+	if (pool->most > 1 && give_slot(pool, ticket, err) < 0)
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot start a worker");
-	job->channel.fd = ends[0];
-	job->process.fd[0] = theirs = ends[1];
-	job->process.new_session = job->process.bound = true;
-	job->usage = *pool->usage;
-	json_set(job->request, "usage", usage_to_json(pool->usage));
-	job->state = JOB_RUNNING;
-	return process_fork(&job->process, become_worker, &(struct birth){ pool, job, theirs },
-			    err);
+	ticket->channel.fd = ends[0];
+	ticket->process.fd[0] = theirs = ends[1];
+	ticket->process.new_session = ticket->process.bound = true;
+	ticket->job.usage = ticket->usage = *pool->usage;
+	ticket->state = TICKET_RUNNING;
+	return process_fork(&ticket->process, become_worker,
+			    &(struct birth){ pool, ticket, theirs }, err);
 }
 
-/* An exclusive job waits for all others, their cleaning up included. */
-static struct job *next_to_start(const struct pool *pool)
+/* A job that runs alone waits for all others, their cleaning up included. */
+static struct ticket *next_to_start(const struct pool *pool)
 {
-	struct job *exclusive = NULL;
+	struct ticket *alone = NULL;
 
-	if (count(pool, JOB_RUNNING) >= pool->most)
+	if (count(pool, TICKET_RUNNING) >= pool->most)
 		return NULL;
-	for (size_t i = 0; i < pool->nr; i++)
-		if (pool->jobs[i]->exclusive && pool->jobs[i]->state != JOB_QUEUED)
+	list_for_each(ticket, &pool->tickets)
+		if (ticket->alone && ticket->state != TICKET_QUEUED)
 			return NULL;
-	for (size_t i = 0; i < pool->nr; i++) {
-		struct job *job = pool->jobs[i];
-
-		if (job->state != JOB_QUEUED || job->stop)
+	list_for_each(ticket, &pool->tickets) {
+		if (ticket->state != TICKET_QUEUED || is_stopped(ticket))
 			continue;
-		if (!job->exclusive)
-			return job;
-		if (!exclusive)
-			exclusive = job;
+		if (!ticket->alone)
+			return ticket;
+		if (!alone)
+			alone = ticket;
 	}
-	return count(pool, JOB_QUEUED) == pool->nr ? exclusive : NULL;
+	return count(pool, TICKET_QUEUED) == pool->tickets.nr ? alone : NULL;
 }
 
-static json_object *result_message(json_object *result)
+static void lose(struct result *result, struct ticket *ticket, const char *cause)
 {
-	json_object *message = json_object_new_object();
-
-	json_set(message, "result", result);
-	return message;
-}
-
-static json_object *lost_message(struct job *job, const char *cause)
-{
-	json_object *result = json_object_new_object();
-
-	channel_release(&job->channel);
+	channel_release(&ticket->channel);
+	result->lost = true;
 	if (cause)
-		give_verdict(result, "role-error", "its worker failed: %s", cause);
+		outcome_set(&result->outcome, VERDICT_ROLE_ERROR, "its worker failed: %s", cause);
 	else
-		give_verdict(result, "role-error", "its worker died with status %d",
-			     process_wait(&job->process));
-	json_set_bool(result, "lost", true);
-	return result_message(result);
+		outcome_set(&result->outcome, VERDICT_ROLE_ERROR, "its worker died with status %d",
+			    process_wait(&ticket->process));
 }
 
-static json_object *next_message(struct job *job)
+/* Whether the ticket has something to say now. */
+static bool take_event(struct event *event, struct ticket *ticket)
 {
 	AUTO(error) err = { 0 };
-	json_object *message;
 
-	if (job->state == JOB_QUEUED && job->stop)
-		return result_message(json_object_get(job->stop));
-	if (job->state != JOB_RUNNING)
-		return NULL;
-	if (channel_next(&message, &job->channel, &err) < 0)
-		return lost_message(job, err.message);
-	return message || job->channel.fd >= 0 ? message : lost_message(job, NULL);
-}
-
-static bool take_message(struct pool_event *event, struct pool *pool)
-{
-	for (size_t i = 0; i < pool->nr; i++) {
-		event->message = next_message(pool->jobs[i]);
-		if (!event->message)
-			continue;
-		event->job = pool->jobs[i];
-		if (json_get(event->message, "result"))
-			event->job->state = JOB_ANSWERED;
-		return true;
-	}
-	return false;
+	if (ticket->state == TICKET_QUEUED && is_stopped(ticket))
+		outcome_copy(&event->result.outcome, &ticket->stop);
+	else if (ticket->state != TICKET_RUNNING)
+		return false;
+	else if (channel_next(&event->message, &ticket->channel, &err) < 0 ||
+		 (!event->message && ticket->channel.fd < 0))
+		lose(&event->result, ticket, err.message);
+	else if (json_get(event->message, "result"))
+		result_from_json(&event->result, json_get(event->message, "result"));
+	else if (!event->message)
+		return false;
+	event->ticket = ticket;
+	event->kind =
+		event->result.outcome.verdict == VERDICT_PENDING ? EVENT_MESSAGE : EVENT_RESULT;
+	if (event->kind == EVENT_RESULT)
+		ticket->state = TICKET_ANSWERED;
+	return true;
 }
 
 static void dismiss_answered(struct pool *pool)
 {
-	for (size_t i = pool->nr; i--;) {
-		struct job *job = pool->jobs[i];
+	for (size_t i = pool->tickets.nr; i--;) {
+		struct ticket *ticket = pool->tickets.v[i];
 
-		if (job->state == JOB_ANSWERED) {
-			tell(job, "done", json_object_new_boolean(true));
-			job->state = JOB_LEAVING;
+		if (ticket->state == TICKET_ANSWERED) {
+			tell(ticket, "done", json_object_new_boolean(true));
+			ticket->state = TICKET_LEAVING;
 		}
-		if (job->state == JOB_LEAVING && job->channel.fd < 0)
-			drop_job(pool, i);
+		if (ticket->state == TICKET_LEAVING && ticket->channel.fd < 0)
+			drop_ticket(pool, i);
 	}
 }
 
 /* Gives how many descriptors were ready, or -1. */
-static int wait_for_news(struct pool_event *event, struct pool *pool, double deadline)
+static int wait_for_news(struct event *event, struct pool *pool, double deadline)
 {
-	AUTO_FREE struct pollfd *fds = xcalloc(pool->nr + 1, sizeof(*fds));
+	AUTO_FREE struct pollfd *fds = xcalloc(pool->tickets.nr + 1, sizeof(*fds));
 	struct signalfd_siginfo info;
-	size_t nr = 1;
+	size_t nr = 1, at = 1;
 	int ready;
 
 	/* poll() refuses more entries than the limit on open files, so queued jobs stay out. */
 	fds[0] = (struct pollfd){ pool->signal_fd, POLLIN, 0 };
-	for (size_t i = 0; i < pool->nr; i++)
-		if (pool->jobs[i]->channel.fd >= 0)
-			fds[nr++] = (struct pollfd){ pool->jobs[i]->channel.fd, POLLIN, 0 };
+	list_for_each(ticket, &pool->tickets)
+		if (ticket->channel.fd >= 0)
+			fds[nr++] = (struct pollfd){ ticket->channel.fd, POLLIN, 0 };
 	ready = TEMP_FAILURE_RETRY(poll(fds, nr, clock_poll_timeout(deadline)));
 	if (fds[0].revents && read(pool->signal_fd, &info, sizeof(info)) == sizeof(info))
-		event->signal = (int)info.ssi_signo;
-	for (size_t i = 0, at = 1; i < pool->nr; i++)
-		if (pool->jobs[i]->channel.fd >= 0 && fds[at++].revents)
-			channel_fill(&pool->jobs[i]->channel);
+		*event = (struct event){ EVENT_SIGNAL, .signal = (int)info.ssi_signo };
+	list_for_each(ticket, &pool->tickets)
+		if (ticket->channel.fd >= 0 && fds[at++].revents)
+			channel_fill(&ticket->channel);
 	return ready;
 }
 
-int pool_next(struct pool_event *event, struct pool *pool, double deadline, struct error *err)
+int pool_wait(struct event *event, struct pool *pool, double deadline, struct error *err)
 {
+	assert(count(pool, TICKET_QUEUED) || count(pool, TICKET_RUNNING));
 	for (;;) {
-		struct job *job;
+		struct ticket *next;
 		int ready;
 
 		dismiss_answered(pool);
-		if (take_message(event, pool))
-			return 0;
-		while ((job = next_to_start(pool)))
-			if (start(pool, job, err) < 0)
+		list_for_each(ticket, &pool->tickets)
+			if (take_event(event, ticket))
+				return 0;
+		while ((next = next_to_start(pool)))
+			if (start(pool, next, err) < 0)
 				return -1;
 		ready = wait_for_news(event, pool, deadline);
 		if (ready < 0)
 			return error_errno(err, "poll failed");
-		if (!ready || event->signal)
+		if (!ready || event->kind == EVENT_SIGNAL)
 			return 0;
 	}
 }
 
-void pool_event_release(struct pool_event *event)
+void event_release(struct event *event)
 {
 	json_object_put(event->message);
+	result_release(&event->result);
 }
 
 void pool_finish(struct pool *pool)
 {
 	dismiss_answered(pool);
-	for (size_t i = 0; i < pool->nr; i++)
-		if (pool->jobs[i]->state == JOB_LEAVING)
-			process_wait(&pool->jobs[i]->process);
+	list_for_each(ticket, &pool->tickets)
+		if (ticket->state == TICKET_LEAVING)
+			process_wait(&ticket->process);
 }
 
 void pool_release(struct pool *pool)
 {
-	while (pool->nr)
-		drop_job(pool, pool->nr - 1);
-	free(pool->jobs);
+	while (pool->tickets.nr)
+		drop_ticket(pool, pool->tickets.nr - 1);
+	free(pool->tickets.v);
 	close_fd(&pool->signal_fd);
 	if (pool->tally)
 		close(pool->tally);

@@ -1,19 +1,17 @@
 #include "git-agent/engine/preflight.h"
 
-#include <math.h>
-
-#include "git-agent/ledger/live.h"
+#include "git-agent/ledger/branch.h"
 #include "roles/role.h"
 
 int preflight_search(const struct settings *settings, struct error *err)
 {
-	const struct search *search = &settings->search;
+	const struct search_settings *search = &settings->search;
 
 	if (search->goal != GOAL_NONE && !settings->roles[ROLE_EVALUATOR].nr && !search->evolution)
 		return error_usage(err, "a goal needs an evaluator that gives the score; "
 					"name one with --evaluator");
 	if (search->goal == GOAL_NONE &&
-	    (search->repeat > 1 || search->min_gain > 0 || !isnan(search->target)))
+	    (search->repeat > 1 || search->min_gain > 0 || search->target.known))
 		return error_usage(err, "repeat, min_gain and target are about a score; "
 					"add --maximize or --minimize");
 	return 0;
@@ -54,19 +52,17 @@ static int check_secrets(const struct settings *settings, struct error *err)
 	return 0;
 }
 
-static int check_leeway(const struct settings *settings, json_object *record, struct error *err)
+static int check_leeway(const struct settings *settings, const struct run *run, struct error *err)
 {
-	struct usage usage = usage_from_json(json_get(record, "usage"));
-	const char *reached = usage_reached(&usage, &settings->budget);
+	const char *reached = usage_reached(&run->usage, &settings->budget);
 
 	if (reached)
 		return error_usage(err, "the run has reached limits.%s; raise it with --max-%s",
 				   reached, reached);
-	if (settings->total_time > 0 &&
-	    json_get_number(record, "seconds", 0) >= settings->total_time)
+	if (settings->total_time > 0 && run->seconds >= settings->total_time)
 		return error_usage(err, "the run has reached limits.total_time; raise it with "
 					"--total-time");
-	if (record_is(record, "stop", "target"))
+	if (run->stop == STOP_TARGET)
 		return error_usage(err, "the run has reached its target; start another with "
 					"--base on its branch");
 	return 0;
@@ -76,7 +72,9 @@ int preflight(const struct engine_request *request, struct error *err)
 {
 	if (check_settings(request->settings, err) < 0 ||
 	    check_secrets(request->settings, err) < 0 ||
-	    (request->record && check_leeway(request->settings, request->record, err) < 0))
+	    (request->resumed && check_leeway(request->settings, request->run, err) < 0))
 		return -1;
-	return request->branch ? live_check_branch(request->repo, request->branch, err) : 0;
+	if (request->resumed || !request->run->branch_wanted)
+		return 0;
+	return branch_check_new(request->repo, request->run->branch_wanted, err);
 }

@@ -109,15 +109,6 @@ static int want(struct strbuf *refs, struct fetch *fetch, const char *prefix, co
 	return 0;
 }
 
-/* git's answer, since libgit2 1.5 cannot walk a shallow history. */
-static bool is_ancestor(struct repo *repo, const struct oid *older, const struct oid *newer)
-{
-	AUTO(error) no = { 0 };
-
-	return !repo_git(NULL, repo, &no, "merge-base", "--is-ancestor", OID_HEX(older),
-			 OID_HEX(newer), NULL);
-}
-
 enum relation {
 	UP_TO_DATE,
 	BEHIND,
@@ -128,14 +119,14 @@ static enum relation relate(struct repo *repo, const struct oid *ours, const str
 {
 	if (oid_equal(ours, theirs))
 		return UP_TO_DATE;
-	if (oid_is_zero(ours) || is_ancestor(repo, ours, theirs))
+	if (oid_is_zero(ours) || repo_is_ancestor(repo, ours, theirs))
 		return BEHIND;
-	return is_ancestor(repo, theirs, ours) ? UP_TO_DATE : DIVERGED;
+	return repo_is_ancestor(repo, theirs, ours) ? UP_TO_DATE : DIVERGED;
 }
 
-static void note_branch(struct fetch *fetch, struct offer *offer, json_object *record)
+static void note_branch(struct fetch *fetch, struct offer *offer, const struct run *run)
 {
-	const char *branch = json_get_text(record, "branch");
+	const char *branch = run->branch ?: "";
 	AUTO_FREE char *ref = xasprintf(BRANCH_REFS "%s", branch);
 
 	if (!branch_has_agent_name(branch) ||
@@ -148,7 +139,7 @@ static void note_branch(struct fetch *fetch, struct offer *offer, json_object *r
 
 static int take_run(struct fetch *fetch, struct offer *offer, struct error *err)
 {
-	AUTO_PTR(json) record = NULL;
+	AUTO_PTR(run) run = NULL;
 	AUTO(error) invalid = { 0 };
 	enum relation relation;
 	const char *problem = NULL;
@@ -163,14 +154,14 @@ static int take_run(struct fetch *fetch, struct offer *offer, struct error *err)
 		problem = "it is running here";
 	else if (oid_is_zero(&ours) && run_id_is_in_future(offer->id))
 		problem = "its id lies in the future; check the clocks";
-	else if (record_read(&record, fetch->repo, &offer->commit, offer->id, &invalid) < 0)
+	else if (record_read(&run, fetch->repo, &offer->commit, offer->id, &invalid) < 0)
 		problem = invalid.message;
 	if (problem) {
 		strvec_pushf(&fetch->out->problems, "run %s was not taken: %s", offer->id, problem);
 		return 0;
 	}
 	strvec_push(&fetch->out->runs, offer->id);
-	note_branch(fetch, offer, record);
+	note_branch(fetch, offer, run);
 	if (relation == BEHIND) {
 		transaction_move(&fetch->moves, LEDGER_REFS, offer->id, &ours, &offer->commit);
 		strvec_push(&fetch->out->changed, offer->id);

@@ -3,18 +3,18 @@
 #include "git-agent/ledger/branch.h"
 #include "lib/text.h"
 
-int transfer_branch(const char **branch, struct repo *repo, json_object *record, const char *wanted,
-		    struct error *err)
+int transfer_branch(const char **branch, struct repo *repo, const struct run *run,
+		    const char *wanted, struct error *err)
 {
-	const char *named = json_get_text(record, "branch");
-	struct oid result, tip = { 0 };
+	const char *named = run->branch ?: "";
+	struct oid tip = { 0 };
 
 	*branch = NULL;
 	if (wanted && !branch_name_is_valid(wanted))
 		return error_usage(err, "'%s' is not a valid branch name", wanted);
-	if (!record_oid(&result, record, "commit"))
+	if (!run_has_result(run))
 		return 0;
-	if (!branch_is_untouched(repo, record, &result))
+	if (!branch_is_untouched(repo, run, &run->commit))
 		return error_set(err, "the record names a result that is not the run's own; "
 				      "see 'git agent audit'");
 	*branch = wanted ?: named;
@@ -22,7 +22,7 @@ int transfer_branch(const char **branch, struct repo *repo, json_object *record,
 		return 0;
 	if (*named && refs_read(&tip, repo, BRANCH_REFS, named, err) < 0)
 		return -1;
-	if (!oid_equal(&tip, &result) || branch_is_the_users(repo, named))
+	if (!oid_equal(&tip, &run->commit) || branch_is_the_users(repo, named))
 		return error_usage(err,
 				   "the record asks for the branch '%s', which is not under agent/ "
 				   "and is not as the run left it here; name one with --branch",
@@ -30,21 +30,21 @@ int transfer_branch(const char **branch, struct repo *repo, json_object *record,
 	return 0;
 }
 
-int transfer_push(struct repo *repo, const struct stored_run *run, const struct push *push,
+int transfer_push(struct repo *repo, const struct stored_run *stored, const struct push *push,
 		  struct error *err)
 {
 	AUTO(process) git = { .fd = { PROCESS_STDIN, PROCESS_NULL } };
-	const char *id = json_get_text(run->record, "id");
+	const char *id = stored->run->id;
 
 	repo_git_command(&git, repo);
 	forge_lend_token(&git, push->forge, push->url);
 	strvec_pushl(&git.argv, "-c", "advice.pushUpdateRejected=false", "push", "--quiet",
 		     "--atomic", "--no-follow-tags", "--", push->remote, NULL);
 	if (push->branch)
-		strvec_pushf(&git.argv, "%s:" BRANCH_REFS "%s",
-			     json_get_text(run->record, "commit"), push->branch);
+		strvec_pushf(&git.argv, "%s:" BRANCH_REFS "%s", OID_HEX(&stored->run->commit),
+			     push->branch);
 	if (push->ledger)
-		strvec_pushf(&git.argv, "%s:" LEDGER_REFS "%s", OID_HEX(&run->commit), id);
+		strvec_pushf(&git.argv, "%s:" LEDGER_REFS "%s", OID_HEX(&stored->commit), id);
 	if (!process_run(&git, NULL, NULL, err))
 		return 0;
 	if (strstr(err->message, "(non-fast-forward)") || strstr(err->message, "(fetch first)"))
@@ -56,10 +56,11 @@ int transfer_push(struct repo *repo, const struct stored_run *run, const struct 
 	return error_prefix(err, "cannot push run %s to '%s'", id, push->remote);
 }
 
-int transfer_bundle(struct repo *repo, const struct stored_run *run, const char *path,
+int transfer_bundle(struct repo *repo, const struct stored_run *stored, const char *path,
 		    struct error *err)
 {
-	const char *branch = json_get_string(run->record, "branch");
+	const struct run *run = stored->run;
+	const char *branch = run->branch;
 	AUTO(process) git = { 0 };
 	struct oid tip = { 0 };
 
@@ -67,11 +68,10 @@ int transfer_bundle(struct repo *repo, const struct stored_run *run, const char 
 		return -1;
 	repo_git_command(&git, repo);
 	strvec_pushl(&git.argv, "bundle", "create", "--quiet", path, NULL);
-	strvec_pushf(&git.argv, LEDGER_REFS "%s", json_get_text(run->record, "id"));
-	if (branch && branch_is_untouched(repo, run->record, &tip))
+	strvec_pushf(&git.argv, LEDGER_REFS "%s", run->id);
+	if (branch && branch_is_untouched(repo, run, &tip))
 		strvec_pushf(&git.argv, BRANCH_REFS "%s", branch);
-	strvec_pushf(&git.argv, "^%s",
-		     json_get_string(run->record, "head") ?: json_get_text(run->record, "base"));
+	strvec_pushf(&git.argv, "^%s", OID_HEX(run_is_dirty(run) ? &run->head : &run->base));
 	if (process_run(&git, NULL, NULL, err) < 0)
 		return error_prefix(err, "cannot write '%s'", path);
 	return 0;

@@ -13,7 +13,7 @@
  * result. `wanted` is the user's choice, or NULL. A record that was fetched could
  * name any branch, so its word is taken only for a name of our own kind.
  */
-MUST_USE int transfer_branch(const char **branch, struct repo *repo, json_object *record,
+MUST_USE int transfer_branch(const char **branch, struct repo *repo, const struct run *run,
 			     const char *wanted, struct error *err);
 
 struct push {
@@ -24,11 +24,11 @@ struct push {
 };
 
 /* Moves all of the refs or none. The branch is put at the commit that was evaluated. */
-MUST_USE int transfer_push(struct repo *repo, const struct stored_run *run, const struct push *push,
-			   struct error *err);
+MUST_USE int transfer_push(struct repo *repo, const struct stored_run *stored,
+			   const struct push *push, struct error *err);
 
 /* Writes what the run adds to its base, which the reader must have. `path` is absolute. */
-MUST_USE int transfer_bundle(struct repo *repo, const struct stored_run *run, const char *path,
+MUST_USE int transfer_bundle(struct repo *repo, const struct stored_run *stored, const char *path,
 			     struct error *err);
 
 struct fetched {

@@ -4,6 +4,9 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
+/* Leaves room in a file name for a suffix of ours and one of git's. */
+#define CHOSEN_BRANCH_MAX 200
+
 static bool git_dir_uses(const char *git_dir, const char *branch)
 {
 	static const struct {
@@ -94,11 +97,11 @@ char *commit_run_id(struct repo *repo, const struct oid *commit)
 	return last ? xstrndup(last, strcspn(last, "\n")) : NULL;
 }
 
-bool branch_is_untouched(struct repo *repo, json_object *record, const struct oid *tip)
+bool branch_is_untouched(struct repo *repo, const struct run *run, const struct oid *tip)
 {
 	AUTO_FREE char *id = commit_run_id(repo, tip);
 
-	return record_is(record, "id", id) && record_accepted(record, OID_HEX(tip));
+	return text_equal(run->id, id) && run_find_accepted(run, tip);
 }
 
 bool branch_has_agent_name(const char *branch)
@@ -119,4 +122,30 @@ bool branch_is_the_users(struct repo *repo, const char *branch)
 		     "--no-show-signature", "--format=%gs", ref, "--", NULL) < 0)
 		return false;
 	return last_move.len && !starts_with(last_move.buf, RUN_REFLOG);
+}
+
+int branch_check_new(struct repo *repo, const char *branch, struct error *err)
+{
+	AUTO_FREE char *obstacle = NULL;
+	bool in_use;
+
+	if (!branch_name_is_valid(branch))
+		return error_usage(err, "'%s' is not a valid branch name", branch);
+	if (strlen(branch) > CHOSEN_BRANCH_MAX)
+		return error_usage(err, "the branch name '%s' is longer than %d bytes", branch,
+				   CHOSEN_BRANCH_MAX);
+	if (branch_find_obstacle(&obstacle, repo, branch, err) < 0 ||
+	    branch_is_in_use(&in_use, repo, branch, err) < 0)
+		return -1;
+	if (in_use)
+		return error_usage(err, "the branch '%s' is checked out; choose a new name",
+				   branch);
+	if (obstacle && !strcmp(obstacle, branch))
+		return error_usage(err, "the branch '%s' already exists; choose a new name",
+				   branch);
+	if (obstacle)
+		return error_usage(err,
+				   "the branch '%s' is in the way of '%s'; choose another name",
+				   obstacle, branch);
+	return 0;
 }

@@ -15,6 +15,9 @@ MUST_USE int branch_is_in_use(bool *in_use, struct repo *repo, const char *branc
 MUST_USE int branch_find_obstacle(char **obstacle, struct repo *repo, const char *branch,
 				  struct error *err);
 
+/* Checks before a run that a branch of this name could be created. Errors are usage errors. */
+MUST_USE int branch_check_new(struct repo *repo, const char *branch, struct error *err);
+
 /* The run that a commit's last Agent-Run trailer names, or NULL. The caller frees it. */
 MUST_USE char *commit_run_id(struct repo *repo, const struct oid *commit);
 
@@ -22,7 +25,7 @@ MUST_USE char *commit_run_id(struct repo *repo, const struct oid *commit);
  * Whether a branch at `tip` holds the run's accepted work and nothing on top.
  * The commit must say so too, or a fetched record could claim any branch.
  */
-bool branch_is_untouched(struct repo *repo, json_object *record, const struct oid *tip);
+bool branch_is_untouched(struct repo *repo, const struct run *run, const struct oid *tip);
 
 /* Whether a name is one that runs give their branches when left to themselves. */
 bool branch_has_agent_name(const char *branch);

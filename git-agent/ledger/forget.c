@@ -47,9 +47,9 @@ static int add_lock(struct batch *batch, const char *id, struct error *err)
 	return 0;
 }
 
-static int add_branch(struct batch *batch, json_object *record, struct error *err)
+static int add_branch(struct batch *batch, const struct run *run, struct error *err)
 {
-	const char *branch = json_get_string(record, "branch"), *kept = NULL;
+	const char *branch = run->branch, *kept = NULL;
 	struct oid tip = { 0 };
 	bool in_use = false;
 
@@ -60,7 +60,7 @@ static int add_branch(struct batch *batch, json_object *record, struct error *er
 		return 0;
 	if (batch->how->keep_branch)
 		kept = "";
-	else if (!branch_is_untouched(batch->repo, record, &tip))
+	else if (!branch_is_untouched(batch->repo, run, &tip))
 		kept = ", which has commits that are not the run's";
 	else if (branch_is_the_users(batch->repo, branch))
 		kept = ", which you have moved";
@@ -76,7 +76,7 @@ static int add_branch(struct batch *batch, json_object *record, struct error *er
 static int add_run(struct batch *batch, const char *id, struct error *err)
 {
 	bool dry_run = batch->how->dry_run;
-	AUTO(stored_run) run = { 0 };
+	AUTO(stored_run) stored = { 0 };
 	AUTO(error) unreadable = { 0 };
 	struct run_ref ref = { 0 };
 
@@ -87,11 +87,11 @@ static int add_run(struct batch *batch, const char *id, struct error *err)
 	transaction_move(&batch->transaction, LEDGER_REFS, id, &ref.commit, &no_commit);
 	strbuf_addf(&batch->report, "%s run %s (was %.12s)", dry_run ? "Would drop" : "Dropped", id,
 		    OID_HEX(&ref.commit));
-	if (!ledger_load(&run, batch->repo, &ref, &unreadable) &&
-	    add_branch(batch, run.record, err) < 0)
+	if (!ledger_load(&stored, batch->repo, &ref, &unreadable) && stored.run &&
+	    add_branch(batch, stored.run, err) < 0)
 		return -1;
 	strbuf_addstr(&batch->report, ".\n");
-	return dry_run ? 0 : salvage_discard(batch->repo, run.record, err);
+	return dry_run || !stored.run ? 0 : salvage_discard(batch->repo, stored.run, err);
 }
 
 static int finish(struct batch *batch, struct error *err)

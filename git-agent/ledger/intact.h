@@ -5,15 +5,13 @@
 #ifndef LEDGER_INTACT_H
 #define LEDGER_INTACT_H
 
-#include "git-agent/ledger/record.h"
-
-#define PRUNED "was pruned from the repository while the run was live, as by 'git gc --prune=now'"
+#include "git-agent/ledger/stored.h"
 
 /*
  * Takes away the commit of each candidate, from the index `from` on, that has
  * lost an object. If one had been accepted the run has failed: the record says
  * so and goes back to the result before, and this gives false.
  */
-bool intact_record(struct repo *repo, json_object *record, size_t from);
+bool intact_check(struct repo *repo, struct run *run, size_t from);
 
 #endif

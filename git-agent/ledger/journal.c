@@ -186,68 +186,62 @@ static void apply_update(json_object *record, json_object *update)
 	}
 }
 
-static void replace(json_object **slot, json_object *value)
-{
-	json_object_put(*slot);
-	*slot = json_object_get(value);
-}
-
-static bool replay_entry(struct replay *out, const struct spool_reader *piece)
+static bool read_entry(struct journal_state *out, json_object **record,
+		       const struct spool_reader *piece)
 {
 	bool whole = starts_with(piece->name, entry_names[JOURNAL_RECORD]);
 	const char *when = strchr(piece->name, ' ');
 	AUTO_PTR(json) value = NULL;
 	AUTO(error) damage = { 0 };
 
-	if (!when || (whole ? record_parse : json_parse)(&value, piece->data, piece->len, &damage))
+	if (!when || json_parse(&value, piece->data, piece->len, &damage) < 0)
 		return false;
 	out->active_at = strtoll(when, NULL, 10);
 	if (whole || json_get(value, "seconds"))
 		out->timed_at = out->active_at;
 	if (whole)
-		replace(&out->record, value);
+		json_replace(record, json_get_object(value, ""));
 	else if (starts_with(piece->name, entry_names[JOURNAL_SECRETS]))
-		replace(&out->secrets, value);
+		json_replace(&out->secrets, value);
 	else if (starts_with(piece->name, entry_names[JOURNAL_MOVING]))
-		replace(&out->moving, value);
-	else if (out->record && json_get_object(value, ""))
-		apply_update(out->record, value);
+		json_replace(&out->moving, value);
+	else if (*record && json_get_object(value, ""))
+		apply_update(*record, value);
 	return true;
 }
 
-void journal_replay(struct replay *out, const struct repo *repo, const char *id)
+void journal_read(struct journal_state *out, const struct repo *repo, const char *id)
 {
 	AUTO_FREE char *stem = journal_stem(repo, id);
 	AUTO_FREE char *output = xasprintf("%s" JOURNAL_OUTPUT, stem);
 	AUTO(spool_reader) reader = spool_open(stem, SUFFIX);
+	AUTO_PTR(json) record = NULL;
+	AUTO(error) damage = { 0 };
 	struct stat st;
 
-	while (spool_next(&reader) && replay_entry(out, &reader))
+	while (spool_next(&reader) && read_entry(out, &record, &reader))
 		out->length = spool_offset(&reader);
-	if (out->record && !stat(output, &st))
+	if (record && !record_from_json(&out->run, record, &damage) && !stat(output, &st))
 		out->active_at = MAX(out->active_at, st.st_mtime);
 }
 
-void replay_close_record(struct replay *replay)
+void journal_state_close_run(struct journal_state *state)
 {
-	json_object *record = replay->record;
-	time_t last = replay->active_at ? replay->active_at : time(NULL);
-	AUTO_FREE char *finished = clock_format_time(last);
+	struct run *run = state->run;
 
-	if (!record_is(record, "status", "running"))
+	if (run->status != STATUS_RUNNING)
 		return;
-	record_interrupt(record);
-	json_set_string(record, "finished", finished);
-	json_set_number(record, "seconds",
-			json_get_number(record, "seconds", 0) +
-				MAX(0, difftime(replay->active_at, replay->timed_at)));
+	run_interrupt(run);
+	free(run->finished);
+	run->finished = clock_format_time(state->active_at ? state->active_at : time(NULL));
+	run->seconds += MAX(0, difftime(state->active_at, state->timed_at));
 }
 
-void replay_release(struct replay *replay)
+void journal_state_release(struct journal_state *state)
 {
-	json_object_put(replay->record);
-	json_object_put(replay->secrets);
-	json_object_put(replay->moving);
+	run_free(state->run);
+	json_object_put(state->secrets);
+	json_object_put(state->moving);
 }
 
 int journal_remove(struct journal *journal, struct error *err)

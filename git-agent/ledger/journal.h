@@ -13,7 +13,7 @@
 #ifndef LEDGER_JOURNAL_H
 #define LEDGER_JOURNAL_H
 
-#include "git-agent/ledger/record.h"
+#include "git-agent/ledger/stored.h"
 
 #define JOURNAL_FILES ".files"
 #define JOURNAL_OUTPUT ".output"
@@ -55,19 +55,20 @@ enum journal_entry {
 MUST_USE int journal_write(struct journal *journal, enum journal_entry entry, json_object *value,
 			   struct error *err);
 
-/* What a journal amounts to. Any member may be NULL. */
-struct replay {
-	json_object *record, *secrets, *moving;
+/* What a journal amounts to. Any pointer may be NULL. */
+struct journal_state {
+	struct run *run;
+	json_object *secrets, *moving;
 	time_t timed_at; /* when the record's `seconds` was last right */
 	time_t active_at;
 	off_t length; /* of what could be read */
 };
 
-void journal_replay(struct replay *out, const struct repo *repo, const char *id);
+void journal_read(struct journal_state *out, const struct repo *repo, const char *id);
 
 /* For a run that is dead: unless its record is final, makes it say so, and when. */
-void replay_close_record(struct replay *replay);
-void replay_release(struct replay *replay);
+void journal_state_close_run(struct journal_state *state);
+void journal_state_release(struct journal_state *state);
 
 MUST_USE int journal_remove(struct journal *journal, struct error *err);
 void journal_release(struct journal *journal);

@@ -6,6 +6,21 @@
 
 #define MATCHES_SHOWN 5
 
+int record_read(struct run **out, struct repo *repo, const struct oid *commit, const char *id,
+		struct error *err)
+{
+	AUTO_PTR(run) run = NULL;
+	AUTO(strbuf) text = { 0 };
+
+	if (repo_read_file(&text, repo, commit, RECORD_FILE, RECORD_MAX, err) < 0 ||
+	    record_parse(&run, text.buf, text.len, err) < 0)
+		return error_prefix(err, "run %s", id);
+	if (strcmp(run->id, id) != 0)
+		return error_set(err, "run %s: its ref holds the record of run %s", id, run->id);
+	*out = steal(run);
+	return 0;
+}
+
 /* Journals first: a run that ends meanwhile has its ref before it loses its journal. */
 int ledger_list(struct run_refs *runs, struct repo *repo, struct error *err)
 {
@@ -22,23 +37,23 @@ int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref 
 		struct error *err)
 {
 	bool alive = journal_is_alive(repo, ref->id);
-	AUTO(replay) replay = { 0 };
+	AUTO(journal_state) journal = { 0 };
 
-	journal_replay(&replay, repo, ref->id);
+	journal_read(&journal, repo, ref->id);
 	out->commit = ref->commit;
 	if (oid_is_zero(&out->commit) &&
 	    refs_read(&out->commit, repo, LEDGER_REFS, ref->id, err) < 0)
 		return -1;
-	if (replay.record) {
+	if (journal.run) {
 		out->live = alive || journal_is_alive(repo, ref->id);
 		if (!out->live)
-			replay_close_record(&replay);
-		out->record = steal(replay.record);
+			journal_state_close_run(&journal);
+		out->run = steal(journal.run);
 		return 0;
 	}
 	if (oid_is_zero(&out->commit))
 		return 0;
-	return record_read(&out->record, repo, &out->commit, ref->id, err);
+	return record_read(&out->run, repo, &out->commit, ref->id, err);
 }
 
 static int ambiguous(const struct run_refs *runs, struct error *err)
@@ -80,10 +95,10 @@ static int search_records(struct run_ref *out, struct repo *repo, const char *br
 	if (ledger_list(&runs, repo, err) < 0)
 		return -1;
 	for (size_t i = 0; i < runs.nr && !*out->id; i++) {
-		AUTO(stored_run) run = { 0 };
+		AUTO(stored_run) stored = { 0 };
 
-		if (error_ignore(ledger_load(&run, repo, &runs.v[i], err), err) &&
-		    record_is(run.record, "branch", branch))
+		if (error_ignore(ledger_load(&stored, repo, &runs.v[i], err), err) && stored.run &&
+		    text_equal(stored.run->branch, branch))
 			*out = runs.v[i];
 	}
 	return 0;
@@ -92,11 +107,11 @@ static int search_records(struct run_ref *out, struct repo *repo, const char *br
 /* Any commit can name a run, and `audit` would then vouch for a branch that it never looked at. */
 static bool is_disowned(struct repo *repo, const struct run_ref *ref, const struct oid *tip)
 {
-	AUTO(stored_run) run = { 0 };
+	AUTO(stored_run) stored = { 0 };
 	AUTO(error) unreadable = { 0 };
 
-	return !ledger_load(&run, repo, ref, &unreadable) &&
-	       !record_accepted(run.record, OID_HEX(tip));
+	return !ledger_load(&stored, repo, ref, &unreadable) &&
+	       !(stored.run && run_find_accepted(stored.run, tip));
 }
 
 /* The tip says which run made it, unless the branch is gone or has the user's commits on top. */
@@ -149,7 +164,7 @@ static int find_run(struct stored_run *out, struct repo *repo, const char *name,
 
 	if (ledger_locate(&ref, repo, name, err) < 0 || ledger_load(out, repo, &ref, err) < 0)
 		return -1;
-	return out->record ? 0 : not_found(name, err);
+	return out->run ? 0 : not_found(name, err);
 }
 
 int ledger_find(struct stored_run *out, struct repo *repo, const char *name, struct error *err)
@@ -169,15 +184,15 @@ int ledger_find(struct stored_run *out, struct repo *repo, const char *name, str
 		return find_run(out, repo, name, err);
 	if (find_run(out, repo, run, err) < 0)
 		return -1;
-	out->candidate = record_candidate(out->record, candidate);
+	out->candidate = run_find_candidate(out->run, candidate);
 	if (!out->candidate)
 		return error_usage(err, "run %s has no candidate %s; 'git agent show' lists them",
-				   json_get_text(out->record, "id"), candidate);
+				   out->run->id, candidate);
 	return 0;
 }
 
-void stored_run_release(struct stored_run *run)
+void stored_run_release(struct stored_run *stored)
 {
-	json_object_put(run->record);
-	*run = (struct stored_run){ 0 };
+	run_free(stored->run);
+	*stored = (struct stored_run){ 0 };
 }

@@ -16,9 +16,9 @@
 MUST_USE int ledger_recover(struct repo *repo, struct error *err);
 
 struct stored_run {
-	json_object *record;	/* checked for shape; its ids and names are safe to hand to git */
-	json_object *candidate; /* the one that "RUN/2.3" names, within `record`; else NULL */
-	struct oid commit;	/* the ledger commit; zero for a live run that has none yet */
+	struct run *run;
+	struct candidate *candidate; /* the one that "RUN/2.3" names, within `run`; else NULL */
+	struct oid commit;	     /* the ledger commit; zero for a live run that has none yet */
 	bool live;
 };
 
@@ -29,7 +29,7 @@ struct stored_run {
  */
 MUST_USE int ledger_find(struct stored_run *out, struct repo *repo, const char *name,
 			 struct error *err);
-void stored_run_release(struct stored_run *run);
+void stored_run_release(struct stored_run *stored);
 
 /* Fills `runs`, whose `limit` and `part` say what is wanted. Live runs are among them. */
 MUST_USE int ledger_list(struct run_refs *runs, struct repo *repo, struct error *err);
@@ -38,7 +38,7 @@ MUST_USE int ledger_list(struct run_refs *runs, struct repo *repo, struct error 
 MUST_USE int ledger_locate(struct run_ref *out, struct repo *repo, const char *name,
 			   struct error *err);
 
-/* Leaves the record NULL if there is no such run, or no longer. */
+/* Leaves `run` NULL if there is no such run, or no longer. */
 MUST_USE int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref *ref,
 			 struct error *err);
 

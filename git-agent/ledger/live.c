@@ -3,15 +3,11 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/intact.h"
 #include "git-agent/ledger/store.h"
 #include "git-agent/worker/fingerprint.h"
 
 #define OUTPUT_MAX ((off_t)(8 * MIB))
-
-/* Leaves room in a file name for a suffix of ours and one of git's. */
-#define CHOSEN_BRANCH_MAX 200
 
 struct live {
 	struct journal journal;
@@ -25,14 +21,14 @@ struct live {
 /* The last round may yet be asked whether it reached the goal. */
 static void settle_rounds(struct live *live)
 {
-	live->settled_rounds = MAX(json_length(json_get(live->store.record, "rounds")), 1) - 1;
+	live->settled_rounds = MAX(live->store.run->rounds.nr, 1) - 1;
 }
 
 /* The caller read its record before the lock was ours, and another may have gone on since. */
 static int go_on(struct live *live, const char *id, struct error *err)
 {
 	struct store *store = &live->store;
-	AUTO_PTR(json) stored = NULL;
+	AUTO_PTR(run) stored = NULL;
 
 	if (store_attach(store, err) < 0)
 		return -1;
@@ -40,8 +36,7 @@ static int go_on(struct live *live, const char *id, struct error *err)
 		return 0;
 	if (record_read(&stored, store->repo, &store->commit, id, err) < 0)
 		return -1;
-	if (json_length(json_get(stored, "candidates")) >
-	    json_length(json_get(store->record, "candidates")))
+	if (stored->candidates.nr > store->run->candidates.nr)
 		return error_set(err, "run %s has just been resumed by another command", id);
 	store_settle(store);
 	settle_rounds(live);
@@ -50,21 +45,24 @@ static int go_on(struct live *live, const char *id, struct error *err)
 
 static int start_journal(struct live *live, const char *id, struct error *err)
 {
-	json_object *record = live->store.record;
-	AUTO_PTR(json) secrets = NULL;
-	secrets = fingerprints_take(record);
-	if (json_length(json_get(record, "candidates")) && go_on(live, id, err) < 0)
+	const struct run *run = live->store.run;
+	AUTO_PTR(json) record = record_to_json(run);
+	AUTO_PTR(json) fingerprints = NULL;
+	AUTO(secrets) secrets = { 0 };
+
+	run_add_secrets(&secrets, run);
+	fingerprints = fingerprints_take(&secrets, id);
+	if ((run->candidates.nr && go_on(live, id, err) < 0) ||
+	    journal_write(&live->journal, JOURNAL_RECORD, record, err) < 0)
 		return -1;
-	if (journal_write(&live->journal, JOURNAL_RECORD, record, err) < 0)
-		return -1;
-	return json_length(secrets) ? journal_write(&live->journal, JOURNAL_SECRETS, secrets, err)
-				    : 0;
+	return secrets.values.nr ? journal_write(&live->journal, JOURNAL_SECRETS, fingerprints, err)
+				 : 0;
 }
 
-int live_begin(struct live **out, struct repo *repo, json_object *record, struct error *err)
+int live_begin(struct live **out, struct repo *repo, struct run *run, struct error *err)
 {
 	AUTO_PTR(live) live = xcalloc(1, sizeof(*live));
-	const char *id = json_get_text(record, "id");
+	const char *id = run->id;
 	AUTO(error) ignored = { 0 };
 
 	*live = (struct live){
@@ -72,9 +70,8 @@ int live_begin(struct live **out, struct repo *repo, json_object *record, struct
 	};
 	live->store.repo = repo;
 	live->store.journal = &live->journal;
-	live->store.record = json_object_get(record);
-	if (!run_id_is_valid(id))
-		return error_set(err, "'%s' is not a run's id", id);
+	live->store.run = run;
+	assert(run_id_is_valid(id));
 	if (journal_lock(&live->journal, repo, id, err) < 0)
 		return -1;
 	if (lseek(live->journal.writer, 0, SEEK_END) > 0)
@@ -88,47 +85,40 @@ int live_begin(struct live **out, struct repo *repo, json_object *record, struct
 	return 0;
 }
 
+/* Takes `value`. */
+static int note(struct live *live, const char *key, json_object *value, struct error *err)
+{
+	AUTO_PTR(json) update = json_object_new_object();
+
+	json_set(update, key, value);
+	return journal_write(&live->journal, JOURNAL_UPDATE, update, err);
+}
+
+int live_note_candidate(struct live *live, const struct candidate *candidate, struct error *err)
+{
+	json_object *list = json_object_new_array();
+
+	json_append(list, record_candidate_to_json(candidate));
+	return note(live, "candidates", list, err);
+}
+
+int live_note_usage(struct live *live, struct error *err)
+{
+	return note(live, "usage", usage_to_json(&live->store.run->usage), err);
+}
+
+int live_note_seconds(struct live *live, struct error *err)
+{
+	return note(live, "seconds", json_new_number(live->store.run->seconds), err);
+}
+
 /* Of the lists that grow with the run, only the part that can have changed. */
-static void add_key(json_object *update, const struct live *live, const char *key)
-{
-	json_object *value = json_get(live->store.record, key), *tail;
-	bool rounds = !strcmp(key, "rounds");
-
-	if (!rounds && strcmp(key, "candidates") != 0) {
-		json_share(update, key, value);
-		return;
-	}
-	tail = json_set(update, key, json_object_new_array());
-	for (size_t i = rounds ? live->settled_rounds : live->store.settled; i < json_length(value);
-	     i++)
-		json_append(tail, json_object_get(json_object_array_get_idx(value, i)));
-}
-
-int live_note_candidate(struct live *live, json_object *candidate, struct error *err)
-{
-	AUTO_PTR(json) update = json_object_new_object();
-
-	json_append(json_set(update, "candidates", json_object_new_array()),
-		    json_object_get(candidate));
-	return journal_write(&live->journal, JOURNAL_UPDATE, update, err);
-}
-
-int live_note_key(struct live *live, const char *key, struct error *err)
-{
-	AUTO_PTR(json) update = json_object_new_object();
-
-	add_key(update, live, key);
-	return journal_write(&live->journal, JOURNAL_UPDATE, update, err);
-}
-
 static int note_everything(struct live *live, struct error *err)
 {
-	AUTO_PTR(json) update = json_object_new_object();
+	AUTO_PTR(json) update =
+		record_tail_to_json(live->store.run, live->settled_rounds, live->store.settled);
 
-	json_object_object_foreach(live->store.record, key, value) {
-		if (!value || strcmp(key, "config") != 0)
-			add_key(update, live, key);
-	}
+	json_object_object_del(update, "config");
 	return journal_write(&live->journal, JOURNAL_UPDATE, update, err);
 }
 
@@ -173,7 +163,7 @@ int live_add_file(struct live *live, const char *file, const char *data, size_t 
 int live_commit(struct live *live, struct error *err)
 {
 	struct store *store = &live->store;
-	bool intact = intact_record(store->repo, store->record, store->settled);
+	bool intact = intact_check(store->repo, store->run, store->settled);
 	AUTO(run_files) files = { 0 };
 
 	live->unstored = true;
@@ -184,8 +174,8 @@ int live_commit(struct live *live, struct error *err)
 	live->unstored = false;
 	settle_rounds(live);
 	if (!intact)
-		return error_set(err, "%s", json_get_text(store->record, "error"));
-	if (live->files >= 0 && record_is(store->record, "status", "running") &&
+		return error_set(err, "%s", store->run->error);
+	if (live->files >= 0 && store->run->status == STATUS_RUNNING &&
 	    ftruncate(live->files, 0) < 0)
 		return error_errno(err, "cannot write '%s" JOURNAL_FILES "'", live->journal.stem);
 	return 0;
@@ -194,11 +184,13 @@ int live_commit(struct live *live, struct error *err)
 /* All that joins the record goes through the journal, so it is seldom measured. */
 bool live_is_full(struct live *live)
 {
+	AUTO_PTR(json) record = NULL;
 	size_t size;
 
 	if (live->journal.written < live->measure_at)
 		return false;
-	size = strlen(json_compact(live->store.record));
+	record = record_to_json(live->store.run);
+	size = strlen(json_compact(record));
 	if (size >= RECORD_FULL)
 		return true;
 	live->measure_at = live->journal.written + MAX(RECORD_FULL - size, RECORD_FULL / 8);
@@ -222,32 +214,5 @@ void live_free(struct live *live)
 	close_fd(&live->files);
 	close_fd(&live->output);
 	journal_release(&live->journal);
-	json_object_put(live->store.record);
 	free(live);
-}
-
-int live_check_branch(struct repo *repo, const char *branch, struct error *err)
-{
-	AUTO_FREE char *obstacle = NULL;
-	bool in_use;
-
-	if (!branch_name_is_valid(branch))
-		return error_usage(err, "'%s' is not a valid branch name", branch);
-	if (strlen(branch) > CHOSEN_BRANCH_MAX)
-		return error_usage(err, "the branch name '%s' is longer than %d bytes", branch,
-				   CHOSEN_BRANCH_MAX);
-	if (branch_find_obstacle(&obstacle, repo, branch, err) < 0 ||
-	    branch_is_in_use(&in_use, repo, branch, err) < 0)
-		return -1;
-	if (in_use)
-		return error_usage(err, "the branch '%s' is checked out; choose a new name",
-				   branch);
-	if (obstacle && !strcmp(obstacle, branch))
-		return error_usage(err, "the branch '%s' already exists; choose a new name",
-				   branch);
-	if (obstacle)
-		return error_usage(err,
-				   "the branch '%s' is in the way of '%s'; choose another name",
-				   obstacle, branch);
-	return 0;
 }

@@ -14,28 +14,29 @@
 #ifndef LEDGER_LIVE_H
 #define LEDGER_LIVE_H
 
-#include "git-agent/ledger/record.h"
+#include "git-agent/ledger/stored.h"
 
 struct live;
 
 /*
- * `record` is a new one, or that of a stored run which is to go on; the latter
- * fails if the run is live. The caller goes on changing it, and it is shared.
+ * `run` is a new one, or a stored one that is to go on; the latter
+ * fails if it is live. It is lent, and the caller goes on changing it.
  * Candidates and rounds are only ever appended, and a candidate that was stored
  * with its verdict stays as it is.
  */
-MUST_USE int live_begin(struct live **out, struct repo *repo, json_object *record,
-			struct error *err);
+MUST_USE int live_begin(struct live **out, struct repo *repo, struct run *run, struct error *err);
 
 /*
  * The present state of one of the record's candidates. One without a verdict is
  * at work: recovery salvages the worktree that "RUN/CANDIDATE" owns, if it has
  * no commit yet, and calls it interrupted.
  */
-MUST_USE int live_note_candidate(struct live *live, json_object *candidate, struct error *err);
+MUST_USE int live_note_candidate(struct live *live, const struct candidate *candidate,
+				 struct error *err);
 
-/* The present value of one of the record's top-level keys, such as "usage". */
-MUST_USE int live_note_key(struct live *live, const char *key, struct error *err);
+/* The present value of the run's `usage`, and of its `seconds`. */
+MUST_USE int live_note_usage(struct live *live, struct error *err);
+MUST_USE int live_note_seconds(struct live *live, struct error *err);
 
 /* Text that a role is printing, for `log -f`, and for recovery if `file` is never added. */
 MUST_USE int live_note_output(struct live *live, const char *file, const char *text,
@@ -65,8 +66,5 @@ MUST_USE int live_end(struct live *live, struct error *err);
 /* Without live_end(), the run is left for recovery. */
 void live_free(struct live *live);
 DEFINE_AUTO_PTR(live, struct live, live_free)
-
-/* Checks before a run that a branch of this name could be created. Errors are usage errors. */
-MUST_USE int live_check_branch(struct repo *repo, const char *branch, struct error *err);
 
 #endif

@@ -18,9 +18,8 @@ struct reading {
 	bool deaf; /* the sink wants no more */
 
 	struct spool_reader output;
-	struct run_files
-		open;	   /* the logs that were begun, each with what has not been handed over */
-	json_object *done; /* a set: those that were handed over whole */
+	struct run_files open; /* logs that were begun, with the part not yet handed over */
+	json_object *done;     /* a set: those that were handed over whole */
 };
 
 static void reading_release(struct reading *reading)
@@ -210,21 +209,21 @@ static void follow_output(struct reading *reading)
 	}
 }
 
-int logs_read(const struct log_sink *sink, struct repo *repo, const struct stored_run *run,
+int logs_read(const struct log_sink *sink, struct repo *repo, const struct stored_run *stored,
 	      bool follow, struct error *err)
 {
 	AUTO(reading)
 	reading = { .sink = sink,
 		    .repo = repo,
-		    .id = json_get_text(run->record, "id"),
-		    .candidate = json_get_string(run->candidate, "id"),
+		    .id = stored->run->id,
+		    .candidate = stored->candidate ? stored->candidate->id : NULL,
 		    .done = json_object_new_object() };
 
 	reading.stem = journal_stem(repo, reading.id);
 	run_files_read_output(&reading.open, &reading.output, reading.stem);
-	if (catch_up(&reading, follow && run->live, err) < 0)
+	if (catch_up(&reading, follow && stored->live, err) < 0)
 		return -1;
-	if (!follow || !run->live)
+	if (!follow || !stored->live)
 		return 0;
 	follow_output(&reading);
 	/* A role may have come and gone between two looks. */

@@ -17,7 +17,7 @@ struct log_sink {
  * Hands over the logs so far in the order of the roles, of the run's `candidate`
  * alone if it has one. With `follow`, goes on until the run ends.
  */
-MUST_USE int logs_read(const struct log_sink *sink, struct repo *repo, const struct stored_run *run,
-		       bool follow, struct error *err);
+MUST_USE int logs_read(const struct log_sink *sink, struct repo *repo,
+		       const struct stored_run *stored, bool follow, struct error *err);
 
 #endif

@@ -9,10 +9,10 @@
 #include "git-agent/ledger/transaction.h"
 
 /* After a power cut git may have more than the journal, which is never synced. */
-static int choose_record(struct replay *replay, size_t *kept, struct repo *repo, const char *id,
-			 struct error *err)
+static int choose_record(struct journal_state *state, size_t *kept, struct repo *repo,
+			 const char *id, struct error *err)
 {
-	AUTO_PTR(json) stored = NULL;
+	AUTO_PTR(run) stored = NULL;
 	AUTO(error) damage = { 0 };
 	struct oid commit;
 
@@ -20,33 +20,33 @@ static int choose_record(struct replay *replay, size_t *kept, struct repo *repo,
 		return -1;
 	if (oid_is_zero(&commit) || record_read(&stored, repo, &commit, id, &damage) < 0)
 		return 0;
-	*kept = record_first_at_work(stored, 0);
-	if (replay->record ? json_length(json_get(stored, "candidates")) >
-				     json_length(json_get(replay->record, "candidates"))
-			   : record_is(stored, "status", "running")) {
-		json_object_put(replay->record);
-		replay->record = steal(stored);
+	*kept = run_first_pending(stored, 0);
+	if (state->run ? stored->candidates.nr > state->run->candidates.nr
+		       : stored->status == STATUS_RUNNING) {
+		run_free(state->run);
+		state->run = steal(stored);
 	}
 	return 0;
 }
 
-static int store_remains(struct journal *journal, struct replay *replay, size_t kept,
+static int store_remains(struct journal *journal, struct journal_state *state, size_t kept,
 			 struct repo *repo, struct error *err)
 {
-	struct store store = { .repo = repo, .journal = journal, .record = replay->record };
+	struct store store = { .repo = repo, .journal = journal, .run = state->run };
+	AUTO(salvage) salvage = { .repo = repo, .run = state->run, .fingerprints = state->secrets };
 	AUTO(spool_reader) output = { .fd = -1 };
 	AUTO(run_files) files = { 0 };
-	AUTO(salvage)
-	salvage = { .repo = repo, .record = replay->record, .fingerprints = replay->secrets };
+	AUTO_PTR(json) record = NULL;
 
-	if (ftruncate(journal->writer, replay->length) < 0)
+	if (ftruncate(journal->writer, state->length) < 0)
 		return error_errno(err, "cannot write '%s'", journal->stem);
-	replay_close_record(replay);
-	intact_record(repo, replay->record, kept);
+	journal_state_close_run(state);
+	intact_check(repo, state->run, kept);
 	salvage_work(&salvage);
 	run_files_read_output(&files, &output, journal->stem);
 	run_files_read_waiting(&files, journal->stem);
-	if (journal_write(journal, JOURNAL_RECORD, replay->record, err) < 0 ||
+	record = record_to_json(state->run);
+	if (journal_write(journal, JOURNAL_RECORD, record, err) < 0 ||
 	    store_attach(&store, err) < 0 || store_commit(&store, &files, err) < 0)
 		return -1;
 	return salvage_finish(&salvage, err);
@@ -55,18 +55,18 @@ static int store_remains(struct journal *journal, struct replay *replay, size_t 
 static int recover_run(struct repo *repo, const char *id, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
-	AUTO(replay) replay = { 0 };
+	AUTO(journal_state) state = { 0 };
 	const char *moving;
 	size_t kept = 0; /* candidates whose work the ledger keeps */
 
 	if (!journal_adopt(&journal, repo, id))
 		return 0;
-	journal_replay(&replay, repo, id);
-	moving = json_get_string(replay.moving, "");
+	journal_read(&state, repo, id);
+	moving = json_get_string(state.moving, "");
 	if (moving && (!*moving || branch_name_is_valid(moving)))
-		transaction_clear_locks(repo, id, moving, replay.active_at);
-	if (choose_record(&replay, &kept, repo, id, err) < 0 ||
-	    (replay.record && store_remains(&journal, &replay, kept, repo, err) < 0))
+		transaction_clear_locks(repo, id, moving, state.active_at);
+	if (choose_record(&state, &kept, repo, id, err) < 0 ||
+	    (state.run && store_remains(&journal, &state, kept, repo, err) < 0))
 		return -1;
 	return journal_remove(&journal, err);
 }

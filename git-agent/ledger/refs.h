@@ -8,7 +8,7 @@
 #ifndef LEDGER_REFS_H
 #define LEDGER_REFS_H
 
-#include "git-agent/ledger/record.h"
+#include "git-agent/ledger/stored.h"
 
 #define LEDGER_REFS "refs/agent/runs/"
 #define BRANCH_REFS "refs/heads/"

@@ -30,27 +30,20 @@ static void add_parent(struct parents *parents, const struct oid *commit)
 		*ARRAY_APPEND(parents->v, parents->nr) = *commit;
 }
 
-static const char *id_of(const struct store *store)
+/* The branch that the run's result is to be on; NULL if it has none. */
+static const char *wanted_branch(const struct store *store)
 {
-	return json_get_text(store->record, "id");
-}
-
-/* The branch that the record asks for, and where; NULL if none. */
-static const char *wanted_branch(struct oid *target, const struct store *store)
-{
-	if (!record_oid(target, store->record, "commit"))
-		return NULL;
-	return json_get_string(store->record, "branch");
+	return run_has_result(store->run) ? store->run->branch : NULL;
 }
 
 void store_settle(struct store *store)
 {
-	store->settled = record_first_at_work(store->record, store->settled);
+	store->settled = run_first_pending(store->run, store->settled);
 }
 
 static int read_ledger_ref(struct store *store, struct error *err)
 {
-	if (refs_read(&store->ref, store->repo, LEDGER_REFS, id_of(store), err) < 0)
+	if (refs_read(&store->ref, store->repo, LEDGER_REFS, store->run->id, err) < 0)
 		return -1;
 	if (oid_is_zero(&store->ref) || !oid_is_zero(&store->commit))
 		return 0;
@@ -60,13 +53,13 @@ static int read_ledger_ref(struct store *store, struct error *err)
 
 int store_attach(struct store *store, struct error *err)
 {
-	struct oid target, tip;
-	const char *branch = wanted_branch(&target, store);
+	struct oid tip;
+	const char *branch = wanted_branch(store);
 
 	if (read_ledger_ref(store, err) < 0 ||
 	    (branch && refs_read(&tip, store->repo, BRANCH_REFS, branch, err) < 0))
 		return -1;
-	if (branch && branch_is_untouched(store->repo, store->record, &tip) &&
+	if (branch && branch_is_untouched(store->repo, store->run, &tip) &&
 	    !branch_is_the_users(store->repo, branch))
 		store->branch = tip;
 	return 0;
@@ -83,7 +76,7 @@ static int try_branch(bool *usable, struct store *store, const char *name, struc
 	    branch_is_in_use(&in_use, store->repo, name, err) < 0 ||
 	    refs_read(&tip, store->repo, BRANCH_REFS, name, err) < 0)
 		return -1;
-	*usable = (!obstacle && !in_use) || record_is(store->record, "commit", OID_HEX(&tip));
+	*usable = (!obstacle && !in_use) || oid_equal(&tip, &store->run->commit);
 	if (*usable)
 		store->branch = tip;
 	return 0;
@@ -92,7 +85,7 @@ static int try_branch(bool *usable, struct store *store, const char *name, struc
 /* Takes the first free name that begins with `stem`. */
 static int give_way(struct store *store, const char *stem, const char *why, struct error *err)
 {
-	AUTO_FREE char *old = xstrdup(json_get_text(store->record, "branch"));
+	AUTO_FREE char *old = xstrdup(store->run->branch);
 
 	for (int number = 1; number <= FRESH_NAMES_MAX; number++) {
 		AUTO_FREE char *name =
@@ -103,9 +96,10 @@ static int give_way(struct store *store, const char *stem, const char *why, stru
 			return -1;
 		if (!usable)
 			continue;
-		json_set_string(store->record, "branch", name);
-		json_set_stringf(store->record, "branch_note", "'%s' %s, so the result is on '%s'",
-				 old, why, name);
+		text_replace(&store->run->branch, name);
+		free(store->run->branch_note);
+		store->run->branch_note =
+			xasprintf("'%s' %s, so the result is on '%s'", old, why, name);
 		store->record_size = 0;
 		return 0;
 	}
@@ -115,8 +109,8 @@ static int give_way(struct store *store, const char *stem, const char *why, stru
 /* To a name like the old one, which ends in the run's id. */
 static int step_aside(struct store *store, const char *why, struct error *err)
 {
-	const char *old = json_get_text(store->record, "branch");
-	const char *id = run_id_short(id_of(store)), *found = strstr(old, id);
+	const char *old = store->run->branch;
+	const char *id = run_id_short(store->run->id), *found = strstr(old, id);
 	AUTO_FREE char *stem =
 		found ? xstrndup(old, found - old + strlen(id)) : xasprintf("%s-%s", old, id);
 
@@ -126,7 +120,7 @@ static int step_aside(struct store *store, const char *why, struct error *err)
 /* No name under "agent/" can be had while a branch is called "agent". */
 static int go_to_top(struct store *store, const char *obstacle, struct error *err)
 {
-	AUTO_FREE char *stem = xasprintf("agent-%s", id_of(store));
+	AUTO_FREE char *stem = xasprintf("agent-%s", store->run->id);
 	AUTO_FREE char *why =
 		obstacle ? xasprintf("cannot be made while '%s' is in the way", obstacle)
 			 : xstrdup("cannot be written");
@@ -139,8 +133,8 @@ static int reconsider(struct store *store, const char *complaint, bool last_chan
 		      struct error *err)
 {
 	AUTO_FREE char *obstacle = NULL;
-	struct oid target, tip;
-	const char *branch = wanted_branch(&target, store);
+	struct oid tip;
+	const char *branch = wanted_branch(store);
 
 	if (read_ledger_ref(store, err) < 0)
 		return -1;
@@ -152,7 +146,7 @@ static int reconsider(struct store *store, const char *complaint, bool last_chan
 	if (obstacle && strcmp(obstacle, branch) != 0)
 		return go_to_top(store, obstacle, err);
 	if (obstacle && !oid_equal(&tip, &store->branch) &&
-	    (!oid_equal(&tip, &target) || branch_is_the_users(store->repo, branch)))
+	    (!oid_equal(&tip, &store->run->commit) || branch_is_the_users(store->repo, branch)))
 		return step_aside(
 			store, oid_is_zero(&store->branch) ? "holds other work" : "has been moved",
 			err);
@@ -162,11 +156,10 @@ static int reconsider(struct store *store, const char *complaint, bool last_chan
 
 static int avoid_checked_out_branch(struct store *store, struct error *err)
 {
-	struct oid target;
-	const char *branch = wanted_branch(&target, store);
+	const char *branch = wanted_branch(store);
 	bool in_use;
 
-	if (!branch || oid_equal(&target, &store->branch))
+	if (!branch || oid_equal(&store->run->commit, &store->branch))
 		return 0;
 	if (branch_is_in_use(&in_use, store->repo, branch, err) < 0)
 		return -1;
@@ -179,48 +172,43 @@ static int avoid_checked_out_branch(struct store *store, struct error *err)
  */
 static bool record_is_due(const struct store *store)
 {
-	size_t candidates = json_length(json_get(store->record, "candidates"));
-
-	return store->record_size < SMALL_RECORD ||
-	       !record_is(store->record, "status", "running") ||
-	       candidates > store->record_candidates + store->record_candidates / 4;
+	return store->record_size < SMALL_RECORD || store->run->status != STATUS_RUNNING ||
+	       store->run->candidates.nr > store->record_candidates + store->record_candidates / 4;
 }
 
 static void add_record(struct store *store, struct run_files *files)
 {
 	struct run_file *file = run_files_get(files, RECORD_FILE);
+	AUTO_PTR(json) record = record_to_json(store->run);
 
 	file->partial = false;
 	strbuf_release(&file->data);
-	strbuf_addstr(&file->data, json_readable(store->record));
+	strbuf_addstr(&file->data, json_readable(record));
 	strbuf_addch(&file->data, '\n');
 	store->record_size = file->data.len;
-	store->record_candidates = json_length(json_get(store->record, "candidates"));
+	store->record_candidates = store->run->candidates.nr;
 }
 
 /* Earlier candidates are reachable through the earlier commit. */
 static void list_parents(struct parents *parents, const struct store *store)
 {
-	json_object *candidates = json_get(store->record, "candidates");
-	struct oid commit;
+	const struct run *run = store->run;
 
 	add_parent(parents, &store->commit);
 	add_parent(parents, &store->ref);
-	if (!parents->nr && record_oid(&commit, store->record, "base") &&
-	    repo_has_object(store->repo, &commit))
-		add_parent(parents, &commit);
-	for (size_t i = store->settled; i < json_length(candidates); i++)
-		if (record_oid(&commit, json_object_array_get_idx(candidates, i), "commit"))
-			add_parent(parents, &commit);
+	if (!parents->nr && repo_has_object(store->repo, &run->base))
+		add_parent(parents, &run->base);
+	for (size_t i = store->settled; i < run->candidates.nr; i++)
+		add_parent(parents, &run->candidates.v[i]->commit);
 }
 
 static int write_commit(struct oid *commit, const struct store *store, const struct oid *tree,
 			struct error *err)
 {
-	AUTO_FREE char *task = text_one_line(json_get_text(store->record, "task"), 200);
-	AUTO_FREE char *message = xasprintf("Record of run %s: %s\n%s%s%s", id_of(store),
-					    json_get_text(store->record, "status"),
-					    *task ? "\n" : "", task, *task ? "\n" : "");
+	AUTO_FREE char *task = text_one_line(store->run->task ?: "", 200);
+	AUTO_FREE char *message = xasprintf("Record of run %s: %s\n%s%s%s", store->run->id,
+					    statuses[store->run->status].name, *task ? "\n" : "",
+					    task, *task ? "\n" : "");
 	AUTO(parents) parents = { 0 };
 
 	list_parents(&parents, store);
@@ -230,13 +218,13 @@ static int write_commit(struct oid *commit, const struct store *store, const str
 /* Tells the journal first, so that recovery knows whose any locks are, and of a new name. */
 static int announce(struct store *store, struct error *err)
 {
-	AUTO_PTR(json) moving = json_new_string(json_get_text(store->record, "branch"));
+	const struct run *run = store->run;
+	AUTO_PTR(json) moving = json_new_string(run->branch ?: "");
 	AUTO_PTR(json) update = json_object_new_object();
 
-	json_share(update, "branch", json_get(store->record, "branch"));
-	json_share(update, "branch_note", json_get(store->record, "branch_note"));
-	if (json_get(update, "branch_note") &&
-	    journal_write(store->journal, JOURNAL_UPDATE, update, err) < 0)
+	json_set_string(update, "branch", run->branch);
+	json_set_string(update, "branch_note", run->branch_note);
+	if (run->branch_note && journal_write(store->journal, JOURNAL_UPDATE, update, err) < 0)
 		return -1;
 	return journal_write(store->journal, JOURNAL_MOVING, moving, err);
 }
@@ -244,26 +232,26 @@ static int announce(struct store *store, struct error *err)
 static int move_refs(struct store *store, const struct oid *commit, struct error *err)
 {
 	AUTO(transaction) transaction = { .lock_fd = store->journal->writer };
-	AUTO_FREE char *reason = xasprintf(RUN_REFLOG "%s", id_of(store));
+	AUTO_FREE char *reason = xasprintf(RUN_REFLOG "%s", store->run->id);
 	AUTO(error) unnoted = { 0 };
-	struct oid target;
-	const char *branch = wanted_branch(&target, store);
+	const char *branch = wanted_branch(store);
 	time_t began;
 	int result;
 
-	transaction_move(&transaction, LEDGER_REFS, id_of(store), &store->ref, commit);
-	if (branch && !oid_equal(&target, &store->branch))
-		transaction_move(&transaction, BRANCH_REFS, branch, &store->branch, &target);
+	transaction_move(&transaction, LEDGER_REFS, store->run->id, &store->ref, commit);
+	if (branch && !oid_equal(&store->run->commit, &store->branch))
+		transaction_move(&transaction, BRANCH_REFS, branch, &store->branch,
+				 &store->run->commit);
 	began = time(NULL);
 	result = transaction_commit(&transaction, store->repo, reason, err);
 	if (transaction.killed)
-		transaction_clear_locks(store->repo, id_of(store), branch ? branch : "", began);
+		transaction_clear_locks(store->repo, store->run->id, branch ? branch : "", began);
 	error_ignore(journal_write(store->journal, JOURNAL_MOVING, NULL, &unnoted), &unnoted);
 	if (result < 0)
 		return -1;
 	store->ref = store->commit = *commit;
 	if (branch)
-		store->branch = target;
+		store->branch = store->run->commit;
 	return 0;
 }
 
@@ -310,5 +298,5 @@ int store_commit(struct store *store, struct run_files *files, struct error *err
 			break;
 	}
 	store->record_size = 0;
-	return error_prefix(err, "cannot store run %s", id_of(store));
+	return error_prefix(err, "cannot store run %s", store->run->id);
 }

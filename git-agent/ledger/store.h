@@ -8,7 +8,7 @@
 struct store {
 	struct repo *repo;
 	struct journal *journal;
-	json_object *record;
+	struct run *run;
 
 	struct oid ref, branch;	 /* what we take them to be */
 	struct oid commit, tree; /* the last that were stored */

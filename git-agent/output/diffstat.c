@@ -120,25 +120,25 @@ static void print_table(const struct display *display, const struct table *table
 	putc('\n', display->out);
 }
 
-void display_diffstat(const struct display *display, const char *from, json_object *to_candidate)
+void display_diffstat(const struct display *display, const struct oid *from,
+		      const struct candidate *candidate)
 {
-	bool counted =
-		record_is(to_candidate, "parent", from) && json_get(to_candidate, "insertions");
 	AUTO(changes) changes = { 0 };
 	AUTO(table) table = { 0 };
 	AUTO(error) err = { 0 };
-	struct oid old, new;
+	bool counted;
 
-	if (!oid_parse(&old, from) || !record_oid(&new, to_candidate, "commit"))
+	if (!candidate_has_commit(candidate))
 		return;
-	if (changes_list(&changes, display->repo, &old, &new, &err) < 0 ||
+	counted = oid_equal(&candidate->parent, from) && candidate->insertions.known;
+	if (changes_list(&changes, display->repo, from, &candidate->commit, &err) < 0 ||
 	    fill_table(&table, display, &changes, !counted, &err) < 0) {
 		display_print(display, NULL, "\n The change cannot be read: %s\n", err.message);
 		return;
 	}
 	if (counted && table.nr < table.files) {
-		table.added = json_get_int(to_candidate, "insertions", 0);
-		table.removed = json_get_int(to_candidate, "deletions", 0);
+		table.added = candidate->insertions.value;
+		table.removed = candidate->deletions.value;
 	}
 	if (table.nr)
 		print_table(display, &table);

@@ -44,9 +44,9 @@ static const char *last_lines(const char *text, int count)
 	return at;
 }
 
-void display_output_tail(const struct display *display, json_object *candidate)
+void display_output_tail(const struct display *display, const struct candidate *candidate)
 {
-	const char *tail = json_get_text(candidate, "output_tail");
+	const char *tail = candidate && candidate->output_tail ? candidate->output_tail : "";
 
 	if (!tail[strspn(tail, " \t\r\n")])
 		return;
@@ -63,23 +63,33 @@ static void tally(json_object *lines, const char *text)
 	json_set_int(lines, line, json_object_get_int64(json_object_object_get(lines, line)) + 1);
 }
 
-/* The arrays called `key` of one candidate, or of every candidate and round. */
-static json_object *gather(const struct display *display, json_object *only, const char *key)
-{
-	static const char *const owners[] = { "rounds", "candidates" };
-	json_object *all = json_object_new_array();
+struct activities {
+	const struct activity **v;
+	size_t nr;
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(owners); i++)
-		json_for_each(owner, json_get(display->record, owners[i]))
-			json_for_each(item, !only || owner == only ? json_get(owner, key) : NULL)
-				json_append(all, json_object_get(item));
+static void activities_release(struct activities *all)
+{
+	free(all->v);
+}
+
+/* Of one candidate, or of every round and candidate. */
+static struct activities gather(const struct run *run, const struct candidate *only)
+{
+	struct activities all = { 0 };
+
+	list_for_each(round, &run->rounds)
+		if (!only)
+			list_append(&all, &round->activity);
+	list_for_each(candidate, &run->candidates)
+		if (!only || candidate == only)
+			list_append(&all, &candidate->activity);
 	return all;
 }
 
 static void tally_action(json_object *lines, json_object *action)
 {
-	const char *subject = record_action_subject(action),
-		   *reason = json_get_text(action, "reason");
+	const char *subject = describe_subject(action), *reason = json_get_text(action, "reason");
 	AUTO_FREE char *text = strstr(reason, subject)
 				       ? xstrdup(reason)
 				       : xasprintf("%s%s%s", subject, *reason ? ": " : "", reason);
@@ -110,54 +120,60 @@ static void print_tally(const struct display *display, const char *code, const c
 }
 
 /* A lone candidate's reason has already said why it is out of scope. */
-static bool is_told(const struct display *display, json_object *only, json_object *action)
+static bool is_told(const struct display *display, const struct candidate *only,
+		    json_object *action)
 {
-	json_object *candidates = json_get(display->record, "candidates");
+	const struct candidates *candidates = &display->run->candidates;
 	const char *reason = json_get_text(action, "reason");
 
-	if (!only && json_length(candidates) == 1)
-		only = json_object_array_get_idx(candidates, 0);
-	return *reason && strstr(json_get_text(only, "reason"), reason);
+	if (!only && candidates->nr == 1)
+		only = candidates->v[0];
+	return only && *reason && strstr(outcome_reason(&only->outcome), reason);
 }
 
-void display_actions(const struct display *display, json_object *only)
+void display_actions(const struct display *display, const struct candidate *only)
 {
-	AUTO_PTR(json) actions = gather(display, only, "actions");
+	AUTO(activities) all = gather(display->run, only);
 	AUTO_PTR(json) refused = json_object_new_object();
 	AUTO_PTR(json) warned = json_object_new_object();
 
-	json_for_each(action, actions) {
-		if (record_is(action, "effect", "deny") && !is_told(display, only, action))
-			tally_action(refused, action);
-		else if (record_is(action, "effect", "warn"))
-			tally_action(warned, action);
-	}
+	list_for_each(activity, &all)
+		json_for_each(action, activity->actions) {
+			if (action_has_effect(action, EFFECT_DENY) &&
+			    !is_told(display, only, action))
+				tally_action(refused, action);
+			else if (action_has_effect(action, EFFECT_WARN))
+				tally_action(warned, action);
+		}
 	print_tally(display, COLOR_RED, "Refused:", refused);
 	print_tally(display, COLOR_YELLOW, "Allowed with a warning:", warned);
 }
 
-void display_hints(const struct display *display, json_object *only)
+void display_hints(const struct display *display, const struct candidate *only)
 {
-	AUTO_PTR(json) hints = gather(display, only, "hints");
+	AUTO(activities) all = gather(display->run, only);
 	AUTO_PTR(json) seen = json_object_new_object();
 
-	json_for_each(hint, hints) {
-		AUTO_FREE char *text = text_one_line(json_get_text(hint, "text"), 4 * KIB);
+	list_for_each(activity, &all)
+		json_for_each(hint, activity->hints) {
+			AUTO_FREE char *text = text_one_line(json_get_text(hint, "text"), 4 * KIB);
 
-		if (json_object_object_get(seen, text))
-			continue;
-		if (!json_object_object_length(seen))
-			putc('\n', display->out);
-		json_set_bool(seen, text, true);
-		display_lines(display, COLOR_YELLOW, HINT_PREFIX, text);
-	}
+			if (json_object_object_get(seen, text))
+				continue;
+			if (!json_object_object_length(seen))
+				putc('\n', display->out);
+			json_set_bool(seen, text, true);
+			display_lines(display, COLOR_YELLOW, HINT_PREFIX, text);
+		}
 }
 
-void display_left_out(const struct display *display, json_object *candidate)
+void display_left_out(const struct display *display, const struct candidate *candidate)
 {
 	AUTO_PTR(json) paths = json_object_new_object();
 
-	json_for_each(path, json_get(candidate, "left_out"))
-		tally(paths, json_get_text(path, ""));
+	if (!candidate)
+		return;
+	strvec_for_each(path, &candidate->left_out)
+		tally(paths, path);
 	print_tally(display, COLOR_DIM, "Left out of the commit:", paths);
 }

@@ -2,13 +2,13 @@
 #ifndef OUTPUT_DISPLAY_H
 #define OUTPUT_DISPLAY_H
 
-#include "git-agent/ledger/record.h"
+#include "git-agent/output/describe.h"
 #include "git-agent/output/terminal.h"
 
 struct display {
 	FILE *out;
 	struct repo *repo;
-	json_object *record;
+	const struct run *run;
 	bool color;
 	bool all; /* long lists are not cut short */
 };
@@ -23,12 +23,6 @@ static inline bool display_has_room(const struct display *display, size_t shown)
 	return display->all || shown < 10;
 }
 
-/* "s" unless there is just one. */
-static inline const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* Each line of `text`, after `margin`. */
 void display_lines(const struct display *display, const char *code, const char *margin,
 		   const char *text);
@@ -37,12 +31,14 @@ void display_lines(const struct display *display, const char *code, const char *
 void display_field(const struct display *display, const char *label, const char *format, ...)
 	PRINTF(3, 4);
 
-/* These start with an empty line. `only` is a candidate, or NULL for the whole run. */
+/* These start with an empty line. An `only` of NULL means the whole run; a `candidate` may be NULL.
+ */
 void display_ranking(const struct display *display);
-void display_diffstat(const struct display *display, const char *from, json_object *to_candidate);
-void display_output_tail(const struct display *display, json_object *candidate);
-void display_actions(const struct display *display, json_object *only);
-void display_hints(const struct display *display, json_object *only);
-void display_left_out(const struct display *display, json_object *candidate);
+void display_diffstat(const struct display *display, const struct oid *from,
+		      const struct candidate *to_candidate);
+void display_output_tail(const struct display *display, const struct candidate *candidate);
+void display_actions(const struct display *display, const struct candidate *only);
+void display_hints(const struct display *display, const struct candidate *only);
+void display_left_out(const struct display *display, const struct candidate *candidate);
 
 #endif

@@ -1,7 +1,6 @@
 #include "git-agent/output/progress.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
@@ -56,10 +55,23 @@ void progress_say(struct progress *progress, const char *format, ...)
 	fputs(screen.buf, stderr);
 }
 
-void progress_add_row(struct progress *progress, struct progress_row *row)
+struct progress_row *progress_row(struct progress *progress, int round,
+				  const struct candidate *candidate)
 {
-	/* NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers */
-	*ARRAY_APPEND(progress->rows, progress->rows_nr) = row;
+	struct progress_row *added;
+
+	if (round != progress->round)
+		progress_clear_rows(progress);
+	progress->round = round;
+	list_for_each(row, &progress->rows)
+		if (row->candidate == candidate)
+			return row;
+	added = list_append(&progress->rows, xcalloc(1, sizeof(*added)));
+	added->candidate = candidate;
+	added->label = candidate ? xstrdup(candidate->id)
+		       : round	 ? xasprintf("round %d", round)
+				 : xstrdup("base");
+	return added;
 }
 
 void progress_clear_rows(struct progress *progress)
@@ -68,20 +80,26 @@ void progress_clear_rows(struct progress *progress)
 
 	add_erasure(&screen, progress);
 	fputs(strbuf_str(&screen), stderr);
-	free(steal(progress->rows));
-	progress->rows_nr = 0;
+	list_for_each(row, &progress->rows) {
+		free(row->label);
+		free(row->phase);
+		strbuf_release(&row->recent);
+		free(row);
+	}
+	free(steal(progress->rows.v));
+	progress->rows.nr = 0;
 }
 
-void progress_set_activity(struct progress *progress, struct progress_row *row,
-			   const char *activity, bool is_role)
+void progress_set_phase(struct progress *progress, struct progress_row *row, const char *phase,
+			bool is_role)
 {
-	free(row->activity);
-	row->activity = activity ? text_one_line(activity, 24) : NULL;
+	free(row->phase);
+	row->phase = phase ? text_one_line(phase, 24) : NULL;
 	row->since = clock_now();
 	strbuf_setlen(&row->recent, 0);
 	row->unshown = 0;
 	if (is_role && !progress->terminal)
-		progress_say(progress, "[%s] %s started", row->label, row->activity);
+		progress_say(progress, "[%s] %s started", row->label, row->phase);
 }
 
 /* With -v, shows each line that is whole; `all` takes an unfinished one too. */
@@ -119,9 +137,9 @@ void progress_role_ended(struct progress *progress, struct progress_row *row, in
 		return;
 	if (status)
 		progress_say(progress, "[%s] %s exited with status %d after %s", row->label,
-			     row->activity, status, took);
+			     row->phase, status, took);
 	else
-		progress_say(progress, "[%s] %s finished in %s", row->label, row->activity, took);
+		progress_say(progress, "[%s] %s finished in %s", row->label, row->phase, took);
 }
 
 static char *latest_line(const struct progress_row *row, size_t width)
@@ -146,17 +164,18 @@ static void add_line(struct screen *screen, const char *text, const char *aside)
 
 static void add_row(struct screen *screen, const struct progress_row *row, bool with_latest)
 {
-	double score = json_get_number(row->entry, "score", NAN);
+	struct score score = row->candidate ? row->candidate->score : (struct score){ 0 };
+	const char *verdict =
+		row->candidate ? verdicts[row->candidate->outcome.verdict].name : NULL;
 	AUTO_FREE char *time = clock_format_duration(clock_now() - row->since);
 	AUTO_FREE char *tokens = row->tokens ? xasprintf("%" PRId64, row->tokens) : NULL;
-	AUTO_FREE char *figure = isnan(score) ? NULL : xasprintf("%.6g", score);
-	AUTO_FREE char *text =
-		xasprintf(ROW_FORMAT, row->label, row->activity ? row->activity : "-",
-			  row->activity ? time : "", tokens ? tokens : "", figure ? figure : "",
-			  json_get_text(row->entry, "verdict"));
+	AUTO_FREE char *figure = score.known ? xasprintf("%.6g", score.value) : NULL;
+	AUTO_FREE char *text = xasprintf(ROW_FORMAT, row->label, row->phase ? row->phase : "-",
+					 row->phase ? time : "", tokens ? tokens : "",
+					 figure ? figure : "", verdict ?: "");
 	AUTO_FREE char *latest = latest_line(row, screen->width - MIN(screen->width, strlen(text)));
 
-	add_line(screen, text, with_latest && row->activity ? latest : "");
+	add_line(screen, text, with_latest && row->phase ? latest : "");
 }
 
 static void add_recent_lines(struct screen *screen, const struct progress_row *row)
@@ -177,19 +196,16 @@ static void lay_out(struct screen *screen)
 {
 	const struct progress *progress = screen->progress;
 	const struct progress_row *only = NULL;
-	bool crowded = progress->rows_nr + 2 > screen->height;
+	bool crowded = progress->rows.nr + 2 > screen->height;
 	size_t active = 0;
 
-	for (size_t i = 0; i < progress->rows_nr; i++)
-		if (progress->rows[i]->activity && progress->rows[i]->recent.len)
-			only = active++ ? NULL : progress->rows[i];
+	list_for_each(row, &progress->rows)
+		if (row->phase && row->recent.len)
+			only = active++ ? NULL : row;
 	strvec_pushf(&screen->lines, ROW_FORMAT, "", "ROLE", "TIME", "TOKENS", "SCORE", "VERDICT");
-	for (size_t i = 0; i < progress->rows_nr; i++) {
-		const struct progress_row *row = progress->rows[i];
-
-		if (row->activity || (!crowded && json_get(row->entry, "id")))
+	list_for_each(row, &progress->rows)
+		if (row->phase || (!crowded && row->candidate))
 			add_row(screen, row, !only);
-	}
 	if (only && progress->verbosity != VERBOSITY_VERBOSE)
 		add_recent_lines(screen, only);
 }
@@ -217,14 +233,13 @@ static void redraw(struct progress *progress)
 
 static void heartbeat(struct progress *progress)
 {
-	for (size_t i = 0; i < progress->rows_nr; i++) {
-		const struct progress_row *row = progress->rows[i];
+	list_for_each(row, &progress->rows) {
 		AUTO_FREE char *time = clock_format_duration(clock_now() - row->since);
 		AUTO_FREE char *latest = latest_line(row, LINE_MAX_CHARACTERS);
 
-		if (row->activity)
-			progress_say(progress, "[%s] %s for %s%s%s", row->label, row->activity,
-				     time, *latest ? ": " : "", latest);
+		if (row->phase)
+			progress_say(progress, "[%s] %s for %s%s%s", row->label, row->phase, time,
+				     *latest ? ": " : "", latest);
 	}
 }
 
@@ -240,13 +255,6 @@ double progress_refresh(struct progress *progress)
 		heartbeat(progress);
 	progress->due = clock_now() + (progress->terminal ? REDRAW_SECONDS : HEARTBEAT_SECONDS);
 	return progress->due;
-}
-
-void progress_row_release(struct progress_row *row)
-{
-	free(row->label);
-	free(row->activity);
-	strbuf_release(&row->recent);
 }
 
 void progress_release(struct progress *progress)

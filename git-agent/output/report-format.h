@@ -5,6 +5,8 @@
 #ifndef OUTPUT_REPORT_FORMAT_H
 #define OUTPUT_REPORT_FORMAT_H
 
+#include <math.h>
+
 #include "git-agent/output/report.h"
 
 #define SCORE "%.10g"
@@ -13,8 +15,14 @@
 struct plot_point {
 	int round;
 	double score; /* NAN for none */
-	const char *id, *verdict;
+	const char *id;
+	enum verdict verdict; /* pending for the base */
 };
+
+static inline bool plot_is_best_so_far(const struct plot_point *point)
+{
+	return !isnan(point->score) && (!point->round || point->verdict == VERDICT_ACCEPTED);
+}
 
 /* Points are in the record's order. There is a plot only where one of them has a score. */
 struct plot {
@@ -53,7 +61,7 @@ struct report_format {
 	size_t block_max; /* bytes of output for the result's diff; an eighth for other blocks */
 	size_t size_max;  /* of the whole report */
 
-	void (*begin)(struct strbuf *out, const char *status, const char *task);
+	void (*begin)(struct strbuf *out, const struct word *status, const char *task);
 	/* Names and values in turn. */
 	void (*facts)(struct strbuf *out, const struct strvec *facts);
 	void (*heading)(struct strbuf *out, const char *title);
@@ -61,7 +69,9 @@ struct report_format {
 	void (*plot)(struct strbuf *out, const struct plot *plot);
 
 	void (*begin_table)(struct strbuf *out, const struct column *columns);
-	void (*row)(struct strbuf *out, const struct column *columns, const struct strvec *cells);
+	/* `tone` is that of the row's verdict. */
+	void (*row)(struct strbuf *out, const struct column *columns, const struct strvec *cells,
+		    enum tone tone);
 	const char *end_table;
 
 	/* Lines under a title that folds them away. */
@@ -73,8 +83,5 @@ struct report_format {
 };
 
 extern const struct report_format report_html, report_markdown;
-
-/* Whether a verdict says that something went wrong, as against that there was no gain. */
-bool report_is_failure(const char *verdict);
 
 #endif

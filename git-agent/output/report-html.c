@@ -72,24 +72,18 @@ static void add_between(struct strbuf *out, const char *open, const char *text, 
 	strbuf_addstr(out, close);
 }
 
-/* The colour of a run's status, a candidate's verdict or an action's effect. */
-static const char *tone(const char *word)
-{
-	if (text_equal(word, "accepted"))
-		return "good";
-	if (text_equal(word, "warn") || text_equal(word, "interrupted") ||
-	    text_equal(word, "running"))
-		return "warn";
-	return report_is_failure(word) ? "bad" : "plain";
-}
+static const char *const tone_classes[] = {
+	[TONE_PLAIN] = "plain",	 [TONE_ACTIVE] = "warn", [TONE_GOOD] = "good",
+	[TONE_WARNING] = "warn", [TONE_BAD] = "bad",
+};
 
-static void add_badge(struct strbuf *out, const char *word)
+static void add_badge(struct strbuf *out, const char *word, enum tone tone)
 {
-	strbuf_addf(out, "<mark class=\"%s\">", tone(word));
+	strbuf_addf(out, "<mark class=\"%s\">", tone_classes[tone]);
 	add_between(out, "", word, "</mark>");
 }
 
-static void begin(struct strbuf *out, const char *status, const char *task)
+static void begin(struct strbuf *out, const struct word *status, const char *task)
 {
 	strbuf_addstr(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 			   "<meta http-equiv=\"Content-Security-Policy\" "
@@ -97,7 +91,7 @@ static void begin(struct strbuf *out, const char *status, const char *task)
 			   "<meta name=\"viewport\" content=\"width=device-width\">\n");
 	add_between(out, "<title>", task, "</title>\n");
 	strbuf_addf(out, "<style>\n%s</style>\n", style);
-	add_badge(out, status);
+	add_badge(out, status->name, status->tone);
 	add_between(out, "\n<h1>", task, "</h1>\n");
 }
 
@@ -160,11 +154,6 @@ static void add_axes(struct strbuf *out, const struct plot *plot)
 	}
 }
 
-static bool is_best_so_far(const struct plot_point *point)
-{
-	return !isnan(point->score) && (!point->round || text_equal(point->verdict, "accepted"));
-}
-
 static void add_steps(struct strbuf *out, const struct plot *plot)
 {
 	int last_x = 0;
@@ -172,7 +161,7 @@ static void add_steps(struct strbuf *out, const struct plot *plot)
 	for (const struct plot_point *point = plot->v; point < plot->v + plot->nr; point++) {
 		int x = plot_x(plot, point->round);
 
-		if (!is_best_so_far(point) || x <= last_x)
+		if (!plot_is_best_so_far(point) || x <= last_x)
 			continue;
 		strbuf_addf(out, last_x ? "H%dV%d" : "<path d=\"M%d %d", x,
 			    plot_y(plot, point->score));
@@ -184,13 +173,14 @@ static void add_steps(struct strbuf *out, const struct plot *plot)
 
 static void add_mark(struct strbuf *out, const struct plot_point *point, int x, int y)
 {
+	const struct word *verdict = &verdicts[point->verdict];
 	AUTO_FREE char *title =
 		xasprintf(isnan(point->score) ? "%.16s %.16s" : "%.16s %.16s: " SCORE, point->id,
-			  point->verdict, point->score);
+			  point->round ? verdict->name ?: "" : "base", point->score);
 
 	strbuf_addf(out, "<circle class=\"%s\" cx=\"%d\" cy=\"%d\" r=\"%d\">",
-		    point->round ? tone(point->verdict) : "plain", x, y,
-		    is_best_so_far(point) ? 7 : 5);
+		    tone_classes[point->round ? verdict->tone : TONE_PLAIN], x, y,
+		    plot_is_best_so_far(point) ? 7 : 5);
 	add_between(out, "<title>", title, "</title></circle>\n");
 }
 
@@ -226,10 +216,10 @@ static void add_marks(struct strbuf *out, const struct plot *plot)
 	unsigned char grid[WIDTH / CELL][HEIGHT / CELL] = { 0 };
 
 	for (size_t i = 0; i < plot->nr; i++)
-		if (is_best_so_far(&plot->v[i]))
+		if (plot_is_best_so_far(&plot->v[i]))
 			place_mark(out, grid, plot, &plot->v[i]);
 	for (size_t i = 0; i < plot->nr; i++)
-		if (!is_best_so_far(&plot->v[i]))
+		if (!plot_is_best_so_far(&plot->v[i]))
 			place_mark(out, grid, plot, &plot->v[i]);
 }
 
@@ -265,13 +255,14 @@ static void begin_table(struct strbuf *out, const struct column *columns)
 	strbuf_addch(out, '\n');
 }
 
-static void row(struct strbuf *out, const struct column *columns, const struct strvec *cells)
+static void row(struct strbuf *out, const struct column *columns, const struct strvec *cells,
+		enum tone tone)
 {
 	strbuf_addstr(out, "<tr>");
 	for (size_t i = 0; i < cells->nr; i++) {
 		strbuf_addf(out, "<td class=\"%s\">", cell_classes[columns[i].kind]);
 		if (columns[i].kind == CELL_VERDICT)
-			add_badge(out, cells->v[i]);
+			add_badge(out, cells->v[i], tone);
 		else if (columns[i].kind == CELL_CODE)
 			add_between(out, "<code>", cells->v[i], "</code>");
 		else

@@ -1,20 +1,20 @@
-#include "git-agent/output/report-format.h"
+#include "git-agent/output/report.h"
 
+#include "git-agent/model/record.h"
 #include "lib/file.h"
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
 
-static int add_result(json_object *report, struct repo *repo, struct error *err)
+static int add_result(json_object *report, struct repo *repo, const struct run *run,
+		      struct error *err)
 {
 	json_object *files = json_set(report, "files_modified", json_object_new_array());
 	AUTO(changes) changes = { 0 };
 	AUTO(strbuf) patch = { 0 };
-	struct oid base, result;
 
-	if (oid_parse(&base, json_get_string(report, "base")) &&
-	    oid_parse(&result, json_get_string(report, "commit")) &&
-	    (changes_list(&changes, repo, &base, &result, err) < 0 ||
-	     patch_read(&patch, repo, &base, &result, err) < 0))
+	if (run_has_result(run) &&
+	    (changes_list(&changes, repo, &run->base, &run->commit, err) < 0 ||
+	     patch_read(&patch, repo, &run->base, &run->commit, err) < 0))
 		return -1;
 	for (size_t i = 0; i < changes.nr; i++)
 		json_append(files, json_new_path(changes.v[i].path));
@@ -23,38 +23,31 @@ static int add_result(json_object *report, struct repo *repo, struct error *err)
 }
 
 /* What the accepted candidates said of their work; without one, what the last did. */
-static void add_summary(json_object *report)
+static void add_summary(json_object *report, const struct run *run)
 {
 	AUTO(strvec) accepted = { 0 };
 	AUTO_FREE char *joined = NULL;
 	const char *last = "";
 
-	json_for_each(candidate, json_get_array(report, "candidates")) {
-		last = json_get_text(candidate, "summary");
-		if (text_equal(json_get_string(candidate, "verdict"), "accepted"))
+	list_for_each(candidate, &run->candidates) {
+		last = candidate->summary ?: "";
+		if (candidate_is_accepted(candidate))
 			strvec_push(&accepted, last);
 	}
 	joined = strvec_join(&accepted, "\n");
 	json_set_string(report, "summary", accepted.nr ? joined : last);
 }
 
-bool report_is_failure(const char *verdict)
+static void add_errors(json_object *report, const struct run *run)
 {
-	return !text_equal(verdict, "accepted") && !text_equal(verdict, "outranked") &&
-	       !text_equal(verdict, "no-gain") && !text_equal(verdict, "no-change");
-}
-
-static void add_errors(json_object *report)
-{
-	const char *fatal = json_get_string(report, "error");
 	AUTO(strvec) errors = { 0 };
 
-	if (fatal)
-		strvec_push(&errors, fatal);
-	json_for_each(candidate, json_get_array(report, "candidates"))
-		if (report_is_failure(json_get_string(candidate, "verdict")))
-			strvec_pushf(&errors, "%s: %s", json_get_text(candidate, "id"),
-				     json_get_text(candidate, "reason"));
+	if (run->error)
+		strvec_push(&errors, run->error);
+	list_for_each(candidate, &run->candidates)
+		if (verdict_is_failure(candidate->outcome.verdict))
+			strvec_pushf(&errors, "%s: %s", candidate->id,
+				     outcome_reason(&candidate->outcome));
 	json_set(report, "errors", json_new_strings(&errors));
 }
 
@@ -71,28 +64,28 @@ static void add_command(json_object *commands, json_object *action)
 	json_set_string(entry, "stderr_excerpt", json_get_text(action, "metadata.stderr_excerpt"));
 }
 
-int report_json(json_object **out, struct repo *repo, json_object *record, struct error *err)
+int report_json(json_object **out, struct repo *repo, const struct run *run, struct error *err)
 {
-	AUTO_PTR(json) report = json_copy(record);
+	AUTO_PTR(json) report = record_to_json(run);
 	json_object *commands = json_set(report, "commands_executed", json_object_new_array());
 
-	add_summary(report);
-	add_errors(report);
-	json_for_each(candidate, json_get_array(record, "candidates"))
-		json_for_each(action, json_get_array(candidate, "actions"))
+	add_summary(report, run);
+	add_errors(report, run);
+	list_for_each(candidate, &run->candidates)
+		json_for_each(action, candidate->activity.actions)
 			add_command(commands, action);
-	if (add_result(report, repo, err) < 0)
+	if (add_result(report, repo, run, err) < 0)
 		return -1;
 	*out = steal(report);
 	return 0;
 }
 
-int report_write_file(const char *path, struct repo *repo, json_object *record, struct error *err)
+int report_write_file(const char *path, struct repo *repo, const struct run *run, struct error *err)
 {
 	AUTO_PTR(json) report = NULL;
 	AUTO(strbuf) text = { 0 };
 
-	if (report_json(&report, repo, record, err) < 0)
+	if (report_json(&report, repo, run, err) < 0)
 		return -1;
 	strbuf_addf(&text, "%s\n", json_readable(report));
 	return file_write(AT_FDCWD, path, text.buf, text.len, 0666, err);

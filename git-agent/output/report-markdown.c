@@ -49,12 +49,12 @@ static void add_inline(struct strbuf *out, const char *text, bool code, bool in_
 	strbuf_addstr(out, padded ? " ``" : quote);
 }
 
-static void begin(struct strbuf *out, const char *status, const char *task)
+static void begin(struct strbuf *out, const struct word *status, const char *task)
 {
 	strbuf_addstr(out, "## ");
 	add_inline(out, task, false, false);
 	strbuf_addstr(out, "\n\n- **Verdict:** ");
-	add_inline(out, status, false, false);
+	add_inline(out, status->name, false, false);
 	strbuf_addch(out, '\n');
 }
 
@@ -96,7 +96,7 @@ static void add_plot_row(struct strbuf *out, const struct plot *plot, int first,
 		if (isnan(point->score))
 			continue;
 		mark = row + lround(plot_position(plot, point->score) * (PLOT_COLUMNS - 1));
-		if (!point->round || text_equal(point->verdict, "accepted")) {
+		if (plot_is_best_so_far(point)) {
 			*mark = '*';
 			best = point->score;
 		} else if (*mark == ' ') {
@@ -136,7 +136,8 @@ static void begin_table(struct strbuf *out, const struct column *columns)
 	strbuf_addstr(out, "|\n");
 }
 
-static void row(struct strbuf *out, const struct column *columns, const struct strvec *cells)
+static void row(struct strbuf *out, const struct column *columns, const struct strvec *cells,
+		UNUSED enum tone tone)
 {
 	for (size_t i = 0; i < cells->nr; i++) {
 		strbuf_addstr(out, "| ");

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "git-agent/ledger/record.h"
+#include "git-agent/output/describe.h"
+#include "git-agent/search/rank.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
@@ -20,8 +21,8 @@ struct page {
 	struct strbuf out;
 	const struct report_format *format;
 	struct repo *repo;
-	json_object *record;
-	json_object *ranking; /* the candidates, best first */
+	const struct run *run;
+	struct candidates ranking;
 };
 
 static size_t room(const struct page *page)
@@ -42,14 +43,9 @@ static void note_left_out(struct page *page, size_t count)
 		page->format->paragraph(&page->out, note);
 }
 
-static bool is_minimizing(json_object *record)
+static char *format_score(struct score score)
 {
-	return text_equal(json_get_string(record, "config.search.goal"), "minimize");
-}
-
-static char *format_score(double score)
-{
-	return isnan(score) ? xstrdup("") : xasprintf(SCORE, score);
+	return score.known ? xasprintf(SCORE, score.value) : xstrdup("");
 }
 
 static void push_fact(struct strvec *facts, const char *name, char *value)
@@ -59,65 +55,52 @@ static void push_fact(struct strvec *facts, const char *name, char *value)
 	free(value);
 }
 
-static char *describe_score(json_object *record)
+static char *describe_score(const struct run *run)
 {
-	double base = json_get_number(record, "base_score", NAN);
-	double best = json_get_number(record, "score", NAN);
+	double base = run->base_score.value, best = run_score(run).value;
 
-	if (isnan(base) || isnan(best) || base == best)
-		return format_score(best);
+	if (!run->base_score.known || !run_score(run).known || base == best)
+		return format_score(run_score(run));
 	if (base == 0)
 		return xasprintf(SCORE " to " SCORE, base, best);
 	return xasprintf(SCORE " to " SCORE " (%+.1f%%)", base, best,
 			 (best - base) / fabs(base) * 100);
 }
 
-static char *describe_spend(json_object *record)
+static char *describe_spend(const struct usage *usage)
 {
-	int64_t in = json_get_int(record, "usage.input_tokens", 0);
-	int64_t out = json_get_int(record, "usage.output_tokens", 0);
-	double usd = json_get_number(record, "usage.usd", NAN);
-
-	if (!in && !out && !(usd > 0))
+	if (!usage->input_tokens && !usage->output_tokens && usage->usd <= 0)
 		return xstrdup("no tokens");
-	return xasprintf(isnan(usd) ? "%" PRId64 " tokens in, %" PRId64 " out, price unknown"
-				    : "%" PRId64 " tokens in, %" PRId64 " out, USD %.4g",
-			 in, out, usd);
+	return xasprintf(usage->usd_unknown ? "%" PRId64 " tokens in, %" PRId64
+					      " out, price unknown"
+					    : "%" PRId64 " tokens in, %" PRId64 " out, USD %.4g",
+			 usage->input_tokens, usage->output_tokens, usage->usd);
 }
 
-static char *describe_sandbox(json_object *record)
+static char *describe_evaluation(const struct run *run)
 {
-	const char *backend = json_get_text(record, "sandbox.backend");
-
-	return xstrdup(text_equal(backend, "none") ? "NONE, the roles ran unconfined" : backend);
-}
-
-static char *describe_evaluation(json_object *record)
-{
-	json_for_each(candidate, json_get_array(record, "candidates"))
-		if (text_equal(json_get_string(candidate, "verdict"), "accepted") &&
-		    !json_get_bool(candidate, "evaluated", false))
+	list_for_each(candidate, &run->candidates)
+		if (candidate_is_accepted(candidate) && !candidate->evaluated)
 			return xstrdup("NONE, the change was not checked");
 	return xstrdup("");
 }
 
 static void add_facts(struct page *page)
 {
-	json_object *record = page->record;
+	const struct run *run = page->run;
 	AUTO(strvec) facts = { 0 };
 
-	push_fact(&facts, "Error", text_one_line(json_get_text(record, "error"), 300));
-	push_fact(&facts, "Evaluator", describe_evaluation(record));
-	push_fact(&facts, "Score", describe_score(record));
-	push_fact(&facts, "Candidates", xasprintf("%zu", json_length(page->ranking)));
-	push_fact(&facts, "Stopped by", xstrndup(json_get_text(record, "stop"), 20));
-	push_fact(&facts, "Time",
-		  clock_format_duration(fmin(fabs(json_get_number(record, "seconds", 0)), 1e9)));
-	push_fact(&facts, "Spend", describe_spend(record));
-	push_fact(&facts, "Sandbox", describe_sandbox(record));
-	push_fact(&facts, "Branch", xstrdup(json_get_text(record, "branch")));
-	push_fact(&facts, "Base", xstrndup(json_get_text(record, "base"), 12));
-	push_fact(&facts, "Run", xstrdup(json_get_text(record, "id")));
+	push_fact(&facts, "Error", text_one_line(run->error ?: "", 300));
+	push_fact(&facts, "Evaluator", describe_evaluation(run));
+	push_fact(&facts, "Score", describe_score(run));
+	push_fact(&facts, "Candidates", xasprintf("%zu", run->candidates.nr));
+	push_fact(&facts, "Stopped by", xstrdup(stops[run->stop].name ?: ""));
+	push_fact(&facts, "Time", clock_format_duration(fmin(fabs(run->seconds), 1e9)));
+	push_fact(&facts, "Spend", describe_spend(&run->usage));
+	push_fact(&facts, "Sandbox", xstrdup(run_was_unconfined(run) ? "NONE, the roles ran unconfined" : run->sandbox.backend ?: ""));
+	push_fact(&facts, "Branch", xstrdup(run->branch ?: ""));
+	push_fact(&facts, "Base", xstrndup(OID_HEX(&run->base), 12));
+	push_fact(&facts, "Run", xstrdup(run->id));
 	page->format->facts(&page->out, &facts);
 }
 
@@ -132,19 +115,16 @@ static void add_point(struct plot *plot, struct plot_point point)
 static void add_plot(struct page *page)
 {
 	struct plot plot = { .low = NAN, .high = NAN, .rounds = 1 };
-	double base = json_get_number(page->record, "base_score", NAN);
+	const struct run *run = page->run;
 
-	plot.goal = is_minimizing(page->record) ? "lower is better" : "higher is better";
-	if (!isnan(base))
-		add_point(&plot, (struct plot_point){ 0, base, "the", "base" });
-	json_for_each(candidate, json_get_array(page->record, "candidates")) {
-		int64_t round = json_get_int(candidate, "round", 1);
-
-		add_point(&plot, (struct plot_point){ (int)MAX(1, MIN(round, PLOT_ROUNDS_MAX)),
-						      json_get_number(candidate, "score", NAN),
-						      json_get_text(candidate, "id"),
-						      json_get_text(candidate, "verdict") });
-	}
+	plot.goal = run_goal(run) == GOAL_MINIMIZE ? "lower is better" : "higher is better";
+	if (run->base_score.known)
+		add_point(&plot, (struct plot_point){ 0, run->base_score.value, "the" });
+	list_for_each(candidate, &run->candidates)
+		add_point(&plot, (struct plot_point){
+					 MAX(1, MIN(candidate->round, PLOT_ROUNDS_MAX)),
+					 candidate->score.known ? candidate->score.value : NAN,
+					 candidate->id, candidate->outcome.verdict });
 	if (!isnan(plot.low)) {
 		if (plot.low == plot.high) {
 			plot.low -= 1;
@@ -156,18 +136,18 @@ static void add_plot(struct page *page)
 	free(plot.v);
 }
 
-static void add_rank(struct page *page, const struct column *columns, json_object *candidate)
+static void add_rank(struct page *page, const struct column *columns,
+		     const struct candidate *candidate)
 {
+	const struct word *verdict = &verdicts[candidate->outcome.verdict];
 	AUTO(strvec) cells = { 0 };
 
-	strvec_push(&cells, json_get_text(candidate, "id"));
-	strvec_push(&cells, json_get_string(candidate, "verdict") ?: "running");
-	strvec_push_owned(&cells, format_score(json_get_number(candidate, "score", NAN)));
-	strvec_push_owned(&cells, record_describe_size(candidate));
-	strvec_push_owned(&cells,
-			  text_one_line(json_get_text(candidate, "summary"), SUMMARY_WIDTH));
-	strvec_push_owned(&cells, text_one_line(json_get_text(candidate, "reason"), 200));
-	page->format->row(&page->out, columns, &cells);
+	strvec_pushl(&cells, candidate->id, verdict->name ?: statuses[STATUS_RUNNING].name, NULL);
+	strvec_push_owned(&cells, format_score(candidate->score));
+	strvec_push_owned(&cells, describe_size(candidate));
+	strvec_push_owned(&cells, text_one_line(candidate->summary ?: "", SUMMARY_WIDTH));
+	strvec_push_owned(&cells, text_one_line(outcome_reason(&candidate->outcome), 200));
+	page->format->row(&page->out, columns, &cells, verdict->tone);
 }
 
 static void add_ranking(struct page *page)
@@ -181,14 +161,14 @@ static void add_ranking(struct page *page)
 		{ "Reason", CELL_TEXT },
 		{ 0 },
 	};
-	size_t rows = 0, total = json_length(page->ranking);
+	size_t rows = 0, total = page->ranking.nr;
 
 	if (!total)
 		return;
 	page->format->heading(&page->out, "Ranking");
 	page->format->begin_table(&page->out, columns);
 	for (; rows < total && row_fits(page, rows); rows++)
-		add_rank(page, columns, json_object_array_get_idx(page->ranking, rows));
+		add_rank(page, columns, page->ranking.v[rows]);
 	strbuf_addstr(&page->out, page->format->end_table);
 	note_left_out(page, total - rows);
 }
@@ -198,48 +178,49 @@ static const struct column action_columns[] = {
 	{ "Rule", CELL_CODE },	      { "Reason", CELL_TEXT },	  { 0 },
 };
 
-static void add_action(struct page *page, const char *who, json_object *action)
-{
-	AUTO(strvec) cells = { 0 };
+struct action_table {
+	size_t rows, total;
+};
 
-	strvec_pushl(&cells, who, json_get_text(action, "effect"), NULL);
-	strvec_pushf(&cells, "%.20s %.160s", json_get_text(action, "kind"),
-		     record_action_subject(action));
-	strvec_push_owned(&cells, text_one_line(json_get_text(action, "rule"), 40));
-	strvec_push_owned(&cells, text_one_line(json_get_text(action, "reason"), 160));
-	page->format->row(&page->out, action_columns, &cells);
-}
-
-/* Adds, from the record's rounds or candidates, the actions that had this effect. */
-static void add_actions_of(struct page *page, const char *owners, const char *effect, size_t *rows,
-			   size_t *total)
+/* Adds the actions that had this effect. `who` is a candidate's id, or "" for a round. */
+static void add_actions_of(struct page *page, struct action_table *table, const char *who,
+			   const struct activity *activity, enum effect effect)
 {
-	json_for_each(owner, json_get_array(page->record, owners))
-		json_for_each(action, json_get_array(owner, "actions")) {
-			if (!text_equal(json_get_string(action, "effect"), effect))
-				continue;
-			if (!(*total)++) {
-				page->format->heading(&page->out, "Refused and warned actions");
-				page->format->begin_table(&page->out, action_columns);
-			}
-			if (!row_fits(page, *rows))
-				continue;
-			add_action(page, json_get_text(owner, "id"), action);
-			(*rows)++;
+	json_for_each(action, activity->actions) {
+		AUTO(strvec) cells = { 0 };
+
+		if (!action_has_effect(action, effect))
+			continue;
+		if (!table->total++) {
+			page->format->heading(&page->out, "Refused and warned actions");
+			page->format->begin_table(&page->out, action_columns);
 		}
+		if (!row_fits(page, table->rows))
+			continue;
+		strvec_pushl(&cells, who, effect_name(effect), NULL);
+		strvec_pushf(&cells, "%.20s %.160s", json_get_text(action, "kind"),
+			     describe_subject(action));
+		strvec_push_owned(&cells, text_one_line(json_get_text(action, "rule"), 40));
+		strvec_push_owned(&cells, text_one_line(json_get_text(action, "reason"), 160));
+		page->format->row(&page->out, action_columns, &cells,
+				  effect == EFFECT_DENY ? TONE_BAD : TONE_WARNING);
+		table->rows++;
+	}
 }
 
 static void add_actions(struct page *page)
 {
-	size_t rows = 0, total = 0;
+	struct action_table table = { 0 };
 
-	add_actions_of(page, "candidates", "deny", &rows, &total);
-	add_actions_of(page, "rounds", "deny", &rows, &total);
-	add_actions_of(page, "candidates", "warn", &rows, &total);
-	add_actions_of(page, "rounds", "warn", &rows, &total);
-	if (total)
+	for (enum effect effect = EFFECT_DENY; effect != EFFECT_ALLOW; effect--) {
+		list_for_each(candidate, &page->run->candidates)
+			add_actions_of(page, &table, candidate->id, &candidate->activity, effect);
+		list_for_each(round, &page->run->rounds)
+			add_actions_of(page, &table, "", &round->activity, effect);
+	}
+	if (table.total)
 		strbuf_addstr(&page->out, page->format->end_table);
-	note_left_out(page, total - rows);
+	note_left_out(page, table.total - table.rows);
 }
 
 static const char *add_line(struct page *page, const char *text, const char *end, bool diff)
@@ -277,17 +258,15 @@ static void add_block(struct page *page, const struct block *block, const char *
 	strbuf_addstr(&page->out, page->format->end_block);
 }
 
-/* What leads from the commit under the key `from` to `owner`'s own. */
-static int add_diff(struct page *page, const struct block *block, json_object *owner,
-		    const char *from, struct error *err)
+/* `to` may be zero, which adds nothing. */
+static int add_diff(struct page *page, const struct block *block, const struct oid *from,
+		    const struct oid *to, struct error *err)
 {
 	AUTO(strbuf) diff = { 0 };
-	struct oid before, after;
 
-	if (!oid_parse(&before, json_get_string(owner, from)) ||
-	    !oid_parse(&after, json_get_string(owner, "commit")) || !room(page))
+	if (oid_is_zero(to) || !room(page))
 		return 0;
-	if (patch_add_readable(&diff, page->repo, &before, &after, block->max, err) < 0)
+	if (patch_add_readable(&diff, page->repo, from, to, block->max, err) < 0)
 		return -1;
 	add_block(page, block, strbuf_str(&diff), diff.len);
 	return 0;
@@ -296,8 +275,8 @@ static int add_diff(struct page *page, const struct block *block, json_object *o
 /* Where the ranking has not shown all of it. */
 static void add_summary(struct page *page)
 {
-	json_object *best = record_accepted(page->record, json_get_string(page->record, "commit"));
-	const char *text = json_get_text(best, "summary");
+	const struct candidate *winner = run_winner(page->run);
+	const char *text = winner && winner->summary ? winner->summary : "";
 	struct block block = { "What the executor says", page->format->block_max / 4,
 			       .open = true };
 
@@ -310,25 +289,24 @@ static int add_result(struct page *page, struct error *err)
 	struct block block = { "From the base to the review branch", page->format->block_max,
 			       .diff = true, .open = true };
 
-	if (!json_get_string(page->record, "commit") || !room(page))
+	if (!run_has_result(page->run) || !room(page))
 		return 0;
 	page->format->heading(&page->out, "The change");
 	add_summary(page);
-	return add_diff(page, &block, page->record, "base", err);
+	return add_diff(page, &block, &page->run->base, &page->run->commit, err);
 }
 
-static int add_candidate(struct page *page, json_object *candidate, struct error *err)
+static int add_candidate(struct page *page, const struct candidate *candidate, struct error *err)
 {
-	const char *id = json_get_text(candidate, "id");
-	const char *output = json_get_text(candidate, "output_tail");
+	const char *id = candidate->id, *output = candidate->output_tail ?: "";
 	AUTO_FREE char *changed = xasprintf("%.20s: what it changed", id);
 	AUTO_FREE char *printed = xasprintf("%.20s: what was printed last", id);
 	size_t max = page->format->block_max / 8;
 
-	if (add_diff(page, &(struct block){ changed, max, .diff = true }, candidate, "parent",
-		     err) < 0)
+	if (add_diff(page, &(struct block){ changed, max, .diff = true }, &candidate->parent,
+		     &candidate->commit, err) < 0)
 		return -1;
-	if (report_is_failure(json_get_string(candidate, "verdict")))
+	if (verdict_is_failure(candidate->outcome.verdict))
 		add_block(page, &(struct block){ .title = printed, .max = max }, output,
 			  strlen(output));
 	return 0;
@@ -337,15 +315,15 @@ static int add_candidate(struct page *page, json_object *candidate, struct error
 /* A lone accepted candidate is the result, which has been shown. */
 static int add_candidates(struct page *page, struct error *err)
 {
-	size_t total = json_length(page->ranking), shown = 0;
+	size_t total = page->ranking.nr, shown = 0;
 	size_t before = page->out.len, after;
 
-	if (total == 1 && json_get_string(page->record, "commit"))
+	if (total == 1 && run_has_result(page->run))
 		return 0;
 	page->format->heading(&page->out, "Candidates");
 	after = page->out.len;
 	for (; shown < total && row_fits(page, shown); shown++)
-		if (add_candidate(page, json_object_array_get_idx(page->ranking, shown), err) < 0)
+		if (add_candidate(page, page->ranking.v[shown], err) < 0)
 			return -1;
 	if (page->out.len == after)
 		strbuf_setlen(&page->out, before);
@@ -356,10 +334,10 @@ static int add_candidates(struct page *page, struct error *err)
 
 static int write_page(struct page *page, struct error *err)
 {
-	const char *task = json_get_text(page->record, "task");
-	AUTO_FREE char *title = report_title(page->record);
+	const char *task = page->run->task ?: "";
+	AUTO_FREE char *title = report_title(page->run);
 
-	page->format->begin(&page->out, json_get_text(page->record, "status"), title);
+	page->format->begin(&page->out, &statuses[page->run->status], title);
 	add_facts(page);
 	if (*task && strcmp(task, title) != 0)
 		add_block(page, &(struct block){ .title = "The whole task", .max = 4 * KIB }, task,
@@ -373,27 +351,28 @@ static int write_page(struct page *page, struct error *err)
 	return 0;
 }
 
-char *report_title(json_object *record)
+char *report_title(const struct run *run)
 {
-	const char *task = json_get_text(record, "task");
+	const char *task = run->task ?: "";
 	AUTO_FREE char *first = NULL;
 
 	task += strspn(task, " \t\r\n");
 	first = xstrndup(task, strcspn(task, "\n"));
-	return text_one_line(*first ? first : json_get_text(record, "id"), 100);
+	return text_one_line(*first ? first : run->id, 100);
 }
 
-int report_render(struct strbuf *out, const char *format, struct repo *repo, json_object *record,
+int report_render(struct strbuf *out, const char *format, struct repo *repo, const struct run *run,
 		  struct error *err)
 {
-	AUTO_PTR(json) ranking = record_ranking(record);
-	struct page page = { .repo = repo, .record = record, .ranking = ranking };
+	struct page page = { .repo = repo, .run = run };
 	int result;
 
 	page.format = text_equal(format, report_html.name) ? &report_html : &report_markdown;
 	if (!text_equal(format, page.format->name))
 		return error_usage(err, "'%s' is not a report format; use md or html", format);
+	rank_candidates(&page.ranking, run, 0);
 	result = write_page(&page, err);
+	candidates_release(&page.ranking);
 	strbuf_add(out, strbuf_str(&page.out), page.out.len);
 	strbuf_release(&page.out);
 	return result;

@@ -2,6 +2,7 @@
 #ifndef OUTPUT_REPORT_H
 #define OUTPUT_REPORT_H
 
+#include "git-agent/model/run.h"
 #include "worktree/repo/repo.h"
 
 /*
@@ -10,18 +11,18 @@
  * error. Either is cut to a bounded size, and no text in the record can act in it.
  */
 MUST_USE int report_render(struct strbuf *out, const char *format, struct repo *repo,
-			   json_object *record, struct error *err);
+			   const struct run *run, struct error *err);
 
 /* The first line of the task, inert and short. The caller frees it. */
-ALLOCATES char *report_title(json_object *record);
+ALLOCATES char *report_title(const struct run *run);
 
 /*
  * The record as JSON, with these keys beside its own: summary, files_modified,
- * errors, unified_diff and commands_executed. The record is not changed.
+ * errors, unified_diff and commands_executed.
  */
-MUST_USE int report_json(json_object **out, struct repo *repo, json_object *record,
+MUST_USE int report_json(json_object **out, struct repo *repo, const struct run *run,
 			 struct error *err);
-MUST_USE int report_write_file(const char *path, struct repo *repo, json_object *record,
+MUST_USE int report_write_file(const char *path, struct repo *repo, const struct run *run,
 			       struct error *err);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef OUTPUT_SUMMARY_H
 #define OUTPUT_SUMMARY_H
 
+#include "git-agent/model/run.h"
 #include "worktree/repo/repo.h"
 
 /*
@@ -9,16 +10,13 @@
  * there were several candidates, a diffstat, the branch and the command to
  * type next. It starts no process.
  */
-void summary_print(FILE *out, struct repo *repo, json_object *record, bool color);
+void summary_print(FILE *out, struct repo *repo, const struct run *run, bool color);
 
 /* The same for `show`, with the task and every candidate. */
-void summary_print_all(FILE *out, struct repo *repo, json_object *record, bool color);
+void summary_print_all(FILE *out, struct repo *repo, const struct run *run, bool color);
 
 /* One candidate in full. */
-void summary_print_candidate(FILE *out, struct repo *repo, json_object *record,
-			     json_object *candidate, bool color);
-
-/* The colour of a status or a verdict. */
-const char *summary_color(const char *word);
+void summary_print_candidate(FILE *out, struct repo *repo, const struct run *run,
+			     const struct candidate *candidate, bool color);
 
 #endif

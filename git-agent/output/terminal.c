@@ -34,6 +34,17 @@ bool color_wanted(struct repo *repo, int fd)
 	return isatty(fd) || (fd == STDOUT_FILENO && getenv("GIT_PAGER_IN_USE"));
 }
 
+const char *color_of_tone(enum tone tone)
+{
+	static const char *const colors[] = {
+		[TONE_PLAIN] = COLOR_DIM,  [TONE_ACTIVE] = COLOR_CYAN,
+		[TONE_GOOD] = COLOR_GREEN, [TONE_WARNING] = COLOR_YELLOW,
+		[TONE_BAD] = COLOR_RED,
+	};
+
+	return colors[tone];
+}
+
 void color_print(FILE *out, const char *code, const char *format, ...)
 {
 	AUTO_FREE char *text = NULL;

@@ -2,6 +2,7 @@
 #ifndef OUTPUT_TERMINAL_H
 #define OUTPUT_TERMINAL_H
 
+#include "git-agent/model/verdict.h"
 #include "worktree/repo/repo.h"
 
 #define COLOR_BOLD "\033[1m"
@@ -17,6 +18,8 @@
  * TERM. It starts no process. Ask before pager_start().
  */
 bool color_wanted(struct repo *repo, int fd);
+
+const char *color_of_tone(enum tone tone);
 
 /* Prints inert text, in the colour `code` unless that is NULL. */
 void color_print(FILE *out, const char *code, const char *format, ...) PRINTF(3, 4);

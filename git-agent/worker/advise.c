@@ -1,16 +1,12 @@
 /* The jobs that are one role looking at one commit. */
-#include "git-agent/worker/worker.h"
+#include "git-agent/worker/kinds.h"
 
 static int consult(struct role_result *out, struct worker *worker, struct role_call *call,
 		   struct error *err)
 {
-	struct oid commit;
-
 	if (!call->def)
 		call->def = worker->settings->roles[call->kind].v;
-	if (worker_oid(&commit, worker, "commit", err) < 0)
-		return -1;
-	return worker_visit(out, worker, call, &commit, role_name(call->kind), err);
+	return worker_visit(out, worker, call, &worker->job->commit, role_name(call->kind), err);
 }
 
 int work_strategist(struct worker *worker, struct error *err)
@@ -20,7 +16,7 @@ int work_strategist(struct worker *worker, struct error *err)
 	if (consult(&role, worker, &(struct role_call){ .kind = ROLE_STRATEGIST }, err) < 0)
 		return -1;
 	if (!worker_role_failed(worker, &role))
-		json_share(worker->result, "output", role.output);
+		worker->result.output = steal(role.output);
 	return 0;
 }
 
@@ -36,7 +32,8 @@ int work_goal_evaluator(struct worker *worker, struct error *err)
 	if (role.end != ROLE_EXITED && worker_role_failed(worker, &role))
 		return 0;
 	by_default = !call.def->file_arguments && !call.def->agent;
-	json_set_bool(json_set(worker->result, "output", json_object_new_object()), "goal_reached",
+	worker->result.output = json_object_new_object();
+	json_set_bool(worker->result.output, "goal_reached",
 		      !role.exit && json_get_bool(role.output, "goal_reached", by_default));
 	return 0;
 }
@@ -44,18 +41,15 @@ int work_goal_evaluator(struct worker *worker, struct error *err)
 int work_shell(struct worker *worker, struct error *err)
 {
 	const struct role_def *executor = worker->settings->roles[ROLE_EXECUTOR].v;
-	AUTO(strvec) argv = { 0 };
 	AUTO(role_result) role = { 0 };
-	struct role_def def = { 0 };
+	struct role_def def = { .argv = worker->job->argv };
 	struct role_call call = { .kind = ROLE_EXECUTOR, .def = &def, .terminal = true };
 
-	json_get_strings(&argv, worker->job, "argv");
-	def.argv = argv;
 	if (executor)
 		def.network = executor->network;
 	if (consult(&role, worker, &call, err) < 0)
 		return -1;
-	json_set_int(worker->result, "exit", role.exit);
+	worker->result.exit = role.exit;
 	if (role.end == ROLE_LIMIT)
 		worker_role_failed(worker, &role);
 	return 0;

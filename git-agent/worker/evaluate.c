@@ -1,8 +1,8 @@
 /* The job that judges a commit. */
 #include <math.h>
 
-#include "git-agent/engine/decide.h"
-#include "git-agent/worker/worker.h"
+#include "git-agent/worker/kinds.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 #include "roles/protocol.h"
 #include "worktree/repo/change.h"
@@ -13,45 +13,41 @@
 
 /* A commit under evaluation. */
 struct subject {
-	struct oid commit, parent;
+	struct oid commit;
 	json_object *input;
 	struct patch patch;
-	double *samples;
-	size_t samples_nr;
+	struct series scores;
 };
 
 static void subject_release(struct subject *subject)
 {
 	json_object_put(subject->input);
 	patch_release(&subject->patch);
-	free(subject->samples);
+	free(subject->scores.v);
 }
 
-static int subject_open(struct subject *subject, struct worker *worker, const char *key,
+static int subject_open(struct subject *subject, struct worker *worker, const struct oid *commit,
 			struct error *err)
 {
 	int fd;
 
-	if (cache_open_unnamed(&fd, err) < 0 ||
-	    worker_oid(&subject->commit, worker, key, err) < 0 ||
-	    worker_oid(&subject->parent, worker, "parent", err) < 0)
+	subject->commit = *commit;
+	subject->input = json_copy(worker->job->input);
+	json_set_string(subject->input, "candidate_commit", OID_HEX(commit));
+	if (cache_open_unnamed(&fd, err) < 0)
 		return -1;
-	subject->input = json_copy(json_get(worker->job, "input"));
-	json_set_string(subject->input, "candidate_commit", OID_HEX(&subject->commit));
-	return patch_begin(&subject->patch, fd, worker->place->repo, &subject->parent,
-			   &subject->commit, err);
+	return patch_begin(&subject->patch, fd, worker->place->repo, &worker->job->parent, commit,
+			   err);
 }
 
-static void note_metrics(json_object *result, json_object *metrics)
+static void note_metrics(struct result *result, json_object *metrics)
 {
-	json_object *all = json_get_object(result, "metrics");
-
 	if (!metrics || strlen(json_compact(metrics)) > METRICS_MAX)
 		return;
-	if (!all)
-		all = json_set(result, "metrics", json_object_new_object());
+	if (!result->metrics)
+		result->metrics = json_object_new_object();
 	json_object_object_foreach(metrics, name, value)
-		json_share(all, name, value);
+		json_share(result->metrics, name, value);
 }
 
 /* Takes one evaluator's word into the result; false if it is not a pass. */
@@ -65,13 +61,13 @@ static bool weigh(struct worker *worker, const struct role_def *def, const struc
 	if (role->end != ROLE_EXITED && worker_role_failed(worker, role))
 		return false;
 	worker_keep_tail(worker, role);
-	json_set_bool(worker->result, "killed", role_was_killed(role));
-	note_metrics(worker->result, json_get_object(role->output, "metrics"));
+	worker->result.killed = role_was_killed(role);
+	note_metrics(&worker->result, json_get_object(role->output, "metrics"));
 	if (objection)
-		give_verdict(worker->result, "failed-gate", "%s%s%s", objection, *said ? ": " : "",
-			     said);
+		outcome_set(&worker->result.outcome, VERDICT_FAILED_GATE, "%s%s%s", objection,
+			    *said ? ": " : "", said);
 	else if (*said)
-		json_set_string(worker->result, "reason", said);
+		text_replace(&worker->result.outcome.reason, said);
 	return !objection;
 }
 
@@ -83,11 +79,12 @@ static int commit_for(struct oid *out, struct worker *worker, const struct subje
 	struct oid tree;
 
 	*out = subject->commit;
-	if (!def->agent || oid_equal(&subject->parent, &subject->commit))
+	if (!def->agent || oid_equal(&worker->job->parent, &subject->commit))
 		return 0;
 	if (repo_tree_of(&tree, repo, &subject->commit, err) < 0)
 		return -1;
-	return repo_commit(out, repo, &tree, &subject->parent, 1, "The change under review\n", err);
+	return repo_commit(out, repo, &tree, &worker->job->parent, 1, "The change under review\n",
+			   err);
 }
 
 /*
@@ -98,7 +95,7 @@ static int commit_for(struct oid *out, struct worker *worker, const struct subje
 static void take_score(double *score, struct worker *worker, size_t index,
 		       const struct role_def *def, const struct role_result *role)
 {
-	const char *pinned = json_get_string(worker->job, "scorer");
+	const char *pinned = worker->job->scorer;
 	bool prints =
 		worker->settings->search.goal != GOAL_NONE && !def->agent && !def->file_arguments;
 	const struct {
@@ -116,7 +113,7 @@ static void take_score(double *score, struct worker *worker, size_t index,
 		if (isnan(given[i].score) || (pinned && strcmp(pinned, scorer) != 0))
 			continue;
 		*score = given[i].score;
-		json_set_string(worker->result, "scorer", scorer);
+		text_replace(&worker->result.scorer, scorer);
 	}
 }
 
@@ -125,6 +122,7 @@ static int run_chain(double *score, struct worker *worker, struct subject *subje
 		     const char *label, struct error *err)
 {
 	const struct role_list *chain = &worker->settings->roles[ROLE_EVALUATOR];
+
 	for (size_t i = 0; i < chain->nr; i++) {
 		struct role_call call = {
 			.kind = ROLE_EVALUATOR,
@@ -147,36 +145,33 @@ static int run_chain(double *score, struct worker *worker, struct subject *subje
 	return 0;
 }
 
-static bool has_failed(const struct worker *worker)
-{
-	return json_get(worker->result, "verdict") != NULL;
-}
-
 static void fail_unscored(struct worker *worker)
 {
-	const char *pinned = json_get_string(worker->job, "scorer");
-	AUTO_FREE char *last = text_last_line(json_get_text(worker->result, "output_tail"));
+	const char *pinned = worker->job->scorer;
+	AUTO_FREE char *last = text_last_line(worker->result.output_tail ?: "");
 	AUTO_FREE char *shown = text_one_line(last, 60);
 
-	give_verdict(worker->result, "role-error",
-		     "there is no score: the %s must give a finite number; the last line was '%s'",
-		     pinned ? pinned : "evaluator's 'fitness' or last line of stdout", shown);
+	worker->result.unscored = true;
+	outcome_set(&worker->result.outcome, VERDICT_ROLE_ERROR,
+		    "there is no score: the %s must give a finite number; the last line was '%s'",
+		    pinned ? pinned : "evaluator's 'fitness' or last line of stdout", shown);
 }
 
 static int measure(struct worker *worker, struct subject *subject, const char *label,
 		   struct error *err)
 {
-	const struct search *search = &worker->settings->search;
+	const struct search_settings *search = &worker->settings->search;
 	AUTO_FREE char *prefix =
-		label ? xasprintf("%s-%zu-", label, subject->samples_nr + 1) : xstrdup("");
+		label ? xasprintf("%s-%zu-", label, subject->scores.nr + 1) : xstrdup("");
 	double score = NAN;
 
 	if (run_chain(&score, worker, subject, prefix, err) < 0)
 		return -1;
-	if (!has_failed(worker) && isnan(score) && search->goal != GOAL_NONE && !search->evolution)
+	if (!worker_has_failed(worker) && isnan(score) && search->goal != GOAL_NONE &&
+	    !search->evolution)
 		fail_unscored(worker);
-	if (!has_failed(worker))
-		*ARRAY_APPEND(subject->samples, subject->samples_nr) = score;
+	if (!worker_has_failed(worker))
+		*ARRAY_APPEND(subject->scores.v, subject->scores.nr) = score;
 	return 0;
 }
 
@@ -184,46 +179,38 @@ static int measure_rival(struct worker *worker, struct subject *rival, struct er
 {
 	if (measure(worker, rival, "best", err) < 0)
 		return -1;
-	if (has_failed(worker) && !worker->stop)
-		give_verdict(worker->result, "no-gain",
-			     "the current best could not be measured again: %s",
-			     json_get_text(worker->result, "reason"));
+	if (worker_has_failed(worker) && !worker_was_stopped(worker))
+		outcome_set(&worker->result.outcome, VERDICT_NO_GAIN,
+			    "the current best could not be measured again: %s",
+			    outcome_reason(&worker->result.outcome));
 	return 0;
-}
-
-static void note_samples(json_object *samples, const char *key, const struct subject *subject)
-{
-	json_object *list = json_set(samples, key, json_object_new_array());
-
-	for (size_t i = 0; i < subject->samples_nr; i++)
-		json_append(list, json_new_number(subject->samples[i]));
 }
 
 int work_evaluate(struct worker *worker, struct error *err)
 {
-	int64_t repeat = json_get_int(worker->job, "repeat", 1);
-	bool rivalled = json_get(worker->job, "rival") != NULL;
-	const char *label = rivalled || repeat > 1 ? "sample" : NULL;
+	const struct job *job = worker->job;
+	bool rivalled = !oid_is_zero(&job->rival);
+	const char *label = rivalled || job->repeat > 1 ? "sample" : NULL;
 	AUTO(subject) subject = { .patch = PATCH_INIT };
 	AUTO(subject) rival = { .patch = PATCH_INIT };
+	double began = clock_now();
+	int turn = 0;
 
-	if (subject_open(&subject, worker, "commit", err) < 0 ||
-	    (rivalled && subject_open(&rival, worker, "rival", err) < 0))
+	assert(job->repeat > 0);
+	if (subject_open(&subject, worker, &job->commit, err) < 0 ||
+	    (rivalled && subject_open(&rival, worker, &job->rival, err) < 0))
 		return -1;
 	/* In the order ABBA ABBA, so that a drifting machine favours neither. */
-	for (int64_t turn = 0; turn < repeat * (1 + rivalled) && !has_failed(worker); turn++)
+	for (; turn < job->repeat * (1 + rivalled) && !worker_has_failed(worker); turn++)
 		if ((rivalled && (turn + 1) & 2 ? measure_rival(worker, &rival, err)
 						: measure(worker, &subject, label, err)) < 0)
 			return -1;
-	if (!has_failed(worker))
-		json_set_number(worker->result, "score",
-				decide_mean(subject.samples, subject.samples_nr));
+	worker->result.seconds = (clock_now() - began - worker->preparing) / turn;
+	if (!worker_has_failed(worker))
+		worker->result.score = series_mean(&subject.scores);
 	if (label) {
-		json_object *samples =
-			json_set(worker->result, "samples", json_object_new_object());
-
-		note_samples(samples, "candidate", &subject);
-		note_samples(samples, "best", &rival);
+		worker->result.samples = (struct samples){ subject.scores, rival.scores };
+		subject.scores = rival.scores = (struct series){ 0 };
 	}
 	return 0;
 }

@@ -28,16 +28,11 @@ static char *digest(const char *salt, const char *data, size_t len)
 	return xstrdup(OID_HEX(&id));
 }
 
-json_object *fingerprints_take(json_object *record)
+json_object *fingerprints_take(const struct secrets *secrets, const char *salt)
 {
 	json_object *all = json_object_new_array();
-	const char *salt = json_get_text(record, "id");
-	AUTO(secrets) secrets = { 0 };
-	AUTO(strvec) names = { 0 };
 
-	json_get_strings(&names, record, "config.host.env");
-	secrets_add_variables(&secrets, &names);
-	strvec_for_each(value, &secrets.values) {
+	strvec_for_each(value, &secrets->values) {
 		json_object *one = json_append(all, json_object_new_object());
 		AUTO_FREE char *hex = digest(salt, value, strlen(value));
 		uint32_t hash = 0;
@@ -106,7 +101,6 @@ int fingerprints_search(struct secrets *found, json_object *fingerprints, struct
 			const struct oid *parent, const struct oid *tree, struct error *err)
 {
 	AUTO(changes) changes = { 0 };
-
 	struct search_for search = { found, fingerprints };
 	int64_t longest = 0;
 

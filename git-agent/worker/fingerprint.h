@@ -8,11 +8,8 @@
 
 #include "worktree/repo/change.h"
 
-/*
- * Gives the caller an array, for the secret variables among the record's
- * config.host.env.
- */
-json_object *fingerprints_take(json_object *record);
+/* Gives the caller an array with a fingerprint of each secret. */
+json_object *fingerprints_take(const struct secrets *secrets, const char *salt);
 
 /* Adds those of the secrets that occur in `data`. */
 void fingerprints_find(struct secrets *found, json_object *fingerprints, const char *data,

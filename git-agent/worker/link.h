@@ -1,14 +1,31 @@
-/* A worker's line to its coordinator. */
+/*
+ * A worker's connection to its coordinator. Messages are JSON objects with one key, one
+ * a line. A worker sends these, the result last:
+ *
+ *	{"phase": "preparing"}	what it does while no role runs
+ *	{"placed": {"node", "job", "backend", "worktree"}}
+ *	{"started": {"role", "name", "gateway", "timeout"}}
+ *	{"printed": TEXT}
+ *	{"spent": USAGE}
+ *	{"ended": {"exit", "seconds", "usage", "agent", "failed", "log", "input",
+ *		   "output", "actions"}}
+ *	{"result": RESULT}	see model/job.h
+ *
+ * The coordinator may send {"stop": RESULT} at any time, with the verdict to give. It
+ * sends {"done": true} once it has journalled the result. Only then does a worker remove
+ * its worktree, so one whose coordinator has died leaves its work for recovery.
+ */
 #ifndef WORKER_LINK_H
 #define WORKER_LINK_H
 
 #include "lib/channel.h"
+#include "worktree/repo/oid.h"
 
 struct link {
 	struct channel in;
 	int out;
 	/* Where the coordinator has another repository: sends it a commit's objects. */
-	int (*hand_over)(struct link *link, const char *commit, struct error *err);
+	int (*hand_over)(struct link *link, const struct oid *commit, struct error *err);
 
 	struct strbuf backlog; /* messages that wait for the coordinator to read */
 	size_t sent;	       /* of those */

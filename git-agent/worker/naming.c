@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "git-agent/ledger/record.h"
+#include "git-agent/model/names.h"
 #include "lib/mention.h"
 #include "lib/text.h"
 

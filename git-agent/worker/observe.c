@@ -1,7 +1,7 @@
 /* The job that gathers what the manifest's `observe` names. A source that fails says so. */
 #include <sys/param.h>
 
-#include "git-agent/worker/worker.h"
+#include "git-agent/worker/kinds.h"
 #include "lib/http.h"
 #include "lib/text.h"
 
@@ -23,11 +23,8 @@ static int look(struct role_result *out, struct worker *worker, const char *comm
 	AUTO_FREE char *shell = xstrdup(command);
 	struct role_def def = { .shell = shell };
 	struct role_call call = { .kind = ROLE_OBSERVER, .def = &def };
-	struct oid commit;
 
-	if (worker_oid(&commit, worker, "commit", err) < 0)
-		return -1;
-	return worker_visit(out, worker, &call, &commit, name, err);
+	return worker_visit(out, worker, &call, &worker->job->commit, name, err);
 }
 
 static int observe_shell(json_object *entry, struct worker *worker, const char *command,
@@ -117,7 +114,7 @@ static void observe_http(json_object *entry, json_object *source)
 
 int work_observe(struct worker *worker, struct error *err)
 {
-	json_object *output = json_set(worker->result, "output", json_object_new_object());
+	json_object *output = worker->result.output = json_object_new_object();
 	json_object *entries = json_set(output, "sources", json_object_new_array());
 
 	json_for_each(source, worker->settings->observe) {
@@ -128,7 +125,7 @@ int work_observe(struct worker *worker, struct error *err)
 		if ((shell && observe_shell(entry, worker, shell, json_length(entries), err) < 0) ||
 		    (file && observe_file(entry, worker, file, json_length(entries), err) < 0))
 			return -1;
-		if (!shell && !file && !worker->stop)
+		if (!shell && !file && !worker_was_stopped(worker))
 			observe_http(entry, source);
 	}
 	return 0;

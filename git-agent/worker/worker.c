@@ -1,7 +1,8 @@
-#include "git-agent/worker/worker.h"
+#include "git-agent/worker/kinds.h"
 
 #include <poll.h>
 
+#include "lib/clock.h"
 #include "lib/text.h"
 
 #define TAIL_MAX (2 * KIB)
@@ -9,31 +10,25 @@
 /* Past this, live output is dropped until the coordinator reads again. The log keeps it. */
 #define BACKLOG_MAX (32 * MIB)
 
-int worker_oid(struct oid *out, const struct worker *worker, const char *key, struct error *err)
-{
-	if (!oid_parse(out, json_get_string(worker->job, key)))
-		return error_set(err, "the job has no '%s'", key);
-	return 0;
-}
-
 /* Until the result is sent, a coordinator has nothing to say but stop. */
 static bool told_to_stop(struct worker *worker)
 {
 	struct channel *in = worker->link ? &worker->link->in : NULL;
 	AUTO_PTR(json) message = NULL;
+	AUTO(result) asked = { 0 };
 	AUTO(error) err = { 0 };
 
-	if (worker->stop || !in)
-		return worker->stop != NULL;
+	if (worker_was_stopped(worker) || !in)
+		return worker_was_stopped(worker);
 	if (in->fd >= 0 && in->start == in->pending.len &&
 	    poll(&(struct pollfd){ in->fd, POLLIN, 0 }, 1, 0) <= 0)
 		return false;
-	if (!channel_receive(&message, in, &err))
-		worker->stop = json_object_get(json_get_object(message, "stop"));
-	if (!worker->stop) {
-		worker->stop = json_object_new_object();
-		give_verdict(worker->stop, "interrupted", "the coordinator is gone");
+	if (channel_receive(&message, in, &err) < 0 || !json_get(message, "stop")) {
+		outcome_set(&worker->stop, VERDICT_INTERRUPTED, "the coordinator is gone");
+		return true;
 	}
+	result_from_json(&asked, json_get(message, "stop"));
+	outcome_copy(&worker->stop, &asked.outcome);
 	return true;
 }
 
@@ -79,7 +74,6 @@ static const char *on_tick(void *data)
 static void on_spent(void *data, const struct usage *more)
 {
 	struct worker *worker = data;
-
 	const struct tally *tally = &worker->place->limits.tally;
 
 	usage_add(&worker->usage, more);
@@ -125,9 +119,9 @@ static void complete_call(struct role_call *call, struct worker *worker)
 	call->limits = &worker->place->limits;
 	call->secrets = &worker->secrets;
 	call->limit = budget_left(worker);
-	call->run_id = json_get_text(worker->job, "run");
-	call->round = (int)json_get_int(worker->job, "round", 0);
-	call->candidate = (int)json_get_int(worker->job, "candidate", 0);
+	call->run_id = worker->job->run;
+	call->round = worker->job->round;
+	call->candidate = worker->job->candidate;
 	call->foreign_config = call->def->file_arguments ? worker->settings->foreign : NULL;
 	call->monitor = (struct role_monitor){ on_printed, on_spent, on_tick, worker,
 					       worker->link ? worker->link->in.fd : -1 };
@@ -137,9 +131,9 @@ static void complete_call(struct role_call *call, struct worker *worker)
 		call->round = call->candidate = 0;
 		return;
 	}
-	call->observation = json_get(worker->job, "observation");
+	call->observation = worker->job->observation;
 	if (!call->input)
-		call->input = json_get(worker->job, "input");
+		call->input = worker->job->input;
 }
 
 static void report_start(struct worker *worker, const struct role_call *call, const char *name)
@@ -214,26 +208,25 @@ void worker_keep_tail(struct worker *worker, const struct role_result *role)
 {
 	const char *log = role->answered ? "" : strbuf_str(&role->log);
 
-	json_set_string(worker->result, "output_tail", text_tail(log, TAIL_MAX));
+	text_replace(&worker->result.output_tail, text_tail(log, TAIL_MAX));
 }
 
 bool worker_role_failed(struct worker *worker, const struct role_result *role)
 {
-	static const char *const verdicts[] = {
-		[ROLE_EXITED] = "role-error",	[ROLE_BROKEN] = "role-error",
-		[ROLE_TIMEOUT] = "timeout",	[ROLE_LIMIT] = "limit",
-		[ROLE_STOPPED] = "interrupted",
+	static const enum verdict verdict_of[] = {
+		[ROLE_EXITED] = VERDICT_ROLE_ERROR,   [ROLE_BROKEN] = VERDICT_ROLE_ERROR,
+		[ROLE_TIMEOUT] = VERDICT_TIMEOUT,     [ROLE_LIMIT] = VERDICT_LIMIT,
+		[ROLE_STOPPED] = VERDICT_INTERRUPTED,
 	};
 
 	if (role->end == ROLE_PASSED)
 		return false;
 	worker_keep_tail(worker, role);
-	json_set_bool(worker->result, "missing", role->exit == EXIT_NOT_FOUND);
+	worker->result.missing = role->exit == EXIT_NOT_FOUND;
 	if (role->end == ROLE_STOPPED && told_to_stop(worker))
-		give_verdict(worker->result, json_get_text(worker->stop, "verdict"), "%s",
-			     json_get_text(worker->stop, "reason"));
+		outcome_copy(&worker->result.outcome, &worker->stop);
 	else
-		give_verdict(worker->result, verdicts[role->end], "%s", role->reason);
+		outcome_set(&worker->result.outcome, verdict_of[role->end], "%s", role->reason);
 	return true;
 }
 
@@ -258,7 +251,8 @@ static int run_setup(struct worktree *worktree, void *data, struct error *err)
 			 text_tail(strbuf_str(&setup.log), TAIL_MAX));
 }
 
-/* What a set-up is given shapes its output as its command does; but a secret only opens doors. */
+/* A set-up runs again when its command, its hosts or a variable changes, unless that is a secret.
+ */
 static char *setup_key(const struct settings *settings)
 {
 	const struct role_def *setup = settings->roles[ROLE_SETUP].v;
@@ -273,8 +267,8 @@ static char *setup_key(const struct settings *settings)
 	return xstrdup(json_compact(key));
 }
 
-/* What it read of this machine may be in its output, where a run without the grant would find it.
- */
+/* What a set-up was allowed to read may be in its output, which a run without that grant must not
+ * get. */
 static char *setup_grants(const struct role_config *config)
 {
 	AUTO_PTR(json) grants = json_object_new_array();
@@ -288,17 +282,18 @@ static char *setup_grants(const struct role_config *config)
 static int open_snapshot(struct worker *worker, struct error *err)
 {
 	struct snapshot_spec spec = {
+		.base = worker->job->base,
 		.backend = worker->place->backend,
 		.driver = worker->place->driver,
-		.modules = worker->place->modules ? &worker->place->modules->commits : NULL,
+		.modules = worker->place->on_cluster ? &worker->place->modules.commits : NULL,
 		.setup_inputs = &worker->settings->setup_inputs,
 		.run_setup = run_setup,
 		.data = worker,
 	};
+	double began = clock_now();
 	int result;
 
-	if (worker_oid(&spec.base, worker, "base", err) < 0 ||
-	    policy_compile(&worker->policy, &worker->settings->config.policy, NULL, err) < 0)
+	if (policy_compile(&worker->policy, &worker->settings->config.policy, NULL, err) < 0)
 		return -1;
 	spec.policy = worker->policy;
 	if (worker->settings->roles[ROLE_SETUP].nr) {
@@ -308,6 +303,7 @@ static int open_snapshot(struct worker *worker, struct error *err)
 	process_linger(false);
 	result = snapshot_open(&worker->snapshot, worker->place->repo, &spec, err);
 	process_linger(true);
+	worker->preparing += clock_now() - began;
 	return result;
 }
 
@@ -315,25 +311,28 @@ int worker_open_worktree(struct worktree **out, struct worker *worker,
 			 const struct worktree_spec *spec, struct error *err)
 {
 	if (!worker->snapshot && open_snapshot(worker, err) < 0) {
-		json_set_bool(worker->result, "fatal", true);
+		worker->result.fatal = true;
 		return -1;
 	}
 	return worktree_open(out, worker->snapshot, spec, err);
 }
 
-/* A score may be a time, which neither our tidying up nor a wait for git's objects may be part of.
- */
+/* A score may be a time, so removing worktrees and packing objects must not happen while it is
+ * taken. */
 static int quieten(struct worker *worker, struct error *err)
 {
-	const struct search *search = &worker->settings->search;
+	const struct search_settings *search = &worker->settings->search;
+	double began;
 	int result;
 
 	snapshot_settle(worker->snapshot);
 	if (search->goal == GOAL_NONE || search->parallel_scoring)
 		return 0;
+	began = clock_now();
 	process_linger(false);
 	result = snapshot_pack_history(worker->snapshot, err);
 	process_linger(true);
+	worker->preparing += clock_now() - began;
 	return result;
 }
 
@@ -359,36 +358,35 @@ int worker_visit(struct role_result *out, struct worker *worker, struct role_cal
 
 static int work(struct worker *worker, struct error *err)
 {
-	static const struct {
-		const char *name;
-		int (*work)(struct worker *worker, struct error *err);
-	} kinds[] = {
-		{ "propose", work_propose },	   { "salvage", work_salvage },
-		{ "evaluate", work_evaluate },	   { "observe", work_observe },
-		{ "strategist", work_strategist }, { "goal_evaluator", work_goal_evaluator },
-		{ "shell", work_shell },
+	static int (*const kinds[JOB_UNKNOWN])(struct worker * worker, struct error * err) = {
+		[JOB_PROPOSE] = work_propose,	    [JOB_SALVAGE] = work_salvage,
+		[JOB_EVALUATE] = work_evaluate,	    [JOB_OBSERVE] = work_observe,
+		[JOB_STRATEGIST] = work_strategist, [JOB_GOAL_EVALUATOR] = work_goal_evaluator,
+		[JOB_SHELL] = work_shell,
 	};
-	const char *kind = json_get_text(worker->job, "kind");
+
+	assert(worker->job->kind < JOB_UNKNOWN);
 
 	worker->others_before = spent_by_others(worker);
 	secrets_add_variables(&worker->secrets, &worker->settings->config.host_env);
 	strvec_for_each(secret, &worker->settings->secrets)
 		secrets_add(&worker->secrets, secret);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (!strcmp(kinds[i].name, kind))
-			return kinds[i].work(worker, err);
-	return error_set(err, "'%s' is no kind of job", kind);
+	if (kinds[worker->job->kind](worker, err) < 0)
+		return -1;
+	if (!worker_has_failed(worker))
+		worker->result.outcome.verdict = VERDICT_PASSED;
+	return 0;
 }
 
-static struct worker worker_new(const struct workplace *place, json_object *job, struct link *link)
+static struct worker worker_new(const struct workplace *place, const struct job *job,
+				struct link *link)
 {
 	return (struct worker){
 		.place = place,
 		.settings = place->settings,
 		.job = job,
-		.result = json_object_new_object(),
 		.link = link,
-		.usage = usage_from_json(json_get(job, "usage")),
+		.usage = job->usage,
 	};
 }
 
@@ -400,8 +398,8 @@ static void worker_release(struct worker *worker)
 	free(worker->setup_key);
 	free(worker->setup_grants);
 	secrets_release(&worker->secrets);
-	json_object_put(worker->stop);
-	json_object_put(worker->result);
+	outcome_release(&worker->stop);
+	result_release(&worker->result);
 }
 
 static bool result_is_safe(struct link *link)
@@ -417,29 +415,34 @@ static bool result_is_safe(struct link *link)
 	}
 }
 
-int worker_serve(const struct workplace *place, json_object *job, struct link *link)
+int worker_serve(const struct workplace *place, struct job *job, struct link *link)
 {
 	AUTO(worker) worker = worker_new(place, job, link);
 	AUTO(error) err = { 0 };
+	json_object *answer;
 
 	/* Being stopped during the set-up is no fault of the set-up's. */
-	if (work(&worker, &err) < 0 && !(worker.stop && json_get(worker.result, "verdict")))
-		json_set_string(worker.result, "error", err.message);
-	secrets_strike_json(&worker.secrets, worker.result);
-	link_send(link, "result", json_object_get(worker.result));
+	if (work(&worker, &err) < 0 && !(worker_was_stopped(&worker) && worker_has_failed(&worker)))
+		result_set_error(&worker.result, err.message);
+	answer = result_to_json(&worker.result);
+	secrets_strike_json(&worker.secrets, answer);
+	/* A short password could be part of our own word. */
+	json_set_string(answer, "verdict", verdicts[worker.result.outcome.verdict].name);
+	link_send(link, "result", answer);
 	/* No recovery reaches another machine, so nothing is left there for it. */
 	if (!worker.kept || (!link->hand_over && !result_is_safe(link)))
 		return 0;
 	return worktree_remove(worker.kept, &err) < 0;
 }
 
-int worker_do(json_object **result, const struct workplace *place, json_object *job,
+int worker_do(struct result *out, const struct workplace *place, const struct job *job,
 	      struct error *err)
 {
 	AUTO(worker) worker = worker_new(place, job, NULL);
 
 	if (work(&worker, err) < 0)
 		return -1;
-	*result = json_object_get(worker.result);
+	*out = worker.result;
+	worker.result = (struct result){ 0 };
 	return 0;
 }

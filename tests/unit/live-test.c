@@ -17,7 +17,7 @@
 struct fixture {
 	char folder[32];
 	struct repo *repo;
-	json_object *record;
+	struct run *run;
 	struct live *live;
 	struct error err;
 };
@@ -46,17 +46,12 @@ static void open_repository(struct fixture *fixture, struct oid *base)
 static int begin(void **state)
 {
 	struct fixture *fixture = *state = xcalloc(1, sizeof(*fixture));
-	AUTO_FREE char *id = run_id_new();
 	struct oid base;
 
-	*fixture = (struct fixture){ "/tmp/live-test.XXXXXX", .record = json_object_new_object() };
+	*fixture = (struct fixture){ "/tmp/live-test.XXXXXX" };
 	open_repository(fixture, &base);
-	json_set_int(fixture->record, "format", LEDGER_FORMAT);
-	json_set_string(fixture->record, "id", id);
-	json_set_string(fixture->record, "status", "running");
-	json_set_string(fixture->record, "base", OID_HEX(&base));
-	json_set(fixture->record, "candidates", json_object_new_array());
-	return live_begin(&fixture->live, fixture->repo, fixture->record, &fixture->err);
+	fixture->run = run_new(&base);
+	return live_begin(&fixture->live, fixture->repo, fixture->run, &fixture->err);
 }
 
 static int end(void **state)
@@ -64,29 +59,32 @@ static int end(void **state)
 	AUTO_FREE struct fixture *fixture = *state;
 
 	live_free(fixture->live);
-	json_object_put(fixture->record);
+	run_free(fixture->run);
 	repo_free(fixture->repo);
 	return !error_ignore(tree_remove(AT_FDCWD, fixture->folder, &fixture->err), &fixture->err);
 }
 
-static json_object *add_candidate(struct fixture *fixture, int round, const char *verdict)
+static struct candidate *add_candidate(struct fixture *fixture, int round, enum verdict verdict)
 {
-	json_object *candidate =
-		json_append(json_get(fixture->record, "candidates"), json_object_new_object());
+	struct candidate *candidate = run_add_candidate(fixture->run, round, 1);
 
-	json_set_stringf(candidate, "id", "%d.1", round);
-	json_set_int(candidate, "round", round);
-	json_share(candidate, "parent", json_get(fixture->record, "base"));
-	json_set_string(candidate, "verdict", verdict);
-	json_set_stringf(candidate, "reason", "%08000d", round);
+	outcome_set(&candidate->outcome, verdict, "%08000d", round);
 	return candidate;
+}
+
+static bool have_equal(const char *key, const struct run *a, const struct run *b)
+{
+	AUTO_PTR(json) first = record_to_json(a);
+	AUTO_PTR(json) second = record_to_json(b);
+
+	return !strcmp(json_compact(json_get(first, key)), json_compact(json_get(second, key)));
 }
 
 static void die_and_recover(struct stored_run *run, struct fixture *fixture)
 {
 	live_free(steal(fixture->live));
 	OK(ledger_recover(fixture->repo, &fixture->err));
-	assert_true(journal_is_empty(fixture->repo, json_get_text(fixture->record, "id")));
+	assert_true(journal_is_empty(fixture->repo, fixture->run->id));
 	OK(ledger_find(run, fixture->repo, NULL, &fixture->err));
 }
 
@@ -95,20 +93,18 @@ static void a_long_record_is_written_less_often_and_loses_nothing(void **state)
 	struct fixture *fixture = *state;
 	AUTO(stored_run) live = { 0 };
 	AUTO(stored_run) recovered = { 0 };
-	AUTO_PTR(json) written = NULL;
+	AUTO_PTR(run) written = NULL;
 
 	for (int round = 1; round <= 20; round++) {
-		add_candidate(fixture, round, "no-change");
+		add_candidate(fixture, round, VERDICT_NO_CHANGE);
 		OK(live_commit(fixture->live, &fixture->err));
 	}
 	OK(ledger_find(&live, fixture->repo, NULL, &fixture->err));
-	OK(record_read(&written, fixture->repo, &live.commit, json_get_text(live.record, "id"),
-		       &fixture->err));
-	assert_in_range(json_length(json_get(written, "candidates")), 16, 19);
-	assert_true(json_object_equal(live.record, fixture->record));
+	OK(record_read(&written, fixture->repo, &live.commit, live.run->id, &fixture->err));
+	assert_in_range(written->candidates.nr, 16, 19);
+	assert_true(have_equal("", live.run, fixture->run));
 	die_and_recover(&recovered, fixture);
-	assert_true(json_object_equal(json_get(recovered.record, "candidates"),
-				      json_get(fixture->record, "candidates")));
+	assert_true(have_equal("candidates", recovered.run, fixture->run));
 }
 
 static void a_win_that_was_never_stored_does_not_count(void **state)
@@ -116,16 +112,16 @@ static void a_win_that_was_never_stored_does_not_count(void **state)
 	struct fixture *fixture = *state;
 	AUTO(stored_run) run = { 0 };
 
-	OK(live_note_candidate(fixture->live, add_candidate(fixture, 1, "accepted"),
+	OK(live_note_candidate(fixture->live, add_candidate(fixture, 1, VERDICT_ACCEPTED),
 			       &fixture->err));
 	die_and_recover(&run, fixture);
-	assert_true(record_is(record_candidate(run.record, "1.1"), "verdict", "interrupted"));
+	assert_int_equal(run.run->candidates.v[0]->outcome.verdict, VERDICT_INTERRUPTED);
 }
 
 static void endless_output_takes_bounded_room_and_keeps_its_end(void **state)
 {
 	struct fixture *fixture = *state;
-	AUTO_FREE char *stem = journal_stem(fixture->repo, json_get_text(fixture->record, "id"));
+	AUTO_FREE char *stem = journal_stem(fixture->repo, fixture->run->id);
 	AUTO_FREE char *spool = xasprintf("%s" JOURNAL_OUTPUT, stem);
 	AUTO(stored_run) run = { 0 };
 	AUTO(strbuf) log = { 0 };
@@ -154,7 +150,7 @@ static int linger(void *pipe)
 static void a_forked_worker_does_not_keep_a_run_alive(void **state)
 {
 	struct fixture *fixture = *state;
-	const char *id = json_get_text(fixture->record, "id");
+	const char *id = fixture->run->id;
 	AUTO_CLOSE int started = -1, starting = -1;
 	AUTO(process) worker = { 0 };
 	char byte;
@@ -175,7 +171,7 @@ static void a_run_has_one_coordinator_and_can_end_without_a_trace(void **state)
 	AUTO_PTR(live) second = NULL;
 	AUTO(run_refs) runs = { .limit = 1 };
 
-	assert_int_equal(live_begin(&second, fixture->repo, fixture->record, &fixture->err), -1);
+	assert_int_equal(live_begin(&second, fixture->repo, fixture->run, &fixture->err), -1);
 	assert_non_null(strstr(fixture->err.message, "still running"));
 	OK(live_end(fixture->live, &fixture->err));
 	OK(ledger_list(&runs, fixture->repo, &fixture->err));
@@ -198,18 +194,15 @@ static void a_spool_cut_anywhere_gives_its_whole_pieces(UNUSED void **state)
 	}
 }
 
-static void a_fingerprint_finds_its_secret_at_either_end(void **state)
+static void a_fingerprint_finds_its_secret_at_either_end(UNUSED void **state)
 {
 	static const char *const texts[] = { "s3cr\xc3\xa9t!", "s3cr\xc3\xa9t!..",
 					     "..s3cr\xc3\xa9t!" };
-	static const char config[] = "{\"config\": {\"host\": {\"env\": [\"A_KEY\"]}}}";
-	struct fixture *fixture = *state;
-	AUTO_PTR(json) record = NULL;
+	AUTO(secrets) secrets = { 0 };
 	AUTO_PTR(json) prints = NULL;
 
-	setenv("A_KEY", texts[0], 1);
-	OK(json_parse(&record, config, strlen(config), &fixture->err));
-	prints = fingerprints_take(record);
+	secrets_add(&secrets, texts[0]);
+	prints = fingerprints_take(&secrets, "salt");
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		AUTO(secrets) found = { 0 };
 
@@ -259,7 +252,7 @@ int main(void)
 		WITH_RUN(endless_output_takes_bounded_room_and_keeps_its_end),
 		WITH_RUN(a_forked_worker_does_not_keep_a_run_alive),
 		WITH_RUN(a_run_has_one_coordinator_and_can_end_without_a_trace),
-		WITH_RUN(a_fingerprint_finds_its_secret_at_either_end),
+		cmocka_unit_test(a_fingerprint_finds_its_secret_at_either_end),
 		cmocka_unit_test(a_spool_cut_anywhere_gives_its_whole_pieces),
 		cmocka_unit_test(ids_sort_by_time),
 		cmocka_unit_test(branch_names_are_judged_as_git_does),

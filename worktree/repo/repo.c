@@ -233,6 +233,15 @@ int repo_git(struct strbuf *out, const struct repo *repo, struct error *err, ...
 	return process_run(&git, NULL, out, err);
 }
 
+/* git's answer, since libgit2 1.5 cannot walk a shallow history. */
+bool repo_is_ancestor(struct repo *repo, const struct oid *older, const struct oid *newer)
+{
+	AUTO(error) no = { 0 };
+
+	return oid_equal(older, newer) || !repo_git(NULL, repo, &no, "merge-base", "--is-ancestor",
+						    OID_HEX(older), OID_HEX(newer), NULL);
+}
+
 static int ask_for_id(struct oid *out, struct repo *repo, const char *name, struct error *err)
 {
 	AUTO(strbuf) hex = { 0 };

@@ -87,6 +87,9 @@ MUST_USE int repo_write_blob(struct oid *out, struct repo *repo, const void *dat
 MUST_USE int repo_resolve(struct oid *out, struct repo *repo, const char *revision,
 			  struct error *err);
 
+/* Whether `newer` is `older` or descends from it. */
+bool repo_is_ancestor(struct repo *repo, const struct oid *older, const struct oid *newer);
+
 MUST_USE int repo_tree_of(struct oid *tree, struct repo *repo, const struct oid *commit,
 			  struct error *err);
 

@@ -3,13 +3,13 @@
 #define WORKTREE_SANDBOX_BACKEND_H
 
 #include "lib/process.h"
-#include "worktree/sandbox/job.h"
 #include "worktree/sandbox/layout.h"
+#include "worktree/sandbox/orders.h"
 
 #define SHIM_NAME "git-agent-shim"
 
 /*
- * A launcher's descriptors, beside JOB_SOCKET. The shim is started through its
+ * A launcher's descriptors, beside ORDERS_SOCKET. The shim is started through its
  * descriptor, so that it needs no mount.
  */
 #define LAUNCHER_SHIM 4
@@ -21,7 +21,7 @@
  * out: start `launcher` between these two. The caller closes the launcher's descriptors.
  */
 MUST_USE int bubblewrap_prepare(struct process *launcher, int *options, struct error *err);
-MUST_USE int bubblewrap_instruct(const struct process *launcher, int *pipe, struct job *job,
+MUST_USE int bubblewrap_instruct(const struct process *launcher, int *pipe, struct orders *orders,
 				 const struct layout *layout, struct error *err);
 
 /* Appends to the argv of `launcher`. */

@@ -26,7 +26,7 @@
 
 struct plan {
 	const struct layout *layout;
-	struct job *job;
+	struct orders *orders;
 	struct strvec options;
 	unsigned layers;
 };
@@ -39,7 +39,7 @@ static void plan_release(struct plan *plan)
 /* Brings a layer within the shim's reach, under a name that needs no quoting. */
 static char *stage(struct plan *plan, const char *option, const char *folder)
 {
-	char *staged = xasprintf(JOB_STAGE "/%u", plan->layers++);
+	char *staged = xasprintf(ORDERS_STAGE "/%u", plan->layers++);
 
 	strvec_pushl(&plan->options, option, folder, staged, NULL);
 	return staged;
@@ -68,8 +68,8 @@ static void stage_upper(struct strbuf *how, struct plan *plan, const char *upper
 	strbuf_addf(how, ",workdir=%s", staged);
 	add_escaped(how, work + strlen(both));
 	for (size_t i = 0; i < ARRAY_SIZE(locked); i++)
-		strvec_pushf(&plan->job->list[JOB_WORK], "%s%s/%s", staged, work + strlen(both),
-			     locked[i]);
+		strvec_pushf(&plan->orders->list[ORDERS_WORK], "%s%s/%s", staged,
+			     work + strlen(both), locked[i]);
 }
 
 /* On disk: a build may outgrow memory, and tmpfs is no full upper layer before Linux 6.6. */
@@ -99,7 +99,7 @@ static int stage_overlay(struct plan *plan, const struct sandbox_mount *mount, s
 	else if (stage_scratch_upper(&how, plan, err) < 0)
 		return -1;
 	strvec_pushl(&plan->options, "--tmpfs", mount->target, NULL);
-	strvec_pushl(&plan->job->list[JOB_OVERLAYS], mount->target, how.buf, NULL);
+	strvec_pushl(&plan->orders->list[ORDERS_OVERLAYS], mount->target, how.buf, NULL);
 	return 0;
 }
 
@@ -117,7 +117,7 @@ static int add_overlay(struct plan *plan, const struct sandbox_mount *mount, str
 	/* An earlier volatile mount leaves a mark there that refuses the next. */
 	if (used && tree_remove(AT_FDCWD, used, err) < 0)
 		return -1;
-	plan->job->settings.overlay = true;
+	plan->orders->settings.overlay = true;
 	if (shim_mounts_overlays(plan->layout->spec))
 		return stage_overlay(plan, mount, err);
 
@@ -154,8 +154,8 @@ static int add_place(struct plan *plan, const struct place *place, struct error 
 	struct stat st;
 
 	if (around && around->mount.kind == MOUNT_OVERLAY)
-		strvec_pushl(&plan->job->list[JOB_NESTED], around->mount.target, mount->target,
-			     NULL);
+		strvec_pushl(&plan->orders->list[ORDERS_NESTED], around->mount.target,
+			     mount->target, NULL);
 	if (mount->kind == MOUNT_OVERLAY)
 		return add_overlay(plan, mount, err);
 	if (mount->kind == MOUNT_MASK && !stat(mount->target, &st) && !S_ISDIR(st.st_mode))
@@ -179,8 +179,8 @@ static int add_places(struct plan *plan, struct error *err)
 	for (const struct place *place = layout->places; place < end; place++) {
 		if (!is_last_mask(layout, place))
 			continue;
-		if (job_needs_mounts(plan->job))
-			strvec_push(&plan->job->list[JOB_MASKS], place->mount.target);
+		if (orders_needs_mounts(plan->orders))
+			strvec_push(&plan->orders->list[ORDERS_MASKS], place->mount.target);
 		else if (add_place(plan, place, err) < 0)
 			return -1;
 	}
@@ -217,23 +217,23 @@ int bubblewrap_prepare(struct process *launcher, int *options, struct error *err
 	return process_pipe(&launcher->fd[LAUNCHER_OPTIONS], options, err);
 }
 
-int bubblewrap_instruct(const struct process *launcher, int *pipe, struct job *job,
+int bubblewrap_instruct(const struct process *launcher, int *pipe, struct orders *orders,
 			const struct layout *layout, struct error *err)
 {
-	AUTO(plan) plan = { .layout = layout, .job = job };
+	AUTO(plan) plan = { .layout = layout, .orders = orders };
 	struct strvec *options = &plan.options;
 	AUTO(strbuf) packed = { 0 };
 
 	strvec_pushl(options, "--unshare-all", "--unshare-user", "--die-with-parent", "--as-pid-1",
 		     "--proc", "/proc", "--dev", "/dev", NULL);
-	if (job->settings.root)
+	if (orders->settings.root)
 		strvec_pushl(options, "--uid", STRING(STAND_IN_UID), "--gid", STRING(STAND_IN_GID),
 			     NULL);
 	if (add_places(&plan, err) < 0 || add_account(&plan, launcher->fd[PASSWD_FD], err) < 0)
 		return -1;
 	strvec_extend(options, &layout->spec->extra_args);
 	strvec_pushl(options, "--remount-ro", "/",
-		     job_needs_mounts(job) ? "--cap-add" : "--cap-drop", "ALL", NULL);
+		     orders_needs_mounts(orders) ? "--cap-add" : "--cap-drop", "ALL", NULL);
 	strvec_for_each(option, options)
 		strbuf_add(&packed, option, strlen(option) + 1);
 	/* If it has died, the caller hears why from its own messages. */

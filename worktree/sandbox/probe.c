@@ -61,8 +61,8 @@ static char *describe_machine(const char *launcher)
 	struct error err = { 0 };
 
 	strbuf_addf(&key, "%s %u", launcher, geteuid());
-	for (int i = 0; i < JOB_NAMESPACES; i++)
-		strbuf_addf(&key, " %ju", (uintmax_t)job_namespace(i));
+	for (int i = 0; i < ORDERS_NAMESPACES; i++)
+		strbuf_addf(&key, " %ju", (uintmax_t)orders_namespace(i));
 	for (size_t i = 0; i < ARRAY_SIZE(kernel_switches); i++)
 		error_ignore(file_read(&key, AT_FDCWD, kernel_switches[i], KIB, &err), &err);
 	return strbuf_detach(&key);
@@ -203,6 +203,11 @@ bool probe_shim_overlay(void)
 static enum sandbox_overlays choose_mounter(void)
 {
 	return probe_shim_overlay() ? OVERLAYS_BY_SHIM : OVERLAYS_BY_LAUNCHER;
+}
+
+bool sandbox_name_is_unconfined(const char *name)
+{
+	return name && !strcmp(name, sandbox_name(SANDBOX_NONE));
 }
 
 bool sandbox_can_overlay(enum sandbox_backend backend, const char *folder)

@@ -19,14 +19,14 @@
 struct sandbox {
 	enum sandbox_backend backend;
 	struct process launcher;
-	struct job job;
+	struct orders orders;
 	int channel;
 	int messages; /* what the launcher printed */
 	int fds[REPORT_FDS];
 	bool running, stopped;
 };
 
-static void expect_hidden(struct job *job, const struct layout *layout, const char *path)
+static void expect_hidden(struct orders *orders, const struct layout *layout, const char *path)
 {
 	const struct place *place = layout_find(layout, path);
 	char *identity;
@@ -36,71 +36,71 @@ static void expect_hidden(struct job *job, const struct layout *layout, const ch
 	    (layout->spec->backend == SANDBOX_FIREJAIL && layout_shows_below(layout, path) &&
 	     (path_is_within(path, "/run") || (place && place->mount.kind == MOUNT_MASK))))
 		return;
-	if ((identity = job_file_identity(path))) {
-		strvec_push(&job->list[JOB_HIDDEN], path);
-		strvec_push_owned(&job->list[JOB_HIDDEN], identity);
+	if ((identity = orders_file_identity(path))) {
+		strvec_push(&orders->list[ORDERS_HIDDEN], path);
+		strvec_push_owned(&orders->list[ORDERS_HIDDEN], identity);
 	}
 }
 
 /* Only a launcher that builds the whole file system from the layout leaves nothing else writable.
  */
-static void describe_openings(struct job *job, const struct layout *layout)
+static void describe_openings(struct orders *orders, const struct layout *layout)
 {
 	const struct sandbox_spec *spec = layout->spec;
 
-	job->settings.widened = spec->extra_args.nr;
-	strvec_extend(&job->list[JOB_GRANTED], &spec->grants);
-	if (job->settings.widened || !sandbox_can_relocate(spec->backend))
+	orders->settings.widened = spec->extra_args.nr;
+	strvec_extend(&orders->list[ORDERS_GRANTED], &spec->grants);
+	if (orders->settings.widened || !sandbox_can_relocate(spec->backend))
 		return;
-	strvec_pushl(&job->list[JOB_WRITABLE], "/dev", "/proc", NULL);
+	strvec_pushl(&orders->list[ORDERS_WRITABLE], "/dev", "/proc", NULL);
 	for (size_t i = 0; i < layout->nr; i++)
 		if (layout->places[i].origin != ORIGIN_SECRET &&
 		    layout->places[i].mount.kind != MOUNT_READ &&
 		    layout->places[i].mount.kind != MOUNT_LINK)
-			strvec_push(&job->list[JOB_WRITABLE], layout->places[i].mount.target);
+			strvec_push(&orders->list[ORDERS_WRITABLE], layout->places[i].mount.target);
 }
 
-static void describe_layout(struct job *job, const struct layout *layout)
+static void describe_layout(struct orders *orders, const struct layout *layout)
 {
-	describe_openings(job, layout);
+	describe_openings(orders, layout);
 	for (size_t i = 0; i < layout->nr; i++) {
 		const struct sandbox_mount *mount = &layout->places[i].mount;
 
 		if (mount->kind == MOUNT_READ)
-			strvec_push(&job->list[JOB_READ_ONLY], mount->target);
+			strvec_push(&orders->list[ORDERS_READ_ONLY], mount->target);
 		if (mount->kind != MOUNT_PRIVATE && mount->kind != MOUNT_MASK)
 			continue;
-		strvec_push(&job->list[JOB_IN_MEMORY], mount->target);
-		expect_hidden(job, layout, mount->target);
+		strvec_push(&orders->list[ORDERS_IN_MEMORY], mount->target);
+		expect_hidden(orders, layout, mount->target);
 	}
-	strvec_push(&job->list[JOB_IN_MEMORY], "/dev/shm");
-	job->settings.root = !geteuid();
+	strvec_push(&orders->list[ORDERS_IN_MEMORY], "/dev/shm");
+	orders->settings.root = !geteuid();
 	if (strcmp(layout->user_home, "/") != 0)
-		expect_hidden(job, layout, layout->user_home);
+		expect_hidden(orders, layout, layout->user_home);
 	strvec_for_each(path, &layout->spec->concealed)
-		expect_hidden(job, layout, path);
-	for (int i = 0; i < JOB_NAMESPACES; i++)
-		job->settings.namespaces[i] = job_namespace(i);
-	memcpy(job->settings.port, layout->spec->port, sizeof(job->settings.port));
+		expect_hidden(orders, layout, path);
+	for (int i = 0; i < ORDERS_NAMESPACES; i++)
+		orders->settings.namespaces[i] = orders_namespace(i);
+	memcpy(orders->settings.port, layout->spec->port, sizeof(orders->settings.port));
 }
 
-static void describe_job(struct job *job, const struct layout *layout)
+static void describe_orders(struct orders *orders, const struct layout *layout)
 {
 	const struct sandbox_spec *spec = layout->spec;
 
-	job->settings.backend = spec->backend;
-	job->settings.limits = spec->limits;
-	job->settings.terminal = spec->terminal;
-	strvec_push(&job->list[JOB_CWD], spec->cwd ? spec->cwd : spec->home);
-	strvec_push(&job->list[JOB_HOME], spec->home);
-	strvec_extend(&job->list[JOB_ARGV], &spec->argv);
-	strvec_extend(&job->list[JOB_ENV], &layout->env);
-	strvec_extend(&job->list[JOB_LINKS], &layout->home_links);
+	orders->settings.backend = spec->backend;
+	orders->settings.limits = spec->limits;
+	orders->settings.terminal = spec->terminal;
+	strvec_push(&orders->list[ORDERS_CWD], spec->cwd ? spec->cwd : spec->home);
+	strvec_push(&orders->list[ORDERS_HOME], spec->home);
+	strvec_extend(&orders->list[ORDERS_ARGV], &spec->argv);
+	strvec_extend(&orders->list[ORDERS_ENV], &layout->env);
+	strvec_extend(&orders->list[ORDERS_LINKS], &layout->home_links);
 	for (size_t i = 0; i < spec->files_nr; i++)
-		strvec_pushl(&job->list[JOB_FILES], spec->files[i].path, spec->files[i].content,
-			     NULL);
+		strvec_pushl(&orders->list[ORDERS_FILES], spec->files[i].path,
+			     spec->files[i].content, NULL);
 	if (spec->backend != SANDBOX_NONE)
-		describe_layout(job, layout);
+		describe_layout(orders, layout);
 }
 
 static int open_channels(struct sandbox *sandbox, struct error *err)
@@ -113,7 +113,7 @@ static int open_channels(struct sandbox *sandbox, struct error *err)
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot make a socket");
 	sandbox->channel = ends[0];
-	fd[JOB_SOCKET] = ends[1];
+	fd[ORDERS_SOCKET] = ends[1];
 	if ((fd[LAUNCHER_SHIM] = open(shim, O_RDONLY | O_CLOEXEC)) < 0)
 		return error_errno(err, "cannot open '%s'", shim);
 	if ((sandbox->messages = memfd_create("launcher", MFD_CLOEXEC)) < 0)
@@ -148,8 +148,8 @@ static int launch(struct sandbox *sandbox, const struct sandbox_spec *spec, stru
 	    (early && start_early(launcher, &options, err) < 0) ||
 	    layout_build(&layout, spec, err) < 0)
 		return -1;
-	describe_job(&sandbox->job, &layout);
-	if (early && bubblewrap_instruct(launcher, &options, &sandbox->job, &layout, err) < 0)
+	describe_orders(&sandbox->orders, &layout);
+	if (early && bubblewrap_instruct(launcher, &options, &sandbox->orders, &layout, err) < 0)
 		return -1;
 	if (sandbox->backend == SANDBOX_FIREJAIL && firejail_prepare(launcher, &layout, err) < 0)
 		return -1;
@@ -182,7 +182,8 @@ static void end_launcher(struct sandbox *sandbox)
 	process_wait(&sandbox->launcher);
 }
 
-static int explain_failure(struct sandbox *sandbox, const struct report *report, struct error *err)
+static int explain_failure(struct sandbox *sandbox, const struct shim_report *report,
+			   struct error *err)
 {
 	AUTO(strbuf) said = { 0 };
 
@@ -199,7 +200,7 @@ static int explain_failure(struct sandbox *sandbox, const struct report *report,
 
 static int await_proof(struct sandbox *sandbox, const struct sandbox_spec *spec, struct error *err)
 {
-	struct report report = { .refusal = "it did not answer" };
+	struct shim_report report = { .refusal = "it did not answer" };
 
 	if (becomes_readable(sandbox->channel, clock_now() + START_SECONDS))
 		report_receive(&report, sandbox->fds, sandbox->channel);
@@ -228,7 +229,7 @@ int sandbox_warm(struct sandbox **out, const struct sandbox_spec *spec, struct e
 	sandbox->channel = sandbox->messages = -1;
 	memset(sandbox->fds, -1, sizeof(sandbox->fds));
 	result = launch(sandbox, spec, err);
-	for (int i = JOB_SOCKET; i < PROCESS_FDS; i++)
+	for (int i = ORDERS_SOCKET; i < PROCESS_FDS; i++)
 		if (sandbox->launcher.fd[i] > 0)
 			close(sandbox->launcher.fd[i]);
 	if (result < 0)
@@ -238,15 +239,15 @@ int sandbox_warm(struct sandbox **out, const struct sandbox_spec *spec, struct e
 }
 
 /* The shim waits for this. A launcher that has died by now tells why in its own messages. */
-static int send_job(struct sandbox *sandbox, const struct sandbox_spec *spec, struct error *err)
+static int send_orders(struct sandbox *sandbox, const struct sandbox_spec *spec, struct error *err)
 {
-	struct job *job = &sandbox->job;
+	struct orders *orders = &sandbox->orders;
 
-	for (int i = 0; i < JOB_STREAMS; i++)
-		job->stream[i] = spec->fd[i] > 0 ? spec->fd[i] : -1;
+	for (int i = 0; i < ORDERS_STREAMS; i++)
+		orders->stream[i] = spec->fd[i] > 0 ? spec->fd[i] : -1;
 	if (spec->fd[STDIN_FILENO] == PROCESS_STDIN)
-		job->stream[STDIN_FILENO] = STDIN_FILENO;
-	if (job_send(sandbox->channel, job, err) < 0 && err->errnum != EPIPE &&
+		orders->stream[STDIN_FILENO] = STDIN_FILENO;
+	if (orders_send(sandbox->channel, orders, err) < 0 && err->errnum != EPIPE &&
 	    err->errnum != ECONNRESET)
 		return -1;
 	error_release(err);
@@ -258,7 +259,7 @@ int sandbox_start(struct sandbox **out, const struct sandbox_spec *spec, struct 
 	AUTO_PTR(sandbox) sandbox = steal(*out);
 
 	if ((!sandbox && sandbox_warm(&sandbox, spec, err) < 0) ||
-	    send_job(sandbox, spec, err) < 0 || await_proof(sandbox, spec, err) < 0)
+	    send_orders(sandbox, spec, err) < 0 || await_proof(sandbox, spec, err) < 0)
 		return -1;
 	*out = steal(sandbox);
 	return 0;
@@ -285,7 +286,7 @@ void sandbox_stop(struct sandbox *sandbox)
 	sandbox->stopped = true;
 }
 
-static void await_end(struct report *report, struct sandbox *sandbox)
+static void await_end(struct shim_report *report, struct sandbox *sandbox)
 {
 	if (becomes_readable(sandbox->channel, sandbox->stopped ? clock_now() + STOP_SECONDS : 0))
 		report_receive(report, NULL, sandbox->channel);
@@ -293,7 +294,7 @@ static void await_end(struct report *report, struct sandbox *sandbox)
 	if (report->kind == REPORT_ENDED)
 		return;
 	end_launcher(sandbox);
-	*report = (struct report){ .exit = 128 + SIGKILL };
+	*report = (struct shim_report){ .exit = 128 + SIGKILL };
 }
 
 /*
@@ -303,7 +304,7 @@ static void await_end(struct report *report, struct sandbox *sandbox)
  */
 int sandbox_wait(struct sandbox_status *out, struct sandbox *sandbox, struct error *err)
 {
-	struct report report = { 0 };
+	struct shim_report report = { 0 };
 
 	if (!sandbox->running)
 		return error_set(err, "the sandbox has already ended");
@@ -318,11 +319,11 @@ void sandbox_free(struct sandbox *sandbox)
 		return;
 	if (sandbox->running) {
 		sandbox_stop(sandbox);
-		await_end(&(struct report){ 0 }, sandbox);
+		await_end(&(struct shim_report){ 0 }, sandbox);
 	}
 	kill_launcher(sandbox);
 	process_release(&sandbox->launcher);
-	job_release(&sandbox->job);
+	orders_release(&sandbox->orders);
 	for (int i = 0; i < REPORT_FDS; i++)
 		close_fd(&sandbox->fds[i]);
 	close_fd(&sandbox->channel);

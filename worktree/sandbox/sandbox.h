@@ -32,6 +32,9 @@ enum sandbox_backend {
 MUST_USE int sandbox_choose(enum sandbox_backend *out, const char *name, struct error *err);
 const char *sandbox_name(enum sandbox_backend backend);
 
+/* Whether `name`, which may be NULL, is that of the back end that confines nothing. */
+bool sandbox_name_is_unconfined(const char *name);
+
 /* Whether a mount's target may differ from its source. */
 bool sandbox_can_relocate(enum sandbox_backend backend);
 

@@ -5,7 +5,7 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/text.h"
-#include "worktree/sandbox/job.h"
+#include "worktree/sandbox/orders.h"
 
 /* A place of its own, so that no checkout or toolchain can be mounted over it. */
 #define RELOCATED_HOME "/run/home"
@@ -169,7 +169,7 @@ int sandbox_spec_listen(struct sandbox_spec *spec, enum sandbox_service service,
 	if (spec->port[service])
 		return 0;
 	if (spec->backend == SANDBOX_NONE)
-		return job_listen(&spec->host_listener[service], &spec->port[service], err);
+		return orders_listen(&spec->host_listener[service], &spec->port[service], err);
 	spec->port[service] = FIRST_SERVICE_PORT + (int)service;
 	return 0;
 }

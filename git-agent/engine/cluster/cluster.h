@@ -1,14 +1,14 @@
 /*
- * Jobs on other machines. To the pool a relay looks like any worker: it has
- * Slurm start `git agent worker` on a node and passes job.h's messages both ways.
- * Before those, on the node's stdin and stdout:
+ * Jobs on other machines. The process that submits one looks to the pool like any worker.
+ * It has Slurm start `git agent worker` on a node, and passes the messages of
+ * worker/link.h both ways. Before those, on the node's stdin and stdout:
  *
  *	node	{"hello": {"version", "node", "job"}}
- *	relay	{"job", "settings", "sandbox", "environment", "repository", ...}
+ *	here	{"job", "settings", "sandbox", "environment", "repository", ...}
  *	node	{"want": [COMMIT], "have": [COMMIT], "like": COMMIT}, if it lacks any
- *	relay	the pack
+ *	here	the pack
  *	node	{"module": COMMIT}, for each submodule that it lacks
- *	relay	the pack
+ *	here	the pack
  *	node	{"placed": {"node", "job", "backend", "worktree"}}
  *
  * and a result with a commit follows {"objects": true} and its pack. Keys and
@@ -21,11 +21,10 @@
 #include "git-agent/worker/worker.h"
 
 /* Checks before a run that nodes can have the worktree that a local run would have. */
-MUST_USE int cluster_prepare(struct modules *modules, struct repo *repo, const struct oid *base,
-			     struct error *err);
+MUST_USE int cluster_prepare(struct workplace *place, const struct oid *base, struct error *err);
 
-/* The launcher; see pool.h. */
-int cluster_submit(const struct workplace *place, json_object *job, struct link *link);
+/* Has a node work on the job; see launcher.h. */
+int cluster_submit(const struct workplace *place, struct job *job, struct link *link);
 
 /* The node's side, on stdin and stdout. Gives an exit status. */
 int cluster_node(void);

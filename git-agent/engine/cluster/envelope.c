@@ -66,16 +66,16 @@ static void add_rules(json_object *envelope, const char *key, struct repo *repo,
 	json_set(envelope, key, json_new_bytes(rules.buf, rules.len));
 }
 
-json_object *envelope_seal(const struct workplace *place, json_object *job)
+json_object *envelope_seal(const struct workplace *place, const struct job *job)
 {
 	json_object *envelope = json_object_new_object();
 	json_object *environment = json_set(envelope, "environment", json_object_new_object());
 
-	json_share(envelope, "job", job);
+	json_set(envelope, "job", job_to_json(job));
 	json_share(envelope, "settings", place->settings->json);
 	json_share(envelope, "observe", place->settings->observe);
 	json_set(envelope, "secrets", json_new_strings(&place->settings->secrets));
-	json_set(envelope, "modules", json_new_strings(&place->modules->commits));
+	json_set(envelope, "modules", json_new_strings(&place->modules.commits));
 	json_set_string(envelope, "sandbox", place->settings->sandbox);
 	json_set_string(envelope, "worktree", place->settings->worktree);
 	json_set_string(envelope, "cache", repo_config(place->repo, "agent.nodecache"));
@@ -87,11 +87,13 @@ json_object *envelope_seal(const struct workplace *place, json_object *job)
 	return envelope;
 }
 
-int envelope_open(struct settings *settings, json_object *envelope, struct error *err)
+int envelope_open(struct job *job, struct settings *settings, json_object *envelope,
+		  struct error *err)
 {
 	json_object *environment = json_get_object(envelope, "environment");
 
-	if (!environment)
+	job_from_json(job, json_get(envelope, "job"));
+	if (!environment || job->kind == JOB_UNKNOWN || !job->run || job->repeat < 1)
 		return error_set(err, "what came on standard input is not a job");
 	json_object_object_foreach(environment, name, value)
 		setenv(name, json_get_text(value, ""), 1);

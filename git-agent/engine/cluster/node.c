@@ -17,9 +17,10 @@
 
 struct node {
 	struct link link; /* first, for hand_over() */
-	json_object *place, *envelope, *job;
+	json_object *place, *envelope;
+	struct job job;
 	struct settings settings;
-	struct modules modules;
+	struct workplace workplace;
 	struct repo *repo;
 	int folder;
 };
@@ -30,7 +31,8 @@ static void node_release(struct node *node)
 	json_object_put(node->place);
 	json_object_put(node->envelope);
 	settings_release(&node->settings);
-	modules_release(&node->modules);
+	job_release(&node->job);
+	workplace_release(&node->workplace);
 	repo_cleanup(&node->repo);
 	close_fd(&node->folder);
 }
@@ -89,12 +91,13 @@ static int open_repository(struct node *node, struct error *err)
 	return repo_open(&node->repo, path, err);
 }
 
-static char *marker(const struct node *node, const char *commit)
+/* With no commit, what the names of all markers on this base start with. */
+static char *marker(const struct node *node, const struct oid *commit)
 {
-	return xasprintf("have/%s-%s", json_get_text(node->job, "base"), commit);
+	return xasprintf("have/%s-%s", OID_HEX(&node->job.base), commit ? OID_HEX(commit) : "");
 }
 
-static int mark(struct node *node, const char *commit, struct error *err)
+static int mark(struct node *node, const struct oid *commit, struct error *err)
 {
 	AUTO_FREE char *name = marker(node, commit);
 
@@ -103,20 +106,20 @@ static int mark(struct node *node, const char *commit, struct error *err)
 
 static void list_needs(json_object *request, const struct node *node)
 {
-	static const char *const keys[] = { "base", "parent", "commit", "rival" };
+	const struct oid needed[] = { node->job.base, node->job.parent, node->job.commit,
+				      node->job.rival };
 	json_object *want = json_set(request, "want", json_object_new_array());
 	json_object *have = json_set(request, "have", json_object_new_array());
-	AUTO_FREE char *same_base = marker(node, "");
+	AUTO_FREE char *same_base = marker(node, NULL);
 	AUTO(strbuf) latest = { 0 };
 	AUTO(error) err = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const char *commit = json_get_string(node->job, keys[i]);
-		AUTO_FREE char *name = commit ? marker(node, commit) : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
+		AUTO_FREE char *name = marker(node, &needed[i]);
 
-		if (name)
+		if (!oid_is_zero(&needed[i]))
 			json_append(file_exists(node->folder, name) ? have : want,
-				    json_new_string(commit));
+				    json_new_string(OID_HEX(&needed[i])));
 	}
 	if (file_read(&latest, node->folder, "have/latest", KIB, &err) < 0 || !latest.len)
 		return;
@@ -142,7 +145,8 @@ static int declare_shallow(struct node *node, const char *commit, struct error *
 static int fetch(struct node *node, struct error *err)
 {
 	AUTO_PTR(json) request = json_object_new_object();
-	AUTO_FREE char *latest = marker(node, json_get_text(node->job, "parent"));
+	AUTO_FREE char *latest = marker(node, &node->job.parent);
+	struct oid commit;
 	bool has_base;
 
 	list_needs(request, node);
@@ -151,18 +155,18 @@ static int fetch(struct node *node, struct error *err)
 	has_base = json_length(json_get(request, "have")) > 0;
 	if (channel_send(node->link.out, request, err) < 0 ||
 	    pack_receive(&node->link.in, node->repo, has_base ? PACK_SMALL : PACK_LARGE, err) < 0 ||
-	    declare_shallow(node, json_get_text(node->job, "base"), err) < 0)
+	    declare_shallow(node, OID_HEX(&node->job.base), err) < 0)
 		return -1;
-	json_for_each(commit, json_get(request, "want"))
-		if (mark(node, json_get_text(commit, ""), err) < 0)
+	json_for_each(wanted, json_get(request, "want"))
+		if (oid_parse(&commit, json_get_string(wanted, "")) && mark(node, &commit, err) < 0)
 			return -1;
 	return file_replace(node->folder, "have/latest", latest, strlen(latest), 0600, err);
 }
 
 static int fetch_modules(struct node *node, struct error *err)
 {
-	json_get_strings(&node->modules.commits, node->envelope, "modules");
-	strvec_for_each(commit, &node->modules.commits) {
+	json_get_strings(&node->workplace.modules.commits, node->envelope, "modules");
+	strvec_for_each(commit, &node->workplace.modules.commits) {
 		AUTO_FREE char *name = path_join("have", commit);
 
 		if (file_exists(node->folder, name))
@@ -176,25 +180,29 @@ static int fetch_modules(struct node *node, struct error *err)
 	return 0;
 }
 
-static int hand_over(struct link *link, const char *commit, struct error *err)
+static int hand_over(struct link *link, const struct oid *commit, struct error *err)
 {
 	struct node *node = (struct node *)link;
 	AUTO(strbuf) revisions = { 0 };
 
-	strbuf_addf(&revisions, "%s\n^%s\n", commit, json_get_text(node->job, "commit"));
+	strbuf_addf(&revisions, "%s\n^%s\n", OID_HEX(commit), OID_HEX(&node->job.commit));
 	link_send(link, "objects", json_object_new_boolean(true));
 	return pack_send(link->out, node->repo, &revisions, err) < 0 ? -1 : mark(node, commit, err);
 }
 
-static int settle(struct workplace *place, struct node *node, struct error *err)
+static int settle(struct node *node, struct error *err)
 {
-	if (envelope_open(&node->settings, node->envelope, err) < 0 ||
+	struct workplace *place = &node->workplace;
+
+	if (envelope_open(&node->job, &node->settings, node->envelope, err) < 0 ||
 	    open_repository(node, err) < 0 || fetch(node, err) < 0 || fetch_modules(node, err) < 0)
 		return -1;
 	flock(node->folder, LOCK_UN);
-	if (workplace_init(place, node->repo, &node->settings, err) < 0)
+	place->repo = node->repo;
+	place->settings = &node->settings;
+	place->on_cluster = true;
+	if (workplace_equip(place, err) < 0)
 		return -1;
-	place->modules = &node->modules;
 	json_set_string(node->place, "backend", sandbox_name(place->backend));
 	json_set_string(node->place, "worktree", worktree_driver_name(place->driver));
 	link_send(&node->link, "placed", json_object_get(node->place));
@@ -210,8 +218,7 @@ int cluster_node(void)
 		.folder = -1,
 	};
 	AUTO(error) err = { 0 };
-	struct workplace place;
-	json_object *result;
+	AUTO(result) result = { 0 };
 
 	/* Descriptor 0 means "none" to a role's monitor. */
 	node.link.in.fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
@@ -220,12 +227,10 @@ int cluster_node(void)
 	link_send(&node.link, "hello", json_object_get(node.place));
 	if (channel_receive(&node.envelope, &node.link.in, &err) == 0 && !node.envelope)
 		return 0;
-	node.job = json_get(node.envelope, "job");
-	if (node.envelope && !settle(&place, &node, &err))
-		return worker_serve(&place, node.job, &node.link);
-	result = json_object_new_object();
-	json_set_stringf(result, "error", "on node '%s': %s", json_get_text(node.place, "node"),
-			 err.message);
-	link_send(&node.link, "result", result);
+	if (node.envelope && !settle(&node, &err))
+		return worker_serve(&node.workplace, &node.job, &node.link);
+	error_prepend(&err, "on node '%s'", json_get_text(node.place, "node"));
+	result_set_error(&result, err.message);
+	link_send(&node.link, "result", result_to_json(&result));
 	return 0;
 }

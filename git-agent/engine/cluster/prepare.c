@@ -90,10 +90,10 @@ static int survey(struct modules *modules, struct repo *repo, const struct oid *
 	return 0;
 }
 
-int cluster_prepare(struct modules *modules, struct repo *repo, const struct oid *base,
-		    struct error *err)
+int cluster_prepare(struct workplace *place, const struct oid *base, struct error *err)
 {
-	if (slurm_check(err) < 0 || refuse_included(repo, err) < 0)
+	place->on_cluster = true;
+	if (slurm_check(err) < 0 || refuse_included(place->repo, err) < 0)
 		return -1;
-	return survey(modules, repo, base, err);
+	return survey(&place->modules, place->repo, base, err);
 }

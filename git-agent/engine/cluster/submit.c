@@ -1,3 +1,4 @@
+/* Having a node work on one job, and trying another if that node is lost. */
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -17,7 +18,7 @@
 
 struct submission {
 	const struct workplace *place;
-	json_object *job;
+	struct job *job;
 	struct link *home;
 	bool answered; /* the coordinator has its result, or is gone */
 	bool greeted;  /* a worker has started on some node */
@@ -43,11 +44,10 @@ static void answer(struct submission *submission, json_object *result)
 
 static void answer_error(struct submission *submission, const struct error *err, bool fatal)
 {
-	json_object *result = json_object_new_object();
+	AUTO(result) result = { .fatal = fatal };
 
-	json_set_string(result, "error", err->message);
-	json_set_bool(result, "fatal", fatal);
-	answer(submission, result);
+	result_set_error(&result, err->message);
+	answer(submission, result_to_json(&result));
 }
 
 static int on_hello(struct attempt *attempt, json_object *hello, struct error *err)
@@ -86,8 +86,7 @@ static int on_want(struct attempt *attempt, json_object *message, struct error *
 	struct repo *repo = attempt->submission->place->repo;
 	AUTO(strbuf) revisions = { 0 };
 
-	add_revision(&revisions, repo, "--shallow %s\n",
-		     json_get_string(attempt->submission->job, "base"));
+	add_revision(&revisions, repo, "--shallow %s\n", OID_HEX(&attempt->submission->job->base));
 	json_for_each(commit, json_get(message, "want"))
 		add_revision(&revisions, repo, "%s\n", json_get_string(commit, ""));
 	json_for_each(commit, json_get(message, "have"))
@@ -98,7 +97,7 @@ static int on_want(struct attempt *attempt, json_object *message, struct error *
 
 static int on_module(struct attempt *attempt, const char *commit, struct error *err)
 {
-	const struct modules *modules = attempt->submission->place->modules;
+	const struct modules *modules = &attempt->submission->place->modules;
 	AUTO(strbuf) revisions = { 0 };
 	AUTO_PTR(repo) clone = NULL;
 	size_t at = 0;
@@ -114,39 +113,26 @@ static int on_module(struct attempt *attempt, const char *commit, struct error *
 }
 
 /* A commit must be one step from the one that the job was given. */
-static int check_result(struct submission *submission, json_object *result, struct error *err)
+static int check_result(struct submission *submission, json_object *json, struct error *err)
 {
-	const char *commit = json_get_string(result, "commit");
-	AUTO(strbuf) parents = { 0 };
-	AUTO_FREE char *revision = NULL;
-	struct oid id;
+	AUTO(commit_info) commit = { 0 };
+	AUTO(result) result = { 0 };
 
-	if (!json_get(result, "commit"))
+	result_from_json(&result, json);
+	if (oid_is_zero(&result.commit))
 		return 0;
-	if (!oid_parse(&id, commit))
-		return error_set(err, "the node's result names no commit");
-	revision = xasprintf("%s^@", commit);
-	if (repo_git(&parents, submission->place->repo, err, "rev-parse", revision, NULL) < 0)
+	if (repo_read_commit(&commit, submission->place->repo, &result.commit, err) < 0)
 		return -1;
-	strbuf_rtrim(&parents);
-	if (strcmp(strbuf_str(&parents), json_get_text(submission->job, "commit")) != 0)
+	if (commit.parents_nr != 1 || !oid_equal(&commit.first_parent, &submission->job->commit))
 		return error_set(err, "the node's commit does not follow the round's parent");
 	return 0;
-}
-
-/* So that another attempt knows what is left of the budget. */
-static void count_spending(json_object *job, json_object *spent)
-{
-	struct usage usage = usage_from_json(json_get(job, "usage")), more = usage_from_json(spent);
-
-	usage_add(&usage, &more);
-	json_set(job, "usage", usage_to_json(&usage));
 }
 
 static int on_node_message(struct attempt *attempt, json_object *message, struct error *err)
 {
 	struct submission *submission = attempt->submission;
-	json_object *result = json_get_object(message, "result");
+	json_object *result = json_get(message, "result");
+	struct usage spent = usage_from_json(json_get(message, "spent"));
 
 	if (json_get(message, "hello"))
 		return on_hello(attempt, json_get(message, "hello"), err);
@@ -157,8 +143,8 @@ static int on_node_message(struct attempt *attempt, json_object *message, struct
 	if (json_get(message, "objects"))
 		return pack_receive(&attempt->node.in, submission->place->repo, PACK_UNTRUSTED,
 				    err);
-	if (json_get(message, "spent"))
-		count_spending(submission->job, json_get(message, "spent"));
+	/* So that another attempt knows what is left of the budget. */
+	usage_add(&submission->job->usage, &spent);
 	if (result && check_result(submission, result, err) < 0)
 		return -1;
 	if (json_get_number(message, "started.timeout", 0) > 0 && !submission->stop)
@@ -224,9 +210,9 @@ static void read_errors(struct attempt *attempt)
 static int start(struct attempt *attempt, struct error *err)
 {
 	const struct workplace *place = attempt->submission->place;
-	json_object *job = attempt->submission->job;
+	const struct job *job = attempt->submission->job;
 	AUTO_FREE char *label = job_label(job);
-	AUTO_FREE char *name = xasprintf("%s-%s", json_get_text(job, "run"), label);
+	AUTO_FREE char *name = xasprintf("%s-%s", job->run, label);
 	AUTO_CLOSE int in = -1, out = -1, errors = -1;
 
 	if (slurm_command(&attempt->srun, place->repo, place->settings->launcher, name, err) < 0 ||
@@ -292,20 +278,19 @@ static void give_up(struct submission *submission, struct error *err)
 {
 	AUTO_FREE char *said = text_one_line(
 		err->message ? err->message : strbuf_str(&submission->complaint), 500);
-	json_object *result;
+	AUTO(result) result = { .lost = true };
 
 	if (!submission->greeted) {
 		error_store(err, 0, false, "Slurm started no worker: %s", said);
 		answer_error(submission, err, false);
 		return;
 	}
-	result = json_object_new_object();
-	give_verdict(result, "role-error", "its job was lost %d times: %s", ATTEMPTS, said);
-	json_set_bool(result, "lost", true);
-	answer(submission, result);
+	outcome_set(&result.outcome, VERDICT_ROLE_ERROR, "its job was lost %d times: %s", ATTEMPTS,
+		    said);
+	answer(submission, result_to_json(&result));
 }
 
-int cluster_submit(const struct workplace *place, json_object *job, struct link *link)
+int cluster_submit(const struct workplace *place, struct job *job, struct link *link)
 {
 	struct submission submission = { .place = place, .job = job, .home = link };
 	AUTO(error) err = { 0 };

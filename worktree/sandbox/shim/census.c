@@ -178,7 +178,7 @@ static uint64_t measure_memfds(struct strvec *seen, pid_t pid, dev_t device)
 }
 
 /* What takes memory though no process need map it: memfds, and System V's segments. */
-static uint64_t measure_unnamed(const struct census *census, const struct job *job)
+static uint64_t measure_unnamed(const struct census *census, const struct orders *orders)
 {
 	AUTO_CLOSE int sample = memfd_create("sample", MFD_CLOEXEC);
 	AUTO(strvec) seen = { 0 };
@@ -186,7 +186,7 @@ static uint64_t measure_unnamed(const struct census *census, const struct job *j
 	struct stat st;
 	uint64_t total;
 
-	if (job->settings.backend != SANDBOX_NONE)
+	if (orders->settings.backend != SANDBOX_NONE)
 		shmctl(0, SHM_INFO, (struct shmid_ds *)&segments);
 	total = (uint64_t)(segments.shm_rss + segments.shm_swp) * sysconf(_SC_PAGESIZE);
 	for (size_t i = 0; i < census->nr && !fstat(sample, &st); i++)
@@ -194,15 +194,15 @@ static uint64_t measure_unnamed(const struct census *census, const struct job *j
 	return total;
 }
 
-static uint64_t measure_memory(const struct census *census, const struct job *job, bool exact)
+static uint64_t measure_memory(const struct census *census, const struct orders *orders, bool exact)
 {
-	uint64_t files = measure_files(&job->list[JOB_IN_MEMORY]);
+	uint64_t files = measure_files(&orders->list[ORDERS_IN_MEMORY]);
 	struct footprint sum = { 0 };
 
 	for (size_t i = 0; i < census->nr; i++)
 		add_footprint(&sum, census->members[i].pid, exact);
 	if (exact)
-		files += measure_unnamed(census, job);
+		files += measure_unnamed(census, orders);
 	/* A mapped file in /dev/shm is in both counts. */
 	return sum.private * KIB + MAX(sum.shared * KIB, files);
 }
@@ -244,9 +244,9 @@ static uint64_t machine_shared_memory(void)
 	return (uint64_t)info.sharedram * info.mem_unit;
 }
 
-double census_begin(struct census_state *state, const struct job *job)
+double census_begin(struct census_state *state, const struct orders *orders)
 {
-	const struct sandbox_limits *limits = &job->settings.limits;
+	const struct sandbox_limits *limits = &orders->settings.limits;
 
 	state->shared_at_start = machine_shared_memory();
 	if (!limits->shared[RESOURCE_MEMORY] && !limits->shared[RESOURCE_PROCESSES])
@@ -263,14 +263,14 @@ uint64_t census_thread_limit(const struct sandbox_limits *limits)
 
 /* The quick count overstates what processes share, and misses what none of them maps. */
 static uint64_t find_memory(const struct census *census, const struct census_state *state,
-			    const struct job *job)
+			    const struct orders *orders)
 {
-	uint64_t quick = measure_memory(census, job, false), shared = machine_shared_memory();
+	uint64_t quick = measure_memory(census, orders, false), shared = machine_shared_memory();
 	uint64_t unseen = shared - MIN(shared, state->shared_at_start);
 
-	if (quick + unseen <= allowance(&job->settings.limits, RESOURCE_MEMORY))
+	if (quick + unseen <= allowance(&orders->settings.limits, RESOURCE_MEMORY))
 		return quick;
-	return measure_memory(census, job, true);
+	return measure_memory(census, orders, true);
 }
 
 static struct sandbox_excess find_excess(const struct sandbox_limits *limits,
@@ -295,16 +295,16 @@ static struct sandbox_excess find_excess(const struct sandbox_limits *limits,
 }
 
 double census_check(struct sandbox_excess *excess, struct census_state *state,
-		    const struct job *job)
+		    const struct orders *orders)
 {
-	const struct sandbox_limits *limits = &job->settings.limits;
+	const struct sandbox_limits *limits = &orders->settings.limits;
 	AUTO(census) census = { 0 };
 	uint64_t used[RESOURCES] = { 0 };
 	struct sandbox_excess found;
 
 	list_descendants(&census);
 	used[RESOURCE_PROCESSES] = census.nr;
-	used[RESOURCE_MEMORY] = find_memory(&census, state, job);
+	used[RESOURCE_MEMORY] = find_memory(&census, state, orders);
 	for (enum resource resource = 0; resource < RESOURCE_DISK; resource++)
 		tally_post(&limits->tally, resource, used[resource]);
 

@@ -10,15 +10,15 @@
 
 #define UNPROVEN "the command would run unconfined: "
 
-static int check_namespaces(const struct job *job, struct error *err)
+static int check_namespaces(const struct orders *orders, struct error *err)
 {
-	for (int i = 0; i < JOB_NAMESPACES; i++) {
-		ino_t ours = job_namespace(i), outer = job->settings.namespaces[i];
+	for (int i = 0; i < ORDERS_NAMESPACES; i++) {
+		ino_t ours = orders_namespace(i), outer = orders->settings.namespaces[i];
 
 		if (!ours || !outer || ours == outer)
 			return error_set(err, UNPROVEN "it has no %s namespace of its own%s",
-					 job_namespace_name(i),
-					 !i && job->settings.backend == SANDBOX_FIREJAIL
+					 orders_namespace_name(i),
+					 !i && orders->settings.backend == SANDBOX_FIREJAIL
 						 ? " (firejail does nothing inside a container or "
 						   "another sandbox)"
 						 : "");
@@ -36,37 +36,37 @@ static bool has_second_root(void)
 	return root.stx_mnt_id != above.stx_mnt_id;
 }
 
-static int check_mounts(const struct job *job, struct error *err)
+static int check_mounts(const struct orders *orders, struct error *err)
 {
-	const struct strvec *hidden = &job->list[JOB_HIDDEN];
+	const struct strvec *hidden = &orders->list[ORDERS_HIDDEN];
 	struct statvfs fs;
 
 	if (has_second_root())
 		return error_set(err, UNPROVEN "'/..' leads to another file system");
 	for (size_t i = 0; i + 1 < hidden->nr; i += 2) {
-		AUTO_FREE char *identity = job_file_identity(hidden->v[i]);
+		AUTO_FREE char *identity = orders_file_identity(hidden->v[i]);
 
 		if (identity && !strcmp(identity, hidden->v[i + 1]))
 			return error_set(err, UNPROVEN "'%s' is visible", hidden->v[i]);
 	}
-	strvec_for_each(path, &job->list[JOB_READ_ONLY])
+	strvec_for_each(path, &orders->list[ORDERS_READ_ONLY])
 		if (!statvfs(path, &fs) && !(fs.f_flag & ST_RDONLY))
 			return error_set(err, UNPROVEN "'%s' is writable", path);
 	return 0;
 }
 
-static int drop_privileges(const struct job *job, struct error *err)
+static int drop_privileges(const struct orders *orders, struct error *err)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
 	struct __user_cap_data_struct none[2] = { 0 };
 
-	for (int capability = 0; job_needs_mounts(job) && prctl(PR_CAPBSET_READ, capability) >= 0;
-	     capability++)
+	for (int capability = 0;
+	     orders_needs_mounts(orders) && prctl(PR_CAPBSET_READ, capability) >= 0; capability++)
 		if (prctl(PR_CAPBSET_DROP, capability) < 0)
 			return error_errno(err, "cannot give up privileges");
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || syscall(SYS_capset, &header, none) < 0)
 		return error_errno(err, "cannot give up privileges");
-	if (job->settings.backend == SANDBOX_BUBBLEWRAP && (!getuid() || getpid() != 1))
+	if (orders->settings.backend == SANDBOX_BUBBLEWRAP && (!getuid() || getpid() != 1))
 		return error_set(err, UNPROVEN "it would be root, or able to kill its supervisor");
 	return 0;
 }
@@ -88,19 +88,19 @@ static void volunteer_for_killing(void)
 		dprintf(fd, "1000");
 }
 
-int confine_prove(const struct job *job, struct error *err)
+int confine_prove(const struct orders *orders, struct error *err)
 {
-	uint64_t threads = census_thread_limit(&job->settings.limits);
+	uint64_t threads = census_thread_limit(&orders->settings.limits);
 
 	volunteer_for_killing();
-	if (check_namespaces(job, err) < 0 ||
-	    (job_needs_mounts(job) && mounts_finish(job, err) < 0) ||
-	    drop_privileges(job, err) < 0 || check_mounts(job, err) < 0)
+	if (check_namespaces(orders, err) < 0 ||
+	    (orders_needs_mounts(orders) && mounts_finish(orders, err) < 0) ||
+	    drop_privileges(orders, err) < 0 || check_mounts(orders, err) < 0)
 		return -1;
 	/* One byte, unlike none, also keeps a crash from starting the host's core handler. */
 	lower_limit(RLIMIT_CORE, 1);
 	/* The kernel's limit does not bind root, so it only backs up the census. */
-	if (threads && job->settings.backend == SANDBOX_BUBBLEWRAP)
+	if (threads && orders->settings.backend == SANDBOX_BUBBLEWRAP)
 		lower_limit(RLIMIT_NPROC, 2 * threads);
 	return 0;
 }

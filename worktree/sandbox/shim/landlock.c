@@ -36,23 +36,23 @@ static void allow_path(int ruleset, const char *path, uint64_t access)
 	allow_descriptor(ruleset, fd, access);
 }
 
-static struct ruleset choose_rules(const struct job *job)
+static struct ruleset choose_rules(const struct orders *orders)
 {
 	long version = landlock_version();
 	struct ruleset rules = { 0 };
 
-	if (version >= LANDLOCK_FOR_MOVES && job->list[JOB_WRITABLE].nr)
+	if (version >= LANDLOCK_FOR_MOVES && orders->list[ORDERS_WRITABLE].nr)
 		rules.files |= ACCESS_MOVE | ACCESS_WRITE;
-	if (version >= LANDLOCK_FOR_SOCKETS && !job->settings.widened)
+	if (version >= LANDLOCK_FOR_SOCKETS && !orders->settings.widened)
 		rules.files |= ACCESS_MOVE | ACCESS_CONNECT;
-	if (version >= LANDLOCK_FOR_SIGNALS && job->settings.backend == SANDBOX_FIREJAIL)
+	if (version >= LANDLOCK_FOR_SIGNALS && orders->settings.backend == SANDBOX_FIREJAIL)
 		rules.scopes = SCOPE_SIGNALS;
 	return rules;
 }
 
-int landlock_prepare(int *ruleset, const struct job *job, struct error *err)
+int landlock_prepare(int *ruleset, const struct orders *orders, struct error *err)
 {
-	struct ruleset rules = choose_rules(job);
+	struct ruleset rules = choose_rules(orders);
 
 	if (!rules.files && !rules.scopes)
 		return 0;
@@ -60,13 +60,13 @@ int landlock_prepare(int *ruleset, const struct job *job, struct error *err)
 	if (*ruleset < 0)
 		return error_errno(err, "cannot make the Landlock rules");
 	allow_path(*ruleset, "/", rules.files & ACCESS_MOVE);
-	strvec_for_each(path, &job->list[JOB_WRITABLE])
+	strvec_for_each(path, &orders->list[ORDERS_WRITABLE])
 		allow_path(*ruleset, path, rules.files & ACCESS_WRITE);
-	strvec_for_each(path, &job->list[JOB_GRANTED])
+	strvec_for_each(path, &orders->list[ORDERS_GRANTED])
 		allow_path(*ruleset, path, rules.files & (ACCESS_WRITE | ACCESS_CONNECT));
 	/* Output may go to a file on the host, which /dev/stdout then opens again. */
 	for (int i = STDOUT_FILENO; i <= STDERR_FILENO; i++)
-		allow_descriptor(*ruleset, job->stream[i], rules.files & ACCESS_WRITE);
+		allow_descriptor(*ruleset, orders->stream[i], rules.files & ACCESS_WRITE);
 	return 0;
 }
 

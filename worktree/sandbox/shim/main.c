@@ -16,8 +16,8 @@
 #define CENSUS_REST_MAX 0.2
 
 struct shim {
-	struct job job;
-	struct report report;
+	struct orders orders;
+	struct shim_report report;
 	int handed_out[REPORT_FDS];
 	struct census_state census;
 	int signals, renames, terminal, ruleset;
@@ -26,7 +26,7 @@ struct shim {
 
 static bool is_confined(const struct shim *shim)
 {
-	return shim->job.settings.backend != SANDBOX_NONE;
+	return shim->orders.settings.backend != SANDBOX_NONE;
 }
 
 /* Refuses to pass through a link, which would lead out of the private HOME. */
@@ -44,13 +44,15 @@ static bool make_parents(int home, const char *path)
 	return true;
 }
 
-static int furnish_home(const struct job *job, struct error *err)
+static int furnish_home(const struct orders *orders, struct error *err)
 {
-	const struct strvec *files = &job->list[JOB_FILES], *links = &job->list[JOB_LINKS];
-	AUTO_CLOSE int home = open(job->list[JOB_HOME].v[0], O_PATH | O_DIRECTORY | O_CLOEXEC);
+	const struct strvec *files = &orders->list[ORDERS_FILES],
+			    *links = &orders->list[ORDERS_LINKS];
+	AUTO_CLOSE int home =
+		open(orders->list[ORDERS_HOME].v[0], O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (home < 0)
-		return error_errno(err, "cannot open '%s'", job->list[JOB_HOME].v[0]);
+		return error_errno(err, "cannot open '%s'", orders->list[ORDERS_HOME].v[0]);
 	for (size_t i = 0; i + 1 < files->nr; i += 2) {
 		const char *content = files->v[i + 1];
 
@@ -83,7 +85,7 @@ static int take_charge(struct shim *shim, struct error *err)
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
-	if (shim->job.settings.backend != SANDBOX_BUBBLEWRAP) {
+	if (shim->orders.settings.backend != SANDBOX_BUBBLEWRAP) {
 		sigaddset(&set, SIGTERM);
 		sigaddset(&set, SIGHUP);
 		sigaddset(&set, SIGINT);
@@ -97,61 +99,61 @@ static int take_charge(struct shim *shim, struct error *err)
 
 static int prepare(struct shim *shim, struct error *err)
 {
-	struct job *job = &shim->job;
-	int *port = job->settings.port;
+	struct orders *orders = &shim->orders;
+	int *port = orders->settings.port;
 
-	if (job_receive(job, JOB_SOCKET, err) < 0 ||
-	    (is_confined(shim) && confine_prove(job, err) < 0) || take_charge(shim, err) < 0 ||
-	    furnish_home(job, err) < 0)
+	if (orders_receive(orders, ORDERS_SOCKET, err) < 0 ||
+	    (is_confined(shim) && confine_prove(orders, err) < 0) || take_charge(shim, err) < 0 ||
+	    furnish_home(orders, err) < 0)
 		return -1;
-	if (chdir(job->list[JOB_CWD].v[0]) < 0)
-		return error_errno(err, "cannot enter '%s'", job->list[JOB_CWD].v[0]);
+	if (chdir(orders->list[ORDERS_CWD].v[0]) < 0)
+		return error_errno(err, "cannot enter '%s'", orders->list[ORDERS_CWD].v[0]);
 	for (int i = 0; i < SERVICE_COUNT; i++)
-		if (port[i] && job_listen(&shim->handed_out[i], &port[i], err) < 0)
+		if (port[i] && orders_listen(&shim->handed_out[i], &port[i], err) < 0)
 			return -1;
-	if (job->settings.terminal && open_terminal(shim, err) < 0)
+	if (orders->settings.terminal && open_terminal(shim, err) < 0)
 		return -1;
 	if (!is_confined(shim))
 		return 0;
-	if (landlock_prepare(&shim->ruleset, job, err) < 0)
+	if (landlock_prepare(&shim->ruleset, orders, err) < 0)
 		return -1;
-	return filter_load(&shim->renames, job->settings.overlay, err);
+	return filter_load(&shim->renames, orders->settings.overlay, err);
 }
 
-/* Received descriptors are all above JOB_SOCKET, so none is overwritten before its turn. */
-static void connect_streams(const struct job *job, int terminal)
+/* Received descriptors are all above ORDERS_SOCKET, so none is overwritten before its turn. */
+static void connect_streams(const struct orders *orders, int terminal)
 {
 	if (terminal >= 0)
 		ioctl(terminal, TIOCSCTTY, 0);
-	for (int i = 0; i < JOB_STREAMS; i++) {
-		if (job->stream[i] >= 0)
-			dup2(job->stream[i], i);
+	for (int i = 0; i < ORDERS_STREAMS; i++) {
+		if (orders->stream[i] >= 0)
+			dup2(orders->stream[i], i);
 		else if (i <= STDERR_FILENO)
 			dup2(terminal >= 0 ? terminal : open("/dev/null", O_RDWR | O_CLOEXEC), i);
 		else
 			close(i);
 	}
-	closefrom(JOB_STREAMS);
+	closefrom(ORDERS_STREAMS);
 }
 
 __attribute__((noreturn)) static void become_command(const struct shim *shim)
 {
-	const struct job *job = &shim->job;
-	char **argv = job->list[JOB_ARGV].v;
+	const struct orders *orders = &shim->orders;
+	char **argv = orders->list[ORDERS_ARGV].v;
 	sigset_t none;
 	int failure;
 
 	setsid();
 	if (!landlock_enter(shim->ruleset)) {
-		dprintf(job->stream[STDERR_FILENO], "git-agent: cannot enter Landlock: %m\n");
+		dprintf(orders->stream[STDERR_FILENO], "git-agent: cannot enter Landlock: %m\n");
 		_exit(126);
 	}
-	connect_streams(job, shim->terminal);
+	connect_streams(orders, shim->terminal);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	if (!argv)
 		_exit(0);
-	environ = job->list[JOB_ENV].v;
+	environ = orders->list[ORDERS_ENV].v;
 	execvp(argv[0], argv);
 	failure = errno;
 	/* execvp() also says EACCES when it could not search some folder of PATH. */
@@ -181,7 +183,7 @@ static bool reap(struct shim *shim, int flags)
 static double take_census(struct shim *shim)
 {
 	double start = clock_now();
-	double wanted = census_check(&shim->report.excess, &shim->census, &shim->job);
+	double wanted = census_check(&shim->report.excess, &shim->census, &shim->orders);
 	double end = clock_now();
 
 	return end + MAX(wanted, MIN((end - start) * CENSUS_SHARE, CENSUS_REST_MAX));
@@ -189,9 +191,9 @@ static double take_census(struct shim *shim)
 
 static void supervise(struct shim *shim)
 {
-	double rest = census_begin(&shim->census, &shim->job);
+	double rest = census_begin(&shim->census, &shim->orders);
 	double due = rest > 0 ? clock_now() + rest : 0;
-	struct pollfd sources[] = { { JOB_SOCKET, POLLIN, 0 },
+	struct pollfd sources[] = { { ORDERS_SOCKET, POLLIN, 0 },
 				    { shim->signals, POLLIN, 0 },
 				    { shim->renames, POLLIN, 0 } };
 	struct signalfd_siginfo info;
@@ -232,40 +234,41 @@ static void end_all(struct shim *shim)
  */
 static void die_with_channel(void)
 {
-	if (fcntl(JOB_SOCKET, F_SETOWN, getpid()) < 0 || fcntl(JOB_SOCKET, F_SETSIG, SIGKILL) < 0 ||
-	    fcntl(JOB_SOCKET, F_SETFL, O_ASYNC) < 0 ||
-	    poll(&(struct pollfd){ JOB_SOCKET, POLLIN, 0 }, 1, 0))
+	if (fcntl(ORDERS_SOCKET, F_SETOWN, getpid()) < 0 ||
+	    fcntl(ORDERS_SOCKET, F_SETSIG, SIGKILL) < 0 ||
+	    fcntl(ORDERS_SOCKET, F_SETFL, O_ASYNC) < 0 ||
+	    poll(&(struct pollfd){ ORDERS_SOCKET, POLLIN, 0 }, 1, 0))
 		_exit(1);
 }
 
 static int run(struct shim *shim, struct error *err)
 {
-	struct report ready = { .kind = REPORT_READY };
+	struct shim_report ready = { .kind = REPORT_READY };
 
 	if (prepare(shim, err) < 0)
 		return -1;
-	report_send(JOB_SOCKET, &ready, shim->handed_out);
-	if (shim->job.settings.terminal)
-		report_receive(&ready, NULL, JOB_SOCKET);
+	report_send(ORDERS_SOCKET, &ready, shim->handed_out);
+	if (shim->orders.settings.terminal)
+		report_receive(&ready, NULL, ORDERS_SOCKET);
 	for (int i = 0; i < REPORT_FDS; i++)
 		close_fd(&shim->handed_out[i]);
-	if (shim->job.settings.backend == SANDBOX_FIREJAIL)
+	if (shim->orders.settings.backend == SANDBOX_FIREJAIL)
 		die_with_channel();
 	shim->command = fork();
 	if (!shim->command)
 		become_command(shim);
 	if (shim->command < 0) {
-		dprintf(shim->job.stream[STDERR_FILENO], "git-agent: cannot fork: %m\n");
+		dprintf(shim->orders.stream[STDERR_FILENO], "git-agent: cannot fork: %m\n");
 		shim->report.exit = 126;
 		shim->command = 0;
 	}
 	/* The command's readers must not wait for an end of file that the shim holds back. */
-	for (int i = 0; i < JOB_STREAMS; i++)
-		close_fd(&shim->job.stream[i]);
+	for (int i = 0; i < ORDERS_STREAMS; i++)
+		close_fd(&shim->orders.stream[i]);
 	supervise(shim);
 	end_all(shim);
 	for (enum resource resource = 0; resource < RESOURCE_DISK; resource++)
-		tally_post(&shim->job.settings.limits.tally, resource, 0);
+		tally_post(&shim->orders.settings.limits.tally, resource, 0);
 	return 0;
 }
 
@@ -276,17 +279,17 @@ int main(void)
 	};
 	struct error err = { 0 };
 
-	if (fcntl(JOB_SOCKET, F_GETFD) < 0) {
+	if (fcntl(ORDERS_SOCKET, F_GETFD) < 0) {
 		fputs("git-agent-shim is started by git agent, not by hand\n", stderr);
 		return 2;
 	}
 	prctl(PR_SET_NAME, "git-agent-shim");
-	closefrom(JOB_SOCKET + 1);
+	closefrom(ORDERS_SOCKET + 1);
 	memset(shim.handed_out, -1, sizeof(shim.handed_out));
 	if (run(&shim, &err) < 0) {
 		shim.report.kind = REPORT_REFUSED;
 		snprintf(shim.report.refusal, sizeof(shim.report.refusal), "%s", err.message);
 	}
-	report_send(JOB_SOCKET, &shim.report, NULL);
+	report_send(ORDERS_SOCKET, &shim.report, NULL);
 	_exit(shim.report.kind == REPORT_ENDED ? shim.report.exit : 1);
 }

@@ -99,24 +99,24 @@ static int mount_overlay(const char *target, const char *options, const struct s
 	return 0;
 }
 
-int mounts_finish(const struct job *job, struct error *err)
+int mounts_finish(const struct orders *orders, struct error *err)
 {
-	const struct strvec *overlays = &job->list[JOB_OVERLAYS];
+	const struct strvec *overlays = &orders->list[ORDERS_OVERLAYS];
 
 	/* bubblewrap's mounts belong to an outer user namespace; a copy of them is ours. */
-	if (job->settings.backend == SANDBOX_BUBBLEWRAP && unshare(CLONE_NEWNS) < 0)
+	if (orders->settings.backend == SANDBOX_BUBBLEWRAP && unshare(CLONE_NEWNS) < 0)
 		return error_errno(err, "the launcher left no right to mount");
-	if (job->settings.root && seal_for_root(job->settings.backend, err) < 0)
+	if (orders->settings.root && seal_for_root(orders->settings.backend, err) < 0)
 		return -1;
 	for (size_t i = 0; i + 1 < overlays->nr; i += 2)
-		if (mount_overlay(overlays->v[i], overlays->v[i + 1], &job->list[JOB_NESTED], err) <
-		    0)
+		if (mount_overlay(overlays->v[i], overlays->v[i + 1], &orders->list[ORDERS_NESTED],
+				  err) < 0)
 			return -1;
 	/* The kernel makes these unreadable, which would fail `rm -r` on the cache. */
-	strvec_for_each(path, &job->list[JOB_WORK])
+	strvec_for_each(path, &orders->list[ORDERS_WORK])
 		chmod(path, 0700);
-	strvec_for_each(path, &job->list[JOB_MASKS])
+	strvec_for_each(path, &orders->list[ORDERS_MASKS])
 		if (cover(path, err) < 0)
 			return -1;
-	return overlays->nr ? cover(JOB_STAGE, err) : 0;
+	return overlays->nr ? cover(ORDERS_STAGE, err) : 0;
 }

@@ -1,26 +1,26 @@
 /*
  * The shim is the first program in a sandbox and the last to leave it. It
- * takes its job from the supervisor (see job.h), and starts the command only
+ * takes its orders from the supervisor (see orders.h), and starts the command only
  * once it has seen for itself that the launcher confined it.
  */
 #ifndef WORKTREE_SANDBOX_SHIM_SHIM_H
 #define WORKTREE_SANDBOX_SHIM_SHIM_H
 
-#include "worktree/sandbox/job.h"
+#include "worktree/sandbox/orders.h"
 
-/* confine.c: gives up every privilege, and fails unless the sandbox is as the job says. */
-MUST_USE int confine_prove(const struct job *job, struct error *err);
+/* confine.c: gives up every privilege, and fails unless the sandbox is as the orders say. */
+MUST_USE int confine_prove(const struct orders *orders, struct error *err);
 
 /*
  * landlock.c: where the kernel can, keeps the command from the host's sockets and FIFOs
  * and from signalling the shim. `ruleset` is left alone where it cannot. The command's
  * process then enters it.
  */
-MUST_USE int landlock_prepare(int *ruleset, const struct job *job, struct error *err);
+MUST_USE int landlock_prepare(int *ruleset, const struct orders *orders, struct error *err);
 MUST_USE bool landlock_enter(int ruleset);
 
 /* mounts.c: makes those that the launcher left to the shim. */
-MUST_USE int mounts_finish(const struct job *job, struct error *err);
+MUST_USE int mounts_finish(const struct orders *orders, struct error *err);
 
 /* filter.c: `renames` gets the descriptor on which renames wait, or -1 if not `overlay`. */
 MUST_USE int filter_load(int *renames, bool overlay, struct error *err);
@@ -38,11 +38,11 @@ struct census_state {
 };
 
 /* This and the next give the seconds until another census is due, or 0 for never. */
-double census_begin(struct census_state *state, const struct job *job);
+double census_begin(struct census_state *state, const struct orders *orders);
 
 /* Notes in `excess` a limit that they pass. */
 double census_check(struct sandbox_excess *excess, struct census_state *state,
-		    const struct job *job);
+		    const struct orders *orders);
 
 /* Threads, of which runtimes start dozens, get this much room beside a limit on processes. */
 uint64_t census_thread_limit(const struct sandbox_limits *limits);

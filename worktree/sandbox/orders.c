@@ -1,4 +1,4 @@
-#include "worktree/sandbox/job.h"
+#include "worktree/sandbox/orders.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -8,10 +8,10 @@
 #include "lib/file.h"
 
 #define LISTS_MAX (256 * MIB)
-/* A job's descriptors: its streams, then these. */
-#define PACKET_LISTS JOB_STREAMS
-#define PACKET_TALLY (JOB_STREAMS + 1)
-#define PACKET_FDS (JOB_STREAMS + 2)
+/* A orders's descriptors: its streams, then these. */
+#define PACKET_LISTS ORDERS_STREAMS
+#define PACKET_TALLY (ORDERS_STREAMS + 1)
+#define PACKET_FDS (ORDERS_STREAMS + 2)
 
 union packet_control {
 	struct cmsghdr header;
@@ -68,75 +68,76 @@ static bool packet_receive(int channel, void *data, size_t len, int *fds, int sl
 }
 
 /* The lists travel in a file, each string after the number of its list. */
-int job_send(int channel, const struct job *job, struct error *err)
+int orders_send(int channel, const struct orders *orders, struct error *err)
 {
 	AUTO(strbuf) lists = { 0 };
 	AUTO_CLOSE int file = -1;
 	int fds[PACKET_FDS];
 
-	for (int i = 0; i < JOB_LISTS; i++) {
-		strvec_for_each(item, &job->list[i]) {
+	for (int i = 0; i < ORDERS_LISTS; i++) {
+		strvec_for_each(item, &orders->list[i]) {
 			strbuf_addch(&lists, (char)i);
 			strbuf_add(&lists, item, strlen(item) + 1);
 		}
 	}
 	if (fd_from_memory(&file, lists.buf, lists.len, err) < 0)
 		return -1;
-	memcpy(fds, job->stream, sizeof(job->stream));
+	memcpy(fds, orders->stream, sizeof(orders->stream));
 	fds[PACKET_LISTS] = file;
-	fds[PACKET_TALLY] = job->settings.limits.tally.fd ? job->settings.limits.tally.fd : -1;
-	if (!packet_send(channel, &job->settings, sizeof(job->settings), fds, PACKET_FDS))
+	fds[PACKET_TALLY] =
+		orders->settings.limits.tally.fd ? orders->settings.limits.tally.fd : -1;
+	if (!packet_send(channel, &orders->settings, sizeof(orders->settings), fds, PACKET_FDS))
 		return error_errno(err, "cannot hand the sandbox its command");
 	return 0;
 }
 
-int job_receive(struct job *job, int channel, struct error *err)
+int orders_receive(struct orders *orders, int channel, struct error *err)
 {
 	AUTO(strbuf) lists = { 0 };
 	AUTO_CLOSE int file = -1;
 	int fds[PACKET_FDS];
 
-	if (!packet_receive(channel, &job->settings, sizeof(job->settings), fds, PACKET_FDS))
+	if (!packet_receive(channel, &orders->settings, sizeof(orders->settings), fds, PACKET_FDS))
 		return error_set(err, "git-agent-shim got no command from a git-agent of its own "
 				      "version; install git-agent again");
-	memcpy(job->stream, fds, sizeof(job->stream));
+	memcpy(orders->stream, fds, sizeof(orders->stream));
 	file = fds[PACKET_LISTS];
-	job->settings.limits.tally.fd = fds[PACKET_TALLY] < 0 ? 0 : fds[PACKET_TALLY];
+	orders->settings.limits.tally.fd = fds[PACKET_TALLY] < 0 ? 0 : fds[PACKET_TALLY];
 	if (fd_read_all(&lists, file, LISTS_MAX, err) < 0)
 		return error_prefix(err, "cannot read the command");
 	for (size_t at = 0; at < lists.len; at += strlen(lists.buf + at + 1) + 2)
-		strvec_push(&job->list[(unsigned char)lists.buf[at] % JOB_LISTS],
+		strvec_push(&orders->list[(unsigned char)lists.buf[at] % ORDERS_LISTS],
 			    lists.buf + at + 1);
 	return 0;
 }
 
-void job_release(struct job *job)
+void orders_release(struct orders *orders)
 {
-	for (int i = 0; i < JOB_LISTS; i++)
-		strvec_release(&job->list[i]);
+	for (int i = 0; i < ORDERS_LISTS; i++)
+		strvec_release(&orders->list[i]);
 }
 
-bool job_needs_mounts(const struct job *job)
+bool orders_needs_mounts(const struct orders *orders)
 {
-	return job->settings.root || job->list[JOB_OVERLAYS].nr;
+	return orders->settings.root || orders->list[ORDERS_OVERLAYS].nr;
 }
 
-const char *job_namespace_name(int i)
+const char *orders_namespace_name(int i)
 {
-	static const char *const names[JOB_NAMESPACES] = { "pid", "mnt", "net", "ipc" };
+	static const char *const names[ORDERS_NAMESPACES] = { "pid", "mnt", "net", "ipc" };
 
 	return names[i];
 }
 
-ino_t job_namespace(int i)
+ino_t orders_namespace(int i)
 {
-	AUTO_FREE char *path = xasprintf("/proc/self/ns/%s", job_namespace_name(i));
+	AUTO_FREE char *path = xasprintf("/proc/self/ns/%s", orders_namespace_name(i));
 	struct stat st;
 
 	return stat(path, &st) ? 0 : st.st_ino;
 }
 
-char *job_file_identity(const char *path)
+char *orders_file_identity(const char *path)
 {
 	struct stat st;
 
@@ -145,7 +146,7 @@ char *job_file_identity(const char *path)
 	return xasprintf("%ju:%ju", (uintmax_t)st.st_dev, (uintmax_t)st.st_ino);
 }
 
-int job_listen(int *fd, int *port, struct error *err)
+int orders_listen(int *fd, int *port, struct error *err)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(*port),
@@ -164,14 +165,14 @@ int job_listen(int *fd, int *port, struct error *err)
 	return 0;
 }
 
-void report_send(int channel, const struct report *report, const int *fds)
+void report_send(int channel, const struct shim_report *report, const int *fds)
 {
 	packet_send(channel, report, sizeof(*report), fds, fds ? REPORT_FDS : 0);
 }
 
-void report_receive(struct report *report, int *fds, int channel)
+void report_receive(struct shim_report *report, int *fds, int channel)
 {
 	if (!packet_receive(channel, report, sizeof(*report), fds, fds ? REPORT_FDS : 0))
-		*report = (struct report){ .kind = REPORT_NONE };
+		*report = (struct shim_report){ .kind = REPORT_NONE };
 	report->refusal[sizeof(report->refusal) - 1] = '\0';
 }

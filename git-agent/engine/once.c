@@ -1,0 +1,46 @@
+/* Single jobs that run in this process, with no coordinator and no record. */
+#include "git-agent/engine/engine.h"
+#include "git-agent/engine/input.h"
+#include "git-agent/worker/naming.h"
+#include "git-agent/worker/worker.h"
+
+static int work_here(struct result *out, struct job *job, struct repo *repo,
+		     const struct settings *settings, const struct run *run, struct error *err)
+{
+	AUTO(workplace) place = { .repo = repo, .settings = settings };
+
+	input_complete_job(job, settings, run);
+	return workplace_equip(&place, err) < 0 ? -1 : worker_do(out, &place, job, err);
+}
+
+int engine_evaluate_again(struct result *out, struct repo *repo, const struct settings *settings,
+			  const struct run *run, const struct candidate *candidate,
+			  struct error *err)
+{
+	AUTO(job) job = {
+		.kind = JOB_EVALUATE,
+		.round = candidate->round,
+		.candidate = candidate_number(candidate),
+		.parent = candidate->parent,
+		.commit = candidate->commit,
+		.repeat = 1,
+	};
+
+	return work_here(out, &job, repo, settings, run, err);
+}
+
+int engine_shell(int *status, const struct engine_request *request, const struct strvec *argv,
+		 struct error *err)
+{
+	struct run *run = request->run;
+	AUTO(job) job = { JOB_SHELL, .round = 1, .candidate = 1, .parent = run->base,
+			  .commit = run->base };
+	AUTO(result) result = { 0 };
+
+	run->task = naming_task(request->settings);
+	strvec_extend(&job.argv, argv);
+	if (work_here(&result, &job, request->repo, request->settings, run, err) < 0)
+		return -1;
+	*status = result.exit;
+	return result_passed(&result) ? 0 : error_set(err, "%s", outcome_reason(&result.outcome));
+}

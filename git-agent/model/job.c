@@ -1,0 +1,99 @@
+#include "git-agent/model/job.h"
+
+static const struct word job_kinds[] = {
+	[JOB_PROPOSE] = { "propose" },	     [JOB_SALVAGE] = { "salvage" },
+	[JOB_EVALUATE] = { "evaluate" },     [JOB_OBSERVE] = { "observe" },
+	[JOB_STRATEGIST] = { "strategist" }, [JOB_GOAL_EVALUATOR] = { "goal_evaluator" },
+	[JOB_SHELL] = { "shell" },	     [JOB_UNKNOWN] = { NULL },
+};
+
+/* clang-format off */
+static const struct shape job_shape = SHAPE(struct job,
+	WORD_FIELD(struct job, "kind", kind, job_kinds),
+	FIELD(struct job, "run", run),
+	FIELD(struct job, "round", round),
+	FIELD(struct job, "candidate", candidate),
+	FIELD(struct job, "base", base),
+	FIELD(struct job, "parent", parent),
+	FIELD(struct job, "commit", commit),
+	FIELD(struct job, "input", input),
+	FIELD(struct job, "observation", observation),
+	FIELD(struct job, "usage", usage),
+	FIELD(struct job, "repeat", repeat),
+	FIELD(struct job, "rival", rival),
+	FIELD(struct job, "scorer", scorer),
+	FIELD(struct job, "cause", cause),
+	FIELD(struct job, "argv", argv));
+
+static const struct shape result_shape = SHAPE(struct result,
+	WORD_FIELD(struct result, "verdict", outcome.verdict, verdicts),
+	FIELD(struct result, "reason", outcome.reason),
+	FIELD(struct result, "output_tail", output_tail),
+	FIELD(struct result, "error", error),
+	FIELD(struct result, "fatal", fatal),
+	FIELD(struct result, "lost", lost),
+	FIELD(struct result, "killed", killed),
+	FIELD(struct result, "missing", missing),
+	FIELD(struct result, "commit", commit),
+	FIELD(struct result, "summary", summary),
+	FIELD(struct result, "left_out", left_out),
+	FIELD(struct result, "score", score),
+	FIELD(struct result, "unscored", unscored),
+	FIELD(struct result, "scorer", scorer),
+	FIELD(struct result, "metrics", metrics),
+	FIELD(struct result, "samples", samples),
+	FIELD(struct result, "seconds", seconds),
+	FIELD(struct result, "output", output),
+	FIELD(struct result, "exit", exit));
+/* clang-format on */
+
+char *job_label(const struct job *job)
+{
+	return xasprintf("%d.%d", job->round, job->candidate);
+}
+
+json_object *job_to_json(const struct job *job)
+{
+	return codec_write(job, &job_shape);
+}
+
+void job_from_json(struct job *out, json_object *json)
+{
+	codec_read(out, json, &job_shape);
+}
+
+void job_release(struct job *job)
+{
+	codec_release(job, &job_shape);
+}
+
+void result_set_error(struct result *result, const char *message)
+{
+	text_replace(&result->error, message);
+	outcome_set(&result->outcome, VERDICT_ROLE_ERROR, "%s", result->error);
+}
+
+json_object *result_to_json(const struct result *result)
+{
+	return codec_write(result, &result_shape);
+}
+
+void result_from_json(struct result *out, json_object *json)
+{
+	codec_read(out, json, &result_shape);
+	switch (out->outcome.verdict) {
+	case VERDICT_PENDING:
+	case VERDICT_ACCEPTED:
+	case VERDICT_OUTRANKED:
+	case VERDICT_UNKNOWN:
+		result_set_error(out, out->error ?: "its worker gave no verdict");
+		break;
+	default:
+		break;
+	}
+}
+
+void result_release(struct result *result)
+{
+	codec_release(result, &result_shape);
+}

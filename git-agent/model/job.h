@@ -1,0 +1,87 @@
+/*
+ * A job is what a worker is given, and a result is what it answers. Both have a JSON
+ * form, so that a launcher can carry them to another machine. Each owns its members.
+ */
+#ifndef MODEL_JOB_H
+#define MODEL_JOB_H
+
+#include "git-agent/model/codec.h"
+
+enum job_kind {
+	JOB_PROPOSE,  /* plan, execute, and commit what was written on `commit` */
+	JOB_SALVAGE,  /* commit what a worker that died had written on `commit` */
+	JOB_EVALUATE, /* judge `commit` against `parent` */
+	JOB_OBSERVE,  /* gather what the manifest's `observe` names */
+	JOB_STRATEGIST,
+	JOB_GOAL_EVALUATOR,
+	JOB_SHELL, /* run `argv` on the user's terminal */
+	JOB_UNKNOWN,
+};
+
+struct job {
+	enum job_kind kind;
+	char *run;
+	int round, candidate; /* candidate 0 is the round as a whole */
+	struct oid base, parent, commit;
+	json_object *input, *observation; /* for the roles */
+	struct usage usage;		  /* what the run had spent when the job started */
+
+	/* To evaluate. */
+	int repeat;	  /* how many measurements to take */
+	struct oid rival; /* a commit to measure in turn with it, or zero */
+	char *scorer;	  /* where the score must come from, once the run has one */
+
+	char *cause;	    /* to salvage: what happened to the worker */
+	struct strvec argv; /* for a shell */
+};
+
+/* Its round and candidate, as in "2.3". The caller frees it. */
+ALLOCATES char *job_label(const struct job *job);
+
+json_object *job_to_json(const struct job *job);
+void job_from_json(struct job *out, json_object *json);
+void job_release(struct job *job);
+
+struct result {
+	struct outcome outcome; /* VERDICT_PASSED, or why not */
+	char *output_tail;	/* of the role that decided it */
+
+	/* What went wrong, where that says nothing about the candidate. */
+	char *error;  /* the job could not be worked on */
+	bool fatal;   /* and no other job can be */
+	bool lost;    /* its worker died */
+	bool killed;  /* an evaluator was ended from outside */
+	bool missing; /* a role's program was not found */
+
+	/* Of a proposal or a salvage. */
+	struct oid commit;
+	char *summary;
+	struct strvec left_out;
+
+	/* Of an evaluation. */
+	struct score score;
+	bool unscored; /* the evaluators passed it, but gave no score */
+	char *scorer;
+	json_object *metrics;
+	struct samples samples; /* if it was measured more than once */
+	double seconds;		/* for one measurement, without what is done only once */
+
+	json_object *output; /* of an observation, a strategist or a goal evaluator */
+	int exit;	     /* of a shell */
+};
+
+static inline bool result_passed(const struct result *result)
+{
+	return result->outcome.verdict == VERDICT_PASSED;
+}
+
+/* Makes it the result of a job that could not be worked on. */
+void result_set_error(struct result *result, const char *message);
+
+json_object *result_to_json(const struct result *result);
+
+/* A result without a verdict that a worker may give is read as a failure. */
+void result_from_json(struct result *out, json_object *json);
+void result_release(struct result *result);
+
+#endif

@@ -1,0 +1,20 @@
+/* A run's record: its JSON form, as docs/ledger.md describes it. Unknown keys are kept. */
+#ifndef MODEL_RECORD_H
+#define MODEL_RECORD_H
+
+#include "git-agent/model/run.h"
+
+#define RECORD_FORMAT 1
+
+/* Both take untrusted input. The run's ids and names are safe to hand to git. */
+MUST_USE int record_parse(struct run **out, const char *data, size_t len, struct error *err);
+MUST_USE int record_from_json(struct run **out, json_object *json, struct error *err);
+
+/* The caller owns what these give, and may set keys of that object but not change their values. */
+json_object *record_to_json(const struct run *run);
+json_object *record_candidate_to_json(const struct candidate *candidate);
+
+/* The record without its first `rounds` rounds and its first `candidates` candidates. */
+json_object *record_tail_to_json(const struct run *run, size_t rounds, size_t candidates);
+
+#endif

@@ -1,0 +1,168 @@
+#include "git-agent/model/run.h"
+
+#include "git-agent/model/record.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "worktree/sandbox/sandbox.h"
+
+struct run *run_new(const struct oid *base)
+{
+	struct run *run = xcalloc(1, sizeof(*run));
+
+	run->format = RECORD_FORMAT;
+	run->id = run_id_new();
+	run->base = *base;
+	run->started = clock_timestamp();
+	return run;
+}
+
+static struct activity activity_new(void)
+{
+	return (struct activity){ .actions = json_object_new_array(),
+				  .hints = json_object_new_array() };
+}
+
+struct round *run_add_round(struct run *run, int number)
+{
+	struct round *round = list_append(&run->rounds, xcalloc(1, sizeof(*round)));
+
+	*round = (struct round){ .number = number,
+				 .parent = *run_tip(run),
+				 .activity = activity_new() };
+	return round;
+}
+
+struct candidate *run_add_candidate(struct run *run, int round, int number)
+{
+	struct candidate *candidate = list_append(&run->candidates, xcalloc(1, sizeof(*candidate)));
+
+	*candidate = (struct candidate){
+		.id = xasprintf("%d.%d", round, number),
+		.round = round,
+		.parent = *run_tip(run),
+		.outcome.reason = xstrdup(""),
+		.metrics = json_object_new_object(),
+		.activity = activity_new(),
+	};
+	return candidate;
+}
+
+const struct oid *run_tip(const struct run *run)
+{
+	return run_has_result(run) ? &run->commit : &run->base;
+}
+
+enum goal run_goal(const struct run *run)
+{
+	const char *goal = json_get_string(run->config, "search.goal");
+
+	return !goal ? GOAL_NONE : strcmp(goal, "minimize") ? GOAL_MAXIMIZE : GOAL_MINIMIZE;
+}
+
+void run_add_secrets(struct secrets *secrets, const struct run *run)
+{
+	AUTO(strvec) names = { 0 };
+
+	json_get_strings(&names, run->config, "host.env");
+	secrets_add_variables(secrets, &names);
+}
+
+bool run_was_unconfined(const struct run *run)
+{
+	return sandbox_name_is_unconfined(run->sandbox.backend);
+}
+
+void run_note_sandbox(struct run *run, const char *backend, const char *worktree)
+{
+	if (!run_was_unconfined(run))
+		text_replace(&run->sandbox.backend, backend);
+	text_replace(&run->sandbox.worktree, worktree);
+}
+
+/* In a record of release 0.1, `score` can be a later measurement of the base. */
+struct score run_score(const struct run *run)
+{
+	return run_has_result(run) ? run->score : run->base_score;
+}
+
+struct candidate *run_find_candidate(const struct run *run, const char *id)
+{
+	list_for_each(candidate, &run->candidates)
+		if (text_equal(candidate->id, id))
+			return candidate;
+	return NULL;
+}
+
+struct candidate *run_find_accepted(const struct run *run, const struct oid *commit)
+{
+	list_for_each(candidate, &run->candidates)
+		if (candidate_is_accepted(candidate) && candidate_has_commit(candidate) &&
+		    oid_equal(&candidate->commit, commit))
+			return candidate;
+	return NULL;
+}
+
+struct candidate *run_winner(const struct run *run)
+{
+	return run_find_accepted(run, &run->commit);
+}
+
+struct candidate *run_last_attempt(const struct run *run)
+{
+	for (size_t i = run->candidates.nr; i--;)
+		if (candidate_has_commit(run->candidates.v[i]))
+			return run->candidates.v[i];
+	return NULL;
+}
+
+size_t run_first_pending(const struct run *run, size_t from)
+{
+	while (from < run->candidates.nr &&
+	       run->candidates.v[from]->outcome.verdict != VERDICT_PENDING)
+		from++;
+	return from;
+}
+
+int run_finished_rounds(const struct run *run)
+{
+	int finished = 0;
+
+	list_for_each(round, &run->rounds)
+		finished += round->number > 0 && round->finished;
+	return finished;
+}
+
+void run_interrupt(struct run *run)
+{
+	const struct candidate *winner = run_winner(run);
+	int last_won = winner ? winner->round : 0;
+
+	list_for_each(candidate, &run->candidates)
+		if (candidate->outcome.verdict == VERDICT_PENDING ||
+		    (candidate_is_accepted(candidate) && candidate->round > last_won))
+			outcome_set(&candidate->outcome, VERDICT_INTERRUPTED,
+				    "the run was killed before its verdict");
+	run->status = STATUS_INTERRUPTED;
+	run->stop = STOP_SIGNAL;
+	if (!run_has_result(run))
+		free(steal(run->branch));
+}
+
+int candidate_number(const struct candidate *candidate)
+{
+	const char *dot = strchr(candidate->id, '.');
+
+	assert(dot);
+	return (int)strtol(dot + 1, NULL, 10);
+}
+
+void activity_number_actions(struct activity *activity, const char *owner)
+{
+	for (size_t number = json_length(activity->actions); number > 0; number--) {
+		json_object *action = json_object_array_get_idx(activity->actions, number - 1);
+
+		if (!json_get_object(action, "") || json_get(action, "id"))
+			break;
+		json_set_stringf(action, "id", "%s-%04zu", owner, number);
+	}
+}

@@ -1,0 +1,181 @@
+/*
+ * A run, its rounds and its candidates. docs/ledger.md says what each member means, and
+ * record.h turns them into JSON and back. A run owns all that it points to. Any string
+ * may be NULL, and an id of zero means that there is no such commit.
+ */
+#ifndef MODEL_RUN_H
+#define MODEL_RUN_H
+
+#include "git-agent/model/codec.h"
+#include "git-agent/model/names.h"
+#include "lib/secrets.h"
+
+/* One start of one role. */
+struct turn {
+	char *role, *agent, *node;
+	char *file; /* the stem of its files in the ledger, such as "2.3/evaluator-2" */
+	int exit;
+	double seconds;
+	struct usage usage;
+	json_object *stored;
+};
+
+/* What roles did for a candidate, or for a round as a whole. */
+struct activity {
+	LIST(struct turn) turns;
+	json_object
+		*actions; /* an array, in the form of a policy trace; roles add keys of their own */
+	json_object *hints; /* an array, as hints_find() fills it */
+};
+
+enum candidate_state {
+	CANDIDATE_IDLE,	      /* it has its verdict, or was read from a record */
+	CANDIDATE_PROPOSING,  /* its planner or executor is at work */
+	CANDIDATE_EVALUATING, /* its evaluators are */
+	CANDIDATE_WAITING,    /* for the evaluation of another with the same tree */
+	CANDIDATE_PASSED,     /* it has passed its gates, and waits to be set against the best */
+	CANDIDATE_CONFIRMING, /* it is being measured again */
+};
+
+struct candidate {
+	char *id; /* "2.3" */
+	int round;
+	struct oid parent, commit;
+	struct outcome outcome;
+	char *summary, *output_tail;
+
+	bool evaluated;
+	struct score score;
+	struct samples samples;
+	json_object *metrics;
+
+	struct strvec files, left_out; /* quoted as by text_add_path() */
+	struct count insertions, deletions;
+	struct activity activity;
+	char *node, *job; /* on a cluster */
+	json_object *stored;
+
+	/* A record has neither of these. */
+	enum candidate_state state;
+	struct oid tree;
+};
+
+/* Round 0 scores the base. */
+struct round {
+	int number;
+	struct oid parent;
+	char *winner; /* a candidate's id */
+	bool finished;
+	enum reply goal_reached;
+	char *reason;
+	struct samples samples;
+	struct activity activity;
+	json_object *stored;
+};
+
+struct candidates {
+	struct candidate **v;
+	size_t nr;
+};
+
+struct run {
+	int format;
+	char *version, *id, *task;
+	struct strvec feedback;
+	json_object *config; /* for settings_from_json() */
+
+	struct oid base, head;
+	struct oid commit; /* the result: that of the last accepted candidate */
+	char *branch, *branch_wanted, *branch_note;
+
+	enum status status;
+	enum stop stop;
+	char *error, *started, *finished;
+	double seconds;
+	struct usage usage;
+
+	struct run_sandbox {
+		char *backend, *worktree;
+	} sandbox;
+	char *launcher;
+
+	struct score base_score, score;
+	char *scorer;
+	json_object *strategy;
+	int rounds_planned;
+
+	/* Both are in the order of their rounds, and only ever grow. */
+	LIST(struct round) rounds;
+	struct candidates candidates;
+	json_object *stored;
+};
+
+/* A run with a new id that starts now. */
+ALLOCATES struct run *run_new(const struct oid *base);
+void run_free(struct run *run);
+DEFINE_AUTO_PTR(run, struct run, run_free)
+
+/* Each starts from run_tip(), and is lent. */
+struct round *run_add_round(struct run *run, int number);
+struct candidate *run_add_candidate(struct run *run, int round, int number);
+
+/* The last accepted commit, or else the base. */
+const struct oid *run_tip(const struct run *run);
+
+static inline bool run_has_result(const struct run *run)
+{
+	return !oid_is_zero(&run->commit);
+}
+
+/* Whether its base is a commit of work that was uncommitted on `head`. */
+static inline bool run_is_dirty(const struct run *run)
+{
+	return !oid_is_zero(&run->head) && !oid_equal(&run->head, &run->base);
+}
+
+enum goal run_goal(const struct run *run);
+
+/* Adds the secrets that its roles were given, as far as our environment has them. */
+void run_add_secrets(struct secrets *secrets, const struct run *run);
+
+/* Whether any part of it ran with no sandbox. */
+bool run_was_unconfined(const struct run *run);
+
+/* Either name may be NULL. That a part ran with no sandbox is never forgotten. */
+void run_note_sandbox(struct run *run, const char *backend, const char *worktree);
+
+/* The score to show: without a result, the base's. */
+struct score run_score(const struct run *run);
+
+/* These lend a candidate, or give NULL. */
+struct candidate *run_find_candidate(const struct run *run, const char *id);
+struct candidate *run_find_accepted(const struct run *run, const struct oid *commit);
+struct candidate *run_winner(const struct run *run);	   /* the one that made the result */
+struct candidate *run_last_attempt(const struct run *run); /* the last that has a commit */
+
+/* The index of the first candidate, from `from` on, that has no verdict; else their number. */
+size_t run_first_pending(const struct run *run, size_t from);
+
+/* How many rounds of candidates were played to their end. */
+int run_finished_rounds(const struct run *run);
+
+/* Closes a run whose coordinator died. Only a win that was stored counts. */
+void run_interrupt(struct run *run);
+
+static inline bool candidate_has_commit(const struct candidate *candidate)
+{
+	return candidate && !oid_is_zero(&candidate->commit);
+}
+
+static inline bool candidate_is_accepted(const struct candidate *candidate)
+{
+	return candidate->outcome.verdict == VERDICT_ACCEPTED;
+}
+
+/* The 3 of "2.3". */
+int candidate_number(const struct candidate *candidate);
+
+/* Gives the newest actions their ids, such as "2.3-0004" where `owner` is "2.3". */
+void activity_number_actions(struct activity *activity, const char *owner);
+
+#endif

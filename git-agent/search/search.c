@@ -1,0 +1,169 @@
+#include "git-agent/search/state.h"
+
+struct search *search_new(struct run *run, const struct search_plan *plan)
+{
+	struct search *search = xcalloc(1, sizeof(*search));
+
+	assert(run->status == STATUS_RUNNING && run_goal(run) == plan->settings->goal);
+	*search = (struct search){ .run = run, .plan = *plan, .settings = plan->settings };
+	return search;
+}
+
+void step_release(struct step *step)
+{
+	outcome_release(&step->outcome);
+	free(steal(step->text));
+}
+
+void search_free(struct search *search)
+{
+	for (size_t i = search->steps_taken; i < search->steps_nr; i++)
+		step_release(&search->steps[i]);
+	free(search->steps);
+	free(search->error);
+	trial_forget_trees(search);
+	json_object_put(search->observation);
+	candidates_release(&search->contest.ranking);
+	free(search);
+}
+
+static struct step *add_step(struct search *search, struct step step)
+{
+	*ARRAY_APPEND(search->steps, search->steps_nr) = step;
+	return &search->steps[search->steps_nr - 1];
+}
+
+static void cancel_jobs(struct search *search)
+{
+	search_explain_halt(&add_step(search, (struct step){ STEP_CANCEL })->outcome, search);
+}
+
+struct step *search_start(struct search *search, enum job_kind job, struct candidate *candidate,
+			  const struct oid *commit)
+{
+	const struct search_settings *settings = search->settings;
+	size_t index = search->steps_nr;
+
+	add_step(search,
+		 (struct step){
+			 .kind = STEP_START,
+			 .candidate = candidate,
+			 .round = search->round,
+			 .job = job,
+			 .commit = *commit,
+			 .repeat = 1,
+			 .alone = job == JOB_EVALUATE && settings->goal != GOAL_NONE &&
+				  !settings->parallel_scoring && !search->plan.many_machines,
+			 .observation = search->observation,
+		 });
+	search->jobs++;
+	if (!candidate)
+		search->round_job = job;
+	if (search_is_halted(search))
+		cancel_jobs(search);
+	return &search->steps[index];
+}
+
+void search_note(struct search *search, struct candidate *candidate)
+{
+	add_step(search, (struct step){ STEP_NOTE, candidate });
+}
+
+void search_save(struct search *search)
+{
+	add_step(search, (struct step){ STEP_SAVE });
+}
+
+void search_say(struct search *search, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	add_step(search, (struct step){ STEP_SAY, .text = xvasprintf(format, args) });
+	va_end(args);
+}
+
+/* The schedule moves on only once the earlier steps are done, so each sees the run as it was. */
+bool search_next(struct step *out, struct search *search)
+{
+	if (search->steps_taken == search->steps_nr) {
+		free(steal(search->steps));
+		search->steps_nr = search->steps_taken = 0;
+	}
+	while (!search->steps_nr && !search->jobs && search->phase != PHASE_OVER)
+		rounds_advance(search);
+	if (!search->steps_nr)
+		return false;
+	*out = search->steps[search->steps_taken++];
+	return true;
+}
+
+bool search_is_over(const struct search *search)
+{
+	return search->phase == PHASE_OVER;
+}
+
+void search_job_ended(struct search *search, struct candidate *candidate, struct result *result)
+{
+	assert(search->jobs > 0 && result->outcome.verdict != VERDICT_PENDING);
+	search->jobs--;
+	if (result->error) {
+		search->errors += candidate != NULL;
+		if (!search->error)
+			search->error = xstrdup(result->error);
+		if (result->fatal)
+			search_halt(search, STOP_ERROR, search->error);
+	}
+	if (!candidate)
+		rounds_job_ended(search, result);
+	else if (candidate->state == CANDIDATE_PROPOSING)
+		trial_proposed(search, candidate, result);
+	else if (candidate->state == CANDIDATE_EVALUATING)
+		trial_evaluated(search, candidate, result);
+	else
+		contest_measured(search, candidate, result);
+}
+
+bool search_is_halted(const struct search *search)
+{
+	return search->stop == STOP_SIGNAL || search->stop == STOP_TIME ||
+	       search->stop == STOP_ERROR;
+}
+
+void search_halt(struct search *search, enum stop stop, const char *error)
+{
+	assert((stop == STOP_ERROR) == (error != NULL));
+	search->interrupted |= stop == STOP_SIGNAL;
+	if (search_is_halted(search))
+		return;
+	search->stop = stop;
+	assert(search_is_halted(search));
+	if (error)
+		text_replace(&search->error, error);
+	cancel_jobs(search);
+}
+
+void search_explain_halt(struct outcome *out, const struct search *search)
+{
+	if (search->stop == STOP_TIME)
+		outcome_set(out, VERDICT_LIMIT, "the run reached limits.total_time");
+	else if (search->stop == STOP_ERROR)
+		outcome_set(out, VERDICT_INTERRUPTED, "the run could not go on");
+	else
+		outcome_set(out, VERDICT_INTERRUPTED, "the run was interrupted");
+}
+
+void search_budget_spent(struct search *search, enum stop stop)
+{
+	if (!search->stop)
+		search->stop = stop;
+}
+
+void search_hurry(struct search *search)
+{
+	struct step *step = add_step(search, (struct step){ STEP_CANCEL, .only_proposals = true });
+
+	search->hurried = true;
+	outcome_set(&step->outcome, VERDICT_LIMIT,
+		    "what is left of limits.total_time is needed to score the others");
+}

@@ -1,0 +1,83 @@
+/*
+ * What to start next and what wins. The search does no I/O and has no clock: it is told
+ * of events, changes the run, and answers with steps for its caller to carry out.
+ *
+ *	while (search_next(&step, search))	carry each step out, in order
+ *	search_is_over()			if not, wait for an event
+ *	search_job_ended(), search_halt(), search_budget_spent() or search_hurry()
+ *
+ * Every job that a step starts must end with exactly one search_job_ended().
+ */
+#ifndef SEARCH_SEARCH_H
+#define SEARCH_SEARCH_H
+
+#include "git-agent/config/settings.h"
+#include "git-agent/model/job.h"
+#include "git-agent/model/run.h"
+
+struct search_plan {
+	const struct search_settings *settings;
+	bool has_evaluator, has_goal_evaluator, has_strategist, observes;
+	bool many_machines; /* jobs run on several, whose scores cannot be compared */
+	const char *branch; /* the name to give the review branch if the run has none yet */
+};
+
+enum step_kind {
+	STEP_START,  /* queue a job */
+	STEP_CANCEL, /* have the jobs fail with `outcome`; a salvage goes on */
+	STEP_NOTE,   /* `candidate` has changed: write it to the journal */
+	STEP_SAVE,   /* store the run */
+	STEP_SAY,    /* tell the user `text` */
+};
+
+struct step {
+	enum step_kind kind;
+	struct candidate *candidate; /* NULL for a job of the round as a whole */
+
+	/* To start. */
+	struct round *round;
+	enum job_kind job;
+	struct oid commit, rival;
+	int repeat;
+	bool alone;		  /* no other job may run meanwhile */
+	json_object *observation; /* lent until the next call */
+
+	/* To cancel. */
+	struct outcome outcome;
+	bool only_proposals;
+
+	char *text;
+};
+
+void step_release(struct step *step);
+
+struct search;
+
+/* A new run and one that goes on begin alike. What `plan` points to, and `run`, are lent. */
+ALLOCATES struct search *search_new(struct run *run, const struct search_plan *plan);
+void search_free(struct search *search);
+DEFINE_AUTO_PTR(search, struct search, search_free)
+
+/* Gives the caller the next step, or false if there is none until something happens. */
+bool search_next(struct step *out, struct search *search);
+
+/* Once it is, the run has its status, its stop and its error. */
+bool search_is_over(const struct search *search);
+
+/*
+ * `candidate` is that of the step. If a proposal has a commit, the caller has already
+ * given the candidate that commit, its tree and its size. Members of `result` may be taken.
+ */
+void search_job_ended(struct search *search, struct candidate *candidate, struct result *result);
+
+/* Ends the run and its jobs, for STOP_SIGNAL, STOP_TIME, or STOP_ERROR with an `error`. */
+void search_halt(struct search *search, enum stop stop, const char *error);
+bool search_is_halted(const struct search *search);
+
+/* No other round starts, but the work that was paid for is judged. */
+void search_budget_spent(struct search *search, enum stop stop);
+
+/* Time is short: ends the executors, so that the finished candidates can still be scored. */
+void search_hurry(struct search *search);
+
+#endif

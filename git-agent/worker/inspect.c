@@ -1,0 +1,112 @@
+#include "git-agent/worker/inspect.h"
+
+#include "lib/text.h"
+#include "worktree/repo/patch.h"
+
+/* Past this many files a diff is ranked by their number, which spares reading them all. */
+#define COUNTED_FILES_MAX 500
+
+static int judge_change(struct decision *decision, const struct action *action, struct repo *repo,
+			const struct policy *policy, const struct change *change,
+			const struct oid *commit, struct error *err)
+{
+	bool escapes = false;
+
+	policy_judge(decision, policy, action);
+	if (decision->effect == EFFECT_DENY || change->new_mode != MODE_LINK)
+		return 0;
+	if (tree_link_escapes(&escapes, repo, commit, change->path, err) < 0)
+		return -1;
+	if (escapes) {
+		decision_release(decision);
+		*decision = (struct decision){
+			.effect = EFFECT_DENY,
+			.rule = xstrdup("symlink"),
+			.reason = xstrdup("it is a symlink that leads out of the repository"),
+		};
+	}
+	return 0;
+}
+
+static void describe_denial(struct strbuf *out, const char *path, const char *reason)
+{
+	if (!starts_with(reason, path)) {
+		text_add_path(out, path);
+		strbuf_addstr(out, ": ");
+	}
+	strbuf_addstr(out, reason);
+}
+
+int inspect_scope(char **violation, json_object *actions, struct repo *repo,
+		  const struct policy *policy, const struct changes *changes,
+		  const struct oid *commit, struct error *err)
+{
+	AUTO(strbuf) first = { 0 };
+	size_t denied = 0;
+
+	for (size_t i = 0; i < changes->nr; i++) {
+		const struct change *change = &changes->v[i];
+		struct action action = {
+			.tool = change->new_mode ? "write" : "delete",
+			.kind = "file.write",
+			.path = change->path,
+		};
+		AUTO(decision) decision = { 0 };
+
+		if (judge_change(&decision, &action, repo, policy, change, commit, err) < 0)
+			return -1;
+		if (actions)
+			json_append(actions, policy_action_to_json(&action, &decision));
+		if (decision.effect == EFFECT_DENY && !denied++)
+			describe_denial(&first, change->path, decision.reason);
+	}
+	if (denied > 1)
+		strbuf_addf(&first, " (and %zu more)", denied - 1);
+	*violation = denied ? strbuf_detach(&first) : NULL;
+	return 0;
+}
+
+static int count_lines(struct candidate *candidate, struct repo *repo,
+		       const struct changes *changes, struct error *err)
+{
+	size_t insertions = 0, deletions = 0;
+
+	for (size_t i = 0; i < changes->nr; i++) {
+		size_t added = 0, removed = 0;
+
+		if (change_count_lines(&added, &removed, repo, &changes->v[i], err) < 0)
+			return -1;
+		insertions += added;
+		deletions += removed;
+	}
+	candidate->insertions = (struct count){ true, (int64_t)insertions };
+	candidate->deletions = (struct count){ true, (int64_t)deletions };
+	return 0;
+}
+
+int inspect_work(struct candidate *candidate, struct result *result, struct repo *repo,
+		 const struct policy *policy, struct error *err)
+{
+	const struct oid *commit = &result->commit;
+	AUTO(changes) changes = { 0 };
+	AUTO_FREE char *violation = NULL;
+
+	assert(!candidate_has_commit(candidate));
+	strvec_extend(&candidate->left_out, &result->left_out);
+	if (oid_is_zero(commit))
+		return 0;
+	if (repo_tree_of(&candidate->tree, repo, commit, err) < 0 ||
+	    changes_list(&changes, repo, &candidate->parent, commit, err) < 0 ||
+	    (changes.nr <= COUNTED_FILES_MAX && count_lines(candidate, repo, &changes, err) < 0) ||
+	    inspect_scope(&violation, candidate->activity.actions, repo, policy, &changes, commit,
+			  err) < 0)
+		return error_prefix(err, "cannot read candidate %s", candidate->id);
+	activity_number_actions(&candidate->activity, candidate->id);
+	candidate->commit = *commit;
+	strvec_release(&candidate->files);
+	for (size_t i = 0; i < changes.nr; i++)
+		strvec_push_owned(&candidate->files, text_quote_path(changes.v[i].path));
+	if (violation && result_passed(result))
+		outcome_set(&result->outcome, VERDICT_OUT_OF_SCOPE, "%s", violation);
+	return 0;
+}

@@ -1,0 +1,70 @@
+/* The kinds of job, and what worker.c does for all of them. */
+#ifndef WORKER_KINDS_H
+#define WORKER_KINDS_H
+
+#include "git-agent/worker/worker.h"
+#include "roles/role.h"
+
+struct worker {
+	const struct workplace *place;
+	const struct settings *settings;
+	const struct job *job;
+	struct result result; /* its verdict is pending until something fails */
+	struct link *link;    /* or NULL */
+	struct outcome stop;  /* why the coordinator wants no more, once it has said so */
+
+	struct secrets secrets;
+	struct usage usage;		   /* the run's, as far as it is known here */
+	struct usage spent, others_before; /* by this job; by the others before it began */
+	bool may_spend;			   /* the role that runs has the gateway */
+
+	struct policy *policy;
+	char *setup_key, *setup_grants;
+	struct snapshot *snapshot;
+	double preparing;      /* seconds spent on the snapshot, which later jobs find ready */
+	struct worktree *kept; /* to be removed once the result is safe */
+};
+
+static inline bool worker_has_failed(const struct worker *worker)
+{
+	return worker->result.outcome.verdict != VERDICT_PENDING;
+}
+
+static inline bool worker_was_stopped(const struct worker *worker)
+{
+	return worker->stop.verdict != VERDICT_PENDING;
+}
+
+MUST_USE int worker_open_worktree(struct worktree **out, struct worker *worker,
+				  const struct worktree_spec *spec, struct error *err);
+
+/*
+ * Runs a role. Its files in the ledger are called `name`. In `call`, the caller sets
+ * the kind, the definition, the worktree and any files of its own.
+ */
+MUST_USE int worker_run_role(struct role_result *out, struct worker *worker, struct role_call *call,
+			     const char *name, struct error *err);
+
+/* Builds the sandbox of a role that is no agent ahead of worker_run_role(). */
+MUST_USE int worker_warm_role(struct launch **out, struct worker *worker, struct role_call *call,
+			      struct error *err);
+
+/* Runs a role in a worktree of its own at `commit`, which is then thrown away. */
+MUST_USE int worker_visit(struct role_result *out, struct worker *worker, struct role_call *call,
+			  const struct oid *commit, const char *name, struct error *err);
+
+/* If the role did not pass, makes that the job's failure and gives true. */
+bool worker_role_failed(struct worker *worker, const struct role_result *role);
+
+/* Keeps the end of what a role printed in the result. */
+void worker_keep_tail(struct worker *worker, const struct role_result *role);
+
+MUST_USE int work_propose(struct worker *worker, struct error *err);
+MUST_USE int work_salvage(struct worker *worker, struct error *err);
+MUST_USE int work_evaluate(struct worker *worker, struct error *err);
+MUST_USE int work_observe(struct worker *worker, struct error *err);
+MUST_USE int work_strategist(struct worker *worker, struct error *err);
+MUST_USE int work_goal_evaluator(struct worker *worker, struct error *err);
+MUST_USE int work_shell(struct worker *worker, struct error *err);
+
+#endif

@@ -1,0 +1,435 @@
+/* The real search, driven by made-up events. No process runs, and no commit exists. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "git-agent/search/noise.h"
+#include "git-agent/search/search.h"
+#include "lib/text.h"
+
+#define K 8
+#define REPEAT 5
+#define TRIALS 200
+#define BASE 0
+
+/* A tree is a number, and a commit is its tree's number and a serial one. */
+struct world {
+	struct search_settings settings;
+	bool goal_evaluator;
+
+	/* The tree that an executor leaves, and one measurement of a tree. */
+	int (*propose)(struct world *world, int round, int number);
+	void (*measure)(struct result *result, struct world *world, int tree);
+	/* Called before each job ends, for other events. */
+	void (*meddle)(struct world *world, struct search *search, const struct step *job);
+
+	const int *trees; /* for propose_listed() */
+	double gain;	  /* for measure_noisily() */
+	unsigned short *seed;
+
+	struct run *run;
+	int evaluations[256]; /* jobs, by tree */
+	int saves, serial;
+};
+
+static void world_release(struct world *world)
+{
+	run_free(world->run);
+}
+
+static int propose_listed(struct world *world, int round, int number)
+{
+	return world->trees[(round - 1) * world->settings.branches + number - 1];
+}
+
+/* The base scores 50, and any other tree its number. */
+static void measure_exactly(struct result *result, UNUSED struct world *world, int tree)
+{
+	result->score = score_of(tree == BASE ? 50 : tree);
+}
+
+static void propose(struct result *result, struct world *world, const struct step *job)
+{
+	struct candidate *candidate = job->candidate;
+	int tree = (world->propose ?: propose_listed)(world, candidate->round,
+						      candidate_number(candidate));
+
+	candidate->tree = (struct oid){ { tree, 1 } };
+	result->commit = candidate->commit = (struct oid){ { tree, ++world->serial } };
+	candidate->insertions = (struct count){ true, 100 - tree };
+}
+
+static void evaluate(struct result *result, struct world *world, const struct step *job)
+{
+	__typeof__(world->measure) measure = world->measure ?: measure_exactly;
+	struct samples *samples = &result->samples;
+
+	world->evaluations[job->commit.bytes[0]]++;
+	for (int i = 0; i < job->repeat && result_passed(result); i++) {
+		measure(result, world, job->commit.bytes[0]);
+		if (result_passed(result) && result->score.known)
+			*ARRAY_APPEND(samples->candidate.v, samples->candidate.nr) =
+				result->score.value;
+		if (result_passed(result) && !oid_is_zero(&job->rival)) {
+			measure(result, world, job->rival.bytes[0]);
+			*ARRAY_APPEND(samples->best.v, samples->best.nr) = result->score.value;
+		}
+	}
+	result->score =
+		result_passed(result) ? series_mean(&samples->candidate) : (struct score){ 0 };
+}
+
+static void end_job(struct world *world, struct search *search, struct step *job)
+{
+	AUTO(result) result = { .outcome.verdict = VERDICT_PASSED };
+
+	if (job->outcome.verdict != VERDICT_PENDING) {
+		outcome_copy(&result.outcome, &job->outcome);
+	} else if (job->job == JOB_PROPOSE) {
+		propose(&result, world, job);
+	} else if (job->job == JOB_EVALUATE) {
+		evaluate(&result, world, job);
+	} else {
+		result.output = json_object_new_object();
+		json_set_bool(result.output, "goal_reached", job->round->number == 2);
+	}
+	search_job_ended(search, job->candidate, &result);
+	step_release(job);
+}
+
+static void begin(struct world *world)
+{
+	struct search_settings *settings = &world->settings;
+	struct run *run = world->run = run_new(&(struct oid){ { BASE, 255 } });
+
+	settings->branches = settings->branches ?: 1;
+	settings->repeat = settings->repeat ?: 1;
+	run->rounds_planned = settings->rounds ?: 1;
+	run->config = json_object_new_object();
+	if (settings->goal != GOAL_NONE)
+		json_set_string(json_set(run->config, "search", json_object_new_object()), "goal",
+				settings->goal == GOAL_MINIMIZE ? "minimize" : "maximize");
+}
+
+/* Jobs end one at a time, in the order in which they were started. */
+static void play(struct world *world)
+{
+	struct search_plan plan = { &world->settings, .has_evaluator = true,
+				    .has_goal_evaluator = world->goal_evaluator,
+				    .branch = "review" };
+	AUTO_PTR(search) search = NULL;
+	AUTO_FREE struct step *jobs = NULL;
+	size_t started = 0, ended = 0, meddled = 0;
+	struct step step;
+
+	begin(world);
+	search = search_new(world->run, &plan);
+	for (;;) {
+		while (search_next(&step, search)) {
+			if (step.kind == STEP_START)
+				*ARRAY_APPEND(jobs, started) = step;
+			for (size_t i = ended; step.kind == STEP_CANCEL && i < started; i++)
+				if (!step.only_proposals || jobs[i].job == JOB_PROPOSE)
+					outcome_copy(&jobs[i].outcome, &step.outcome);
+			world->saves += step.kind == STEP_SAVE;
+			step_release(&step);
+		}
+		if (search_is_over(search))
+			break;
+		assert_true(ended < started);
+		if (world->meddle && meddled == ended)
+			world->meddle(world, search, &jobs[meddled++]);
+		else
+			end_job(world, search, &jobs[ended++]);
+	}
+	assert_int_equal(ended, started);
+}
+
+static void assert_verdicts(const struct world *world, const char *expected)
+{
+	AUTO(strbuf) all = { 0 };
+
+	list_for_each(candidate, &world->run->candidates)
+		strbuf_addf(&all, "%s%s", all.len ? " " : "",
+			    verdicts[candidate->outcome.verdict].name);
+	assert_string_equal(strbuf_str(&all), expected);
+}
+
+static void assert_ranking(const struct world *world, const char *expected)
+{
+	AUTO(candidates) ranking = { 0 };
+	AUTO(strbuf) all = { 0 };
+
+	rank_candidates(&ranking, world->run, 0);
+	list_for_each(candidate, &ranking)
+		strbuf_addf(&all, "%s%s", all.len ? " " : "", candidate->id);
+	assert_string_equal(strbuf_str(&all), expected);
+}
+
+/* Tree 1 fails its gate. The others score their tens, so that 21 ties with 22. */
+static void measure_tens(struct result *result, struct world *world, int tree)
+{
+	measure_exactly(result, world, tree - tree % 10);
+	if (tree == 1)
+		outcome_set(&result->outcome, VERDICT_FAILED_GATE, "it fails");
+}
+
+static void gates_come_before_score_before_size(UNUSED void **state)
+{
+	AUTO(world) world = { { .branches = 6, .goal = GOAL_MINIMIZE },
+			      .trees = (int[]){ 1, 30, 21, 22, 23, 60 },
+			      .measure = measure_tens };
+
+	play(&world);
+	assert_verdicts(&world, "failed-gate outranked outranked outranked accepted no-gain");
+	assert_ranking(&world, "1.5 1.4 1.3 1.2 1.6 1.1");
+	assert_string_equal(world.run->branch, "review");
+}
+
+static void without_a_goal_a_score_counts_for_nothing(UNUSED void **state)
+{
+	AUTO(world) world = { { .branches = 3, .rounds = 9 }, .trees = (int[]){ 10, 30, 20 } };
+
+	play(&world);
+	assert_verdicts(&world, "outranked accepted outranked");
+	assert_ranking(&world, "1.2 1.3 1.1");
+	assert_int_equal(world.run->stop, STOP_GOAL);
+}
+
+static void a_worse_or_equal_score_is_no_gain(UNUSED void **state)
+{
+	AUTO(world) world = { { .rounds = 4, .goal = GOAL_MINIMIZE },
+			      .trees = (int[]){ 32, 15, 59, 15 } };
+
+	play(&world);
+	assert_verdicts(&world, "accepted accepted no-gain no-gain");
+	assert_true(world.run->score.value == 15 && world.run->base_score.value == 50);
+	assert_int_equal(world.evaluations[15], 1);
+	assert_int_equal(world.saves, 3);
+}
+
+static bool beats(double score, double best, const struct search_settings *settings)
+{
+	return rank_beats(score_of(score), score_of(best), settings);
+}
+
+static void a_gain_must_reach_min_gain(UNUSED void **state)
+{
+	struct search_settings absolute = { .goal = GOAL_MAXIMIZE, .min_gain = 0.1 };
+	struct search_settings relative = { .goal = GOAL_MINIMIZE,
+					    .min_gain = 0.02,
+					    .min_gain_relative = true };
+
+	assert_true(beats(0.3, 0.2, &absolute));
+	assert_false(beats(0.29, 0.2, &absolute));
+	assert_true(beats(98, 100, &relative));
+	assert_false(beats(99, 100, &relative));
+	assert_true(beats(-102, -100, &relative));
+	assert_false(beats(-101, -100, &relative));
+}
+
+static void only_evolution_takes_an_equal_score_or_none(UNUSED void **state)
+{
+	struct search_settings plain = { .goal = GOAL_MAXIMIZE };
+	struct search_settings evolution = { .goal = GOAL_MAXIMIZE, .evolution = true };
+
+	assert_true(beats(3, 3, &evolution) && !beats(3, 3, &plain));
+	assert_true(beats(NAN, NAN, &evolution) && !beats(NAN, NAN, &plain));
+	assert_false(beats(2, 3, &evolution) || beats(NAN, 3, &evolution));
+	assert_true(beats(-99, NAN, &plain));
+}
+
+static void a_run_stops_at_its_target_its_goal_or_a_stall(UNUSED void **state)
+{
+	const int trees[] = { 40, 20, 60, 70, 10 };
+	AUTO(world) target = { { .rounds = 5, .goal = GOAL_MINIMIZE, .target = { true, 20 } },
+			       .trees = trees };
+	AUTO(world) stall = { { .rounds = 5, .goal = GOAL_MINIMIZE, .stall = 2 }, .trees = trees };
+	AUTO(world) goal = { { .rounds = 5 }, .goal_evaluator = true, .trees = trees };
+
+	play(&target);
+	play(&stall);
+	play(&goal);
+	assert_true(target.run->stop == STOP_TARGET && target.run->candidates.nr == 2);
+	assert_true(stall.run->stop == STOP_STALL && stall.run->candidates.nr == 4);
+	assert_true(goal.run->stop == STOP_GOAL && goal.run->candidates.nr == 2);
+}
+
+static void measure_killed_once(struct result *result, struct world *world, int tree)
+{
+	measure_exactly(result, world, tree);
+	result->killed = world->evaluations[tree] == 1;
+	if (result->killed)
+		outcome_set(&result->outcome, VERDICT_FAILED_GATE, "killed");
+}
+
+static void a_killed_evaluator_says_nothing_of_the_tree(UNUSED void **state)
+{
+	AUTO(world) later = { { .rounds = 2 },
+			      .trees = (int[]){ 7, 7 },
+			      .measure = measure_killed_once };
+	AUTO(world) twins = { { .branches = 3 },
+			      .trees = (int[]){ 7, 7, 7 },
+			      .measure = measure_killed_once };
+
+	play(&later);
+	play(&twins);
+	assert_verdicts(&later, "failed-gate accepted");
+	assert_verdicts(&twins, "failed-gate accepted outranked");
+	assert_int_equal(twins.evaluations[7], 2);
+}
+
+/* Everything scores 50, but for a candidate's first score. A base that is measured again gives 45.
+ */
+static void measure_luckily(struct result *result, struct world *world, int tree)
+{
+	result->score = score_of(tree == BASE			 ? (world->serial ? 45 : 50)
+				 : world->evaluations[tree] == 1 ? 40
+								 : 45);
+}
+
+static void a_tree_that_did_not_hold_up_gets_no_second_chance(UNUSED void **state)
+{
+	AUTO(world) world = { { .rounds = 3, .repeat = 2, .goal = GOAL_MINIMIZE },
+			      .trees = (int[]){ 7, 7, 7 },
+			      .measure = measure_luckily };
+
+	play(&world);
+	assert_verdicts(&world, "no-gain no-gain no-gain");
+	assert_int_equal(world.evaluations[7], 2);
+	assert_int_equal(world.run->status, STATUS_REJECTED);
+	assert_true(world.run->score.value == world.run->base_score.value);
+}
+
+static void interrupt_second_executor(UNUSED struct world *world, struct search *search,
+				      const struct step *job)
+{
+	if (job->job == JOB_PROPOSE && text_equal(job->candidate->id, "2.2"))
+		search_halt(search, STOP_SIGNAL, NULL);
+}
+
+static void hurry_second_executor(UNUSED struct world *world, struct search *search,
+				  const struct step *job)
+{
+	if (job->job == JOB_PROPOSE && text_equal(job->candidate->id, "2.2"))
+		search_hurry(search);
+}
+
+static void spend_in_second_executor(UNUSED struct world *world, struct search *search,
+				     const struct step *job)
+{
+	if (job->job == JOB_PROPOSE && text_equal(job->candidate->id, "2.2"))
+		search_budget_spent(search, STOP_USD);
+}
+
+static void each_way_of_ending_early_keeps_what_it_should(UNUSED void **state)
+{
+	const struct {
+		__typeof__(hurry_second_executor) *meddle;
+		const char *verdicts;
+		enum stop stop;
+		enum status status;
+	} cases[] = {
+		{ interrupt_second_executor, "accepted outranked interrupted interrupted",
+		  STOP_SIGNAL, STATUS_INTERRUPTED },
+		{ hurry_second_executor, "accepted outranked accepted limit", STOP_TIME,
+		  STATUS_ACCEPTED },
+		{ spend_in_second_executor, "accepted outranked outranked accepted", STOP_USD,
+		  STATUS_ACCEPTED },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO(world) world = { { .branches = 2, .rounds = 9, .goal = GOAL_MINIMIZE },
+				      .trees = (int[]){ 40, 45, 30, 20 },
+				      .meddle = cases[i].meddle };
+
+		play(&world);
+		assert_verdicts(&world, cases[i].verdicts);
+		assert_int_equal(world.run->stop, cases[i].stop);
+		assert_int_equal(world.run->status, cases[i].status);
+	}
+}
+
+/* Student's t for 8 degrees of freedom passes 0.015 at 2.634; here the standard error is 1. */
+static void the_test_turns_at_the_tabled_value(UNUSED void **state)
+{
+	const struct search_settings maximize = { .goal = GOAL_MAXIMIZE };
+	double best[] = { -2, -1, 0, 1, 2 }, clear[REPEAT], unclear[REPEAT];
+
+	for (size_t i = 0; i < REPEAT; i++) {
+		clear[i] = best[i] + 2.64;
+		unclear[i] = best[i] + 2.63;
+	}
+	assert_true(noise_confirms(&(struct samples){ { clear, REPEAT }, { best, REPEAT } },
+				   &maximize));
+	assert_false(noise_confirms(&(struct samples){ { unclear, REPEAT }, { best, REPEAT } },
+				    &maximize));
+}
+
+static int propose_own_number(UNUSED struct world *world, UNUSED int round, int number)
+{
+	return number;
+}
+
+/* Normal noise with a deviation of 1. Only tree K is really better. */
+static void measure_noisily(struct result *result, struct world *world, int tree)
+{
+	double radius = sqrt(-2 * log(1 - erand48(world->seed)));
+
+	result->score = score_of((tree == K ? world->gain : 0) +
+				 radius * cos(2 * M_PI * erand48(world->seed)));
+}
+
+/* With a gain, only the right winner counts. docs/experiments.md gives these figures. */
+static int count_promotions(double gain, int repeat)
+{
+	unsigned short seed[3] = { 1, 2, 3 };
+	int promoted = 0;
+
+	for (int i = 0; i < TRIALS; i++) {
+		AUTO(world) world = { { .branches = K, .repeat = repeat, .goal = GOAL_MAXIMIZE },
+				      .propose = propose_own_number,
+				      .measure = measure_noisily,
+				      .gain = gain,
+				      .seed = seed };
+
+		play(&world);
+		promoted += gain > 0 ? world.run->commit.bytes[0] == K : run_has_result(world.run);
+	}
+	print_message("gain %g, repeat %d: %d of %d promoted\n", gain, repeat, promoted, TRIALS);
+	return promoted;
+}
+
+static void noise_is_rarely_promoted(UNUSED void **state)
+{
+	assert_true(count_promotions(0, REPEAT) < TRIALS * 5 / 100);
+	assert_true(count_promotions(0, 1) > TRIALS * 80 / 100);
+}
+
+static void three_deviations_are_nearly_always_promoted(UNUSED void **state)
+{
+	assert_true(count_promotions(3, REPEAT) > TRIALS * 90 / 100);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(gates_come_before_score_before_size),
+		cmocka_unit_test(without_a_goal_a_score_counts_for_nothing),
+		cmocka_unit_test(a_worse_or_equal_score_is_no_gain),
+		cmocka_unit_test(a_gain_must_reach_min_gain),
+		cmocka_unit_test(only_evolution_takes_an_equal_score_or_none),
+		cmocka_unit_test(a_run_stops_at_its_target_its_goal_or_a_stall),
+		cmocka_unit_test(a_killed_evaluator_says_nothing_of_the_tree),
+		cmocka_unit_test(a_tree_that_did_not_hold_up_gets_no_second_chance),
+		cmocka_unit_test(each_way_of_ending_early_keeps_what_it_should),
+		cmocka_unit_test(the_test_turns_at_the_tabled_value),
+		cmocka_unit_test(noise_is_rarely_promoted),
+		cmocka_unit_test(three_deviations_are_nearly_always_promoted),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

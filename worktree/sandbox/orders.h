@@ -1,0 +1,96 @@
+/*
+ * What the supervisor and the shim say to each other, on a packet socket that
+ * the command never holds:
+ *
+ *	supervisor	the orders's settings, with its lists and the command's descriptors
+ *	shim		REPORT_READY with the listeners and the terminal, or REPORT_REFUSED
+ *	supervisor	with a terminal: that report again, once the terminal is set up
+ *	supervisor	end of file, at any time: kill everything
+ *	shim		REPORT_ENDED, once no other process is left
+ */
+#ifndef WORKTREE_SANDBOX_ORDERS_H
+#define WORKTREE_SANDBOX_ORDERS_H
+
+#include "worktree/sandbox/sandbox.h"
+
+#define ORDERS_SOCKET 3		   /* the shim's descriptor for it */
+#define ORDERS_STAGE "/run/layers" /* where overlays' layers are, until the shim covers it */
+#define ORDERS_STREAMS 4
+#define ORDERS_NAMESPACES 4
+
+enum orders_list {
+	ORDERS_CWD,
+	ORDERS_HOME,
+	ORDERS_ARGV,
+	ORDERS_ENV,
+	ORDERS_FILES,	  /* pairs: a path from HOME, and its content */
+	ORDERS_LINKS,	  /* pairs: a path from HOME, and where it points */
+	ORDERS_OVERLAYS,  /* pairs: where the shim is to mount one, and its options */
+	ORDERS_WORK,	  /* what the kernel makes in each overlay's work folder */
+	ORDERS_NESTED,	  /* pairs: an overlay, and a mount that must show through it */
+	ORDERS_MASKS,	  /* what the shim is to cover itself */
+	ORDERS_HIDDEN,	  /* pairs: a path, and the identity of the file that must not be there */
+	ORDERS_READ_ONLY, /* paths that must be so */
+	ORDERS_IN_MEMORY, /* folders whose content may count as memory */
+	ORDERS_WRITABLE,  /* all that it can write but ORDERS_GRANTED; empty where that is not known
+			   */
+	ORDERS_GRANTED,	  /* the user's grants, whose sockets and FIFOs it may use */
+	ORDERS_LISTS,
+};
+
+struct orders_settings {
+	enum sandbox_backend backend;
+	struct sandbox_limits limits;
+	bool terminal, overlay;
+	bool widened; /* by arguments for the launcher, which may show any socket on purpose */
+	bool root;    /* the supervisor is */
+	int port[SERVICE_COUNT];	     /* to listen on, or 0 */
+	ino_t namespaces[ORDERS_NAMESPACES]; /* the supervisor's */
+};
+
+struct orders {
+	struct orders_settings settings;
+	struct strvec list[ORDERS_LISTS];
+	int stream[ORDERS_STREAMS]; /* -1 for none; orders_release() does not close them */
+};
+
+MUST_USE int orders_send(int channel, const struct orders *orders, struct error *err);
+MUST_USE int orders_receive(struct orders *orders, int channel, struct error *err);
+void orders_release(struct orders *orders);
+
+/* Whether the shim has mounts to make, and so starts with capabilities. */
+bool orders_needs_mounts(const struct orders *orders);
+
+/* The name of namespace `i`, and the caller's own one of that kind: 0 if /proc does not say. */
+const char *orders_namespace_name(int i);
+ino_t orders_namespace(int i);
+
+/* Text that is equal for two paths only if they are one file. NULL if there is none. */
+MUST_USE char *orders_file_identity(const char *path);
+
+/* Listens on the loopback; a *port of 0 is replaced by a free one. */
+MUST_USE int orders_listen(int *fd, int *port, struct error *err);
+
+enum report_kind {
+	REPORT_NONE, /* the shim is gone */
+	REPORT_REFUSED,
+	REPORT_READY,
+	REPORT_ENDED,
+};
+
+/* A report's descriptors: the listeners, then the terminal. */
+#define REPORT_TERMINAL SERVICE_COUNT
+#define REPORT_FDS (SERVICE_COUNT + 1)
+
+struct shim_report {
+	enum report_kind kind;
+	int exit;
+	struct sandbox_excess excess;
+	char refusal[1024];
+};
+
+/* `fds` is NULL, or has REPORT_FDS entries of which any may be -1. */
+void report_send(int channel, const struct shim_report *report, const int *fds);
+void report_receive(struct shim_report *report, int *fds, int channel);
+
+#endif
