@@ -49,8 +49,9 @@ libagent_a_SOURCES = \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
 	git-agent/engine/cluster/packs.c git-agent/engine/cluster/prepare.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
-	git-agent/forge/fetch.c git-agent/forge/locate.c git-agent/forge/push.c \
-	git-agent/forge/remote.c git-agent/forge/request.c git-agent/forge/token.c \
+	git-agent/forge/fetch.c git-agent/forge/kinds.c git-agent/forge/locate.c \
+	git-agent/forge/push.c git-agent/forge/remote.c git-agent/forge/request.c \
+	git-agent/forge/token.c \
 	git-agent/hints/catalog.c git-agent/hints/hints.c git-agent/hints/manual.c \
 	git-agent/ledger/branch.c git-agent/ledger/files.c git-agent/ledger/forget.c \
 	git-agent/ledger/intact.c git-agent/ledger/journal.c git-agent/ledger/ledger.c \
@@ -97,11 +98,12 @@ libagent_a_SOURCES = \
 	worktree/repo/patch-readable.c worktree/repo/patch.c worktree/repo/paths.c \
 	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rules.c \
 	worktree/repo/working-check.c worktree/repo/working-update.c \
-	worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c worktree/sandbox/layout.c \
-	worktree/sandbox/machine.c worktree/sandbox/maven.c worktree/sandbox/memo.c \
-	worktree/sandbox/orders.c worktree/sandbox/probe.c worktree/sandbox/sandbox.c \
-	worktree/sandbox/sockets.c worktree/sandbox/spec.c worktree/sandbox/system.c \
-	worktree/sandbox/tally.c worktree/sandbox/terminal.c worktree/sandbox/toolchain.c \
+	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
+	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/maven.c \
+	worktree/sandbox/memo.c worktree/sandbox/orders.c worktree/sandbox/probe.c \
+	worktree/sandbox/sandbox.c worktree/sandbox/sockets.c worktree/sandbox/spec.c \
+	worktree/sandbox/system.c worktree/sandbox/tally.c worktree/sandbox/terminal.c \
+	worktree/sandbox/toolchain.c \
 	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
 	worktree/snapshot/copy.c worktree/snapshot/driver-checkout.c \
 	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c worktree/snapshot/gitdir.c \

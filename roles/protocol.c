@@ -140,7 +140,7 @@ int protocol_prepare(json_object **input, struct sandbox_spec *spec, const char 
 {
 	struct exchange exchange = {
 		.folder = folder,
-		.inside = sandbox_can_relocate(call->backend) ? FOLDER_INSIDE : folder,
+		.inside = call->backend->provides.relocation ? FOLDER_INSIDE : folder,
 		.input = call->input ? json_copy(call->input) : json_object_new_object(),
 	};
 

@@ -30,7 +30,7 @@ struct role_call {
 	enum role_kind kind;
 	const struct role_def *def;
 	const struct role_config *config;
-	enum sandbox_backend backend;
+	const struct sandbox_backend *backend;
 	const struct sandbox_limits *limits;
 	struct worktree *worktree;
 	const struct secrets *secrets;

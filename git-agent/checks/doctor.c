@@ -16,8 +16,8 @@
 struct examination {
 	json_object *checklist;
 	struct fixtures fixtures;
-	enum sandbox_backend backend; /* the one that a run would use */
-	bool broken;		      /* it does not start */
+	const struct sandbox_backend *backend; /* the one that a run would use */
+	bool broken;			       /* it does not start */
 };
 
 struct outcome {
@@ -32,8 +32,8 @@ static void trial_release(struct trial *trial)
 	strvec_release(&trial->network);
 }
 
-static int trial_init(struct trial *trial, const struct probe *probe, enum sandbox_backend backend,
-		      struct error *err)
+static int trial_init(struct trial *trial, const struct probe *probe,
+		      const struct sandbox_backend *backend, struct error *err)
 {
 	const struct strvec *env = &trial->fixtures->env;
 	struct sandbox_spec *spec = &trial->spec;
@@ -133,25 +133,16 @@ static int attempt(struct outcome *outcome, struct trial *trial, const struct pr
 	return 0;
 }
 
-static enum sandbox_backend backend_named(const char *name)
-{
-	enum sandbox_backend backend = SANDBOX_BUBBLEWRAP;
-
-	while (backend < SANDBOX_NONE && strcmp(sandbox_name(backend), name) != 0)
-		backend++;
-	return backend;
-}
-
-/* A launcher's failure is reported once, by its own probe; the others lack a prerequisite. */
+/* A back end's failure is reported once, by its own probe; the others lack a prerequisite. */
 static void conclude_unstarted(struct outcome *outcome, const struct examination *exam,
 			       const struct probe *probe, const char *message)
 {
 	strbuf_addstr(&outcome->output, message);
-	if (text_equal(probe->launcher, sandbox_name(exam->backend)))
+	if (text_equal(probe->backend, exam->backend->name))
 		conclude(outcome, CHECK_FAIL, "it does not start, so no role can run");
-	else if (probe->launcher && strstr(message, "is not installed"))
+	else if (probe->backend && strstr(message, "is not installed"))
 		conclude(outcome, CHECK_SKIP, "it is not installed");
-	else if (probe->launcher)
+	else if (probe->backend)
 		conclude(outcome, CHECK_WARN, "it does not start, but runs use another back end");
 	else if (exam->broken)
 		conclude(outcome, CHECK_SKIP, "the sandbox does not start");
@@ -176,8 +167,8 @@ static void report(json_object *checklist, const struct probe *probe, struct out
 
 static void examine(struct examination *exam, const struct probe *probe)
 {
-	enum sandbox_backend backend =
-		probe->launcher ? backend_named(probe->launcher) : exam->backend;
+	const struct sandbox_backend *backend =
+		probe->backend ? sandbox_find(probe->backend) : exam->backend;
 	AUTO(trial) trial = { .fixtures = &exam->fixtures };
 	AUTO(error) err = { 0 };
 	struct outcome outcome = { 0 };
@@ -187,7 +178,7 @@ static void examine(struct examination *exam, const struct probe *probe)
 		conclude_unstarted(&outcome, exam, probe, err.message);
 	else if (trial.absent)
 		conclude(&outcome, CHECK_SKIP, trial.absent);
-	if (probe->launcher && backend == exam->backend)
+	if (probe->backend && backend == exam->backend)
 		exam->broken = outcome.status == CHECK_FAIL;
 	report(exam->checklist, probe, &outcome);
 }
@@ -229,7 +220,7 @@ int doctor_examine(json_object *checklist, const char *sandbox, struct error *er
 		if (err->usage)
 			return -1;
 		error_release(err);
-		exam.backend = sandbox ? backend_named(sandbox) : SANDBOX_BUBBLEWRAP;
+		exam.backend = sandbox_find(sandbox) ?: *sandbox_backends;
 	}
 	return examine_all(&exam, err);
 }

@@ -1,5 +1,5 @@
 /*
- * Live probes: each is a line of shell that runs through the real launcher,
+ * Live probes: each is a line of shell that runs through the real sandbox,
  * against fixtures.h. To add one, add a row to probes.c.
  */
 #ifndef CHECKS_DOCTOR_H
@@ -28,8 +28,8 @@ struct probe {
 	 * must work, or its failure would show nothing.
 	 */
 	bool canary;
-	bool optional;	      /* runs go on without it, so a failure is a warning */
-	const char *launcher; /* it tries this back end's start, whichever is in use */
+	bool optional;	     /* runs go on without it, so a failure is a warning */
+	const char *backend; /* it tries this back end's start, whichever is in use */
 
 	/* Adds to the trial before it starts; may be NULL. */
 	int (*prepare)(struct trial *trial, struct error *err);

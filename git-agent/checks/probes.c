@@ -11,7 +11,7 @@ static int add_overlay(struct trial *trial, struct error *err)
 {
 	struct sandbox_mount *mount;
 
-	if (!sandbox_can_relocate(trial->spec.backend)) {
+	if (!trial->spec.backend->provides.overlays) {
 		trial->absent = "overlays need bubblewrap";
 		return 0;
 	}
@@ -85,14 +85,14 @@ const struct probe probes[] = {
 		.entry = "userns-refused",
 		.claim = "bubblewrap starts, and the confinement is proven from inside",
 		.script = "id",
-		.launcher = "bubblewrap",
+		.backend = "bubblewrap",
 	},
 	{
 		.id = "firejail",
 		.entry = "firejail-unconfined",
 		.claim = "firejail starts, and the confinement is proven from inside",
 		.script = "id",
-		.launcher = "firejail",
+		.backend = "firejail",
 	},
 	{
 		.id = "overlay",

@@ -7,6 +7,7 @@
 #include "lib/text.h"
 #include "roles/agents/agent.h"
 #include "roles/role.h"
+#include "worktree/snapshot/worktree.h"
 
 static const char shell_builtins[] = ". : [ [[ alias break case cd command continue eval exec exit "
 				     "export for getopts hash local read readonly return set shift "
@@ -48,16 +49,16 @@ static void check_git(const struct verifier *verifier)
 
 static void check_sandbox(const struct verifier *verifier)
 {
-	const char *wanted = verifier->settings->sandbox;
-	AUTO_FREE char *version = text_equal(wanted, "firejail") ? NULL : version_of("bwrap");
-	AUTO_FREE char *shim = NULL;
+	const struct sandbox_backend *wanted = sandbox_find(verifier->settings->sandbox);
+	AUTO_FREE char *version = NULL, *shim = NULL;
 	AUTO(error) err = { 0 };
 
-	if (!version && !text_equal(wanted, "bubblewrap"))
-		version = version_of("firejail");
+	for (const struct sandbox_backend *const *at = sandbox_backends; *at && !version; at++)
+		if ((*at)->wrapper && (!wanted || wanted == *at))
+			version = version_of((*at)->wrapper);
 	if (!version)
 		verifier_report(verifier, CHECK_FAIL, "%s is not installed",
-				wanted ? wanted : "bubblewrap");
+				(wanted ?: *sandbox_backends)->name);
 	else if (path_find_helper(&shim, "git-agent-shim", &err) < 0)
 		verifier_report(verifier, CHECK_FAIL, "%s", err.message);
 	else
@@ -67,9 +68,11 @@ static void check_sandbox(const struct verifier *verifier)
 static void check_overlay(const struct verifier *verifier)
 {
 	const struct settings *settings = verifier->settings;
+	const struct worktree_driver *driver = worktree_find_driver(settings->worktree);
+	const struct sandbox_backend *backend = sandbox_find(settings->sandbox);
 	struct utsname system;
 
-	if (text_equal(settings->worktree, "checkout") || text_equal(settings->sandbox, "firejail"))
+	if ((driver && !driver->layered) || (backend && !backend->provides.overlays))
 		verifier_report(verifier, CHECK_SKIP, "the checkout driver is chosen");
 	else if (uname(&system) == 0 && strverscmp(system.release, "5.11") < 0)
 		verifier_report(verifier, settings->worktree ? CHECK_FAIL : CHECK_WARN,

@@ -4,6 +4,7 @@
 #include "lib/text.h"
 #include "lib/yaml.h"
 #include "worktree/policy/policy.h"
+#include "worktree/sandbox/sandbox.h"
 
 #define HTTP_TIMEOUT 10
 
@@ -64,7 +65,7 @@ static const struct key top_keys[] = {
 	{ "coding_agent", SECTION({ "tool", KEY_CHOICE, .choices = (const char *const[]){
 					"aider", "claude-code", NULL } }) },
 	{ "sandbox", SECTION({ "enabled", .type = KEY_BOOL },
-			     { "backend", KEY_CHOICE, .choices = backend_names,
+			     { "backend", KEY_CHOICE, .choices = sandbox_names,
 			       .check = check_backend },
 			     ARGV("extra_args")) },
 	{ 0 },

@@ -119,7 +119,7 @@ int flags_read(json_object **out, const struct options *flags, struct error *err
 	for (size_t i = 0; flags && i < flags->nr; i++) {
 		const char *flag = flags->v[i].spec->name, *text = flags->v[i].value;
 
-		if (!flag || (!strcmp(flag, "sandbox") && !strcmp(text, "none")))
+		if (!flag || (!strcmp(flag, "sandbox") && sandbox_name_is_unconfined(text)))
 			continue;
 		if (!strcmp(flag, "maximize") || !strcmp(flag, "minimize"))
 			keys_put(given, "search.goal", json_new_string(flag));
@@ -132,5 +132,5 @@ int flags_read(json_object **out, const struct options *flags, struct error *err
 
 bool flags_disable_sandbox(const struct options *flags)
 {
-	return flags && text_equal(options_get(flags, "sandbox"), "none");
+	return flags && sandbox_name_is_unconfined(options_get(flags, "sandbox"));
 }

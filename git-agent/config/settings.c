@@ -40,12 +40,15 @@ static int defaults_from_git(json_object *values, struct repo *repo, bool unconf
 {
 	const struct key *sandbox = keys_find(manifest_key.members, "sandbox");
 	const struct key *worktree = keys_find(manifest_key.members, "worktree");
+	const struct sandbox_backend *backend;
 
 	if (!unconfined && default_from_git(values, "sandbox.backend", sandbox->members, repo,
 					    "agent.sandbox", err) < 0)
 		return -1;
-	/* Only bubblewrap has a choice of drivers, so a default must not fail the others. */
-	if (unconfined || text_equal(json_get_string(values, "sandbox.backend"), "firejail"))
+	/* A default driver must not fail a back end that has no choice of drivers. */
+	backend = sandbox_find(unconfined ? SANDBOX_UNCONFINED
+					  : json_get_string(values, "sandbox.backend"));
+	if (backend && !backend->provides.overlays)
 		return 0;
 	return default_from_git(values, "worktree", worktree, repo, "agent.worktree", err);
 }
@@ -112,7 +115,7 @@ static int finish(struct settings *out, json_object *values, const struct manife
 	headers_find_secrets(&out->secrets, out->observe);
 	headers_strike(out->json);
 	if (flags_disable_sandbox(flags))
-		out->sandbox = xstrdup("none");
+		out->sandbox = xstrdup(SANDBOX_UNCONFINED);
 	strvec_extend(&out->notes, &manifest->notes);
 	return 0;
 }

@@ -14,7 +14,7 @@
 
 int check_backend(const char *name, struct error *err)
 {
-	if (!strcasecmp(name, "none"))
+	if (!strcasecmp(name, SANDBOX_UNCONFINED))
 		return error_set(err,
 				 "only the option '--sandbox none' can switch the sandbox off");
 	return 0;
@@ -117,7 +117,6 @@ static bool raises_processes(json_object *limit)
 const char *const provider_names[] = {
 	"anthropic", "openai", "gemini", "openrouter", "ollama", NULL,
 };
-const char *const backend_names[] = { "bubblewrap", "firejail", NULL };
 const char *const method_names[] = { "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", NULL };
 const struct key header_value_key[] = { { .check = check_header_value } };
 static const struct key text_key[] = { { .verbatim = true } };
@@ -267,7 +266,7 @@ static const struct key host_keys[] = {
 };
 
 static const struct key sandbox_keys[] = {
-	{ "backend", KEY_CHOICE, .shorthand = true, .choices = backend_names,
+	{ "backend", KEY_CHOICE, .shorthand = true, .choices = sandbox_names,
 	  .check = check_backend, .flag = "sandbox", .help = "The program that confines roles." },
 	{ "extra_args", ARGUMENTS, .grant = "the sandbox is loosened in any way by",
 	  .help = "More arguments for that program." },

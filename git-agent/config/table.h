@@ -13,7 +13,7 @@
 extern const struct key manifest_key;
 
 extern const struct key header_value_key[];
-extern const char *const provider_names[], *const backend_names[], *const method_names[];
+extern const char *const provider_names[], *const method_names[];
 
 /* Checks of single values. */
 MUST_USE int check_backend(const char *name, struct error *err);

@@ -249,8 +249,10 @@ static void open_run(struct engine *engine, const struct engine_request *request
 	text_replace(&run->launcher, launcher->name);
 	json_replace(&run->config, engine->settings->json);
 	/* On a cluster, the nodes choose these and report them. */
-	run_note_sandbox(run, launcher->local ? sandbox_name(engine->place.backend) : NULL,
-			 launcher->local ? worktree_driver_name(engine->place.driver) : NULL);
+	if (launcher->local)
+		run_note_sandbox(run, engine->place.backend->name, engine->place.driver->name);
+	else
+		run_note_sandbox(run, NULL, NULL);
 }
 
 static int begin(struct engine *engine, const struct engine_request *request, struct error *err)

@@ -12,26 +12,18 @@
 
 #include "worktree/repo/repo.h"
 
-enum forge_kind {
-	FORGE_UNKNOWN,
-	FORGE_GITHUB,
-	FORGE_GITLAB,
-	FORGE_GITEA,
-};
-
 struct forge {
-	enum forge_kind kind;
-	char *origin;	    /* "https://host" */
-	char *api;	    /* the URL that all calls start with */
-	char *project;	    /* "owner/name" */
-	char *token;	    /* or NULL */
-	bool token_is_ours; /* it is from `env`, so git does not know it */
+	const struct forge_kind *kind; /* see kinds.h; NULL where nothing tells */
+	char *origin;		       /* "https://host" */
+	char *api;		       /* the URL that all calls start with */
+	char *project;		       /* "owner/name" */
+	char *token;		       /* or NULL */
+	bool token_is_ours;	       /* it is from `env`, so git does not know it */
 };
 
 /*
  * `url` is a remote's; `kind` is a name that the user gave, or NULL; `env` holds
- * NAME=VALUE. `origin` is left NULL for a local path, and `kind` unknown where
- * nothing tells.
+ * NAME=VALUE. `origin` is left NULL for a local path.
  */
 MUST_USE int forge_locate(struct forge *out, const char *url, const char *kind,
 			  const struct strvec *env, struct error *err);

@@ -1,31 +1,32 @@
 #include "git-agent/forge/forge.h"
 
+#include "git-agent/forge/kinds.h"
 #include "git-agent/forge/remote.h"
 #include "lib/text.h"
 
 /* A server that is named by a variable, or is always there. */
 struct server {
 	const char *variable, *url;
-	enum forge_kind kind;
+	const struct forge_kind *kind;
 	const char *api_variable;
 	const char *tokens[3];
 };
 
 /* A token variable belongs to the first of these that is present and lists it. */
 static const struct server servers[] = {
-	{ "FORGEJO_SERVER_URL", NULL, FORGE_GITEA, NULL, { "FORGEJO_TOKEN" } },
-	{ "GITEA_SERVER_URL", NULL, FORGE_GITEA, NULL, { "GITEA_TOKEN" } },
+	{ "FORGEJO_SERVER_URL", NULL, &forge_gitea, NULL, { "FORGEJO_TOKEN" } },
+	{ "GITEA_SERVER_URL", NULL, &forge_gitea, NULL, { "GITEA_TOKEN" } },
 	{ "GITHUB_SERVER_URL",
 	  NULL,
-	  FORGE_GITHUB,
+	  &forge_github,
 	  "GITHUB_API_URL",
 	  { "GH_TOKEN", "GITHUB_TOKEN" } },
-	{ "GH_HOST", NULL, FORGE_GITHUB, NULL, { "GH_ENTERPRISE_TOKEN" } },
-	{ "GITLAB_HOST", NULL, FORGE_GITLAB, NULL, { "GITLAB_TOKEN" } },
-	{ "CI_SERVER_URL", NULL, FORGE_GITLAB, "CI_API_V4_URL", { "GITLAB_TOKEN" } },
-	{ NULL, "github.com", FORGE_GITHUB, NULL, { "GH_TOKEN", "GITHUB_TOKEN" } },
-	{ NULL, "gitlab.com", FORGE_GITLAB, NULL, { "GITLAB_TOKEN" } },
-	{ NULL, "codeberg.org", FORGE_GITEA, NULL, { 0 } },
+	{ "GH_HOST", NULL, &forge_github, NULL, { "GH_ENTERPRISE_TOKEN" } },
+	{ "GITLAB_HOST", NULL, &forge_gitlab, NULL, { "GITLAB_TOKEN" } },
+	{ "CI_SERVER_URL", NULL, &forge_gitlab, "CI_API_V4_URL", { "GITLAB_TOKEN" } },
+	{ NULL, "github.com", &forge_github, NULL, { "GH_TOKEN", "GITHUB_TOKEN" } },
+	{ NULL, "gitlab.com", &forge_gitlab, NULL, { "GITLAB_TOKEN" } },
+	{ NULL, "codeberg.org", &forge_gitea, NULL, { 0 } },
 };
 
 static const char *variable(const struct strvec *env, const char *name)
@@ -35,22 +36,12 @@ static const char *variable(const struct strvec *env, const char *name)
 	return value && *value ? value : NULL;
 }
 
-static enum forge_kind kind_named(const char *name)
-{
-	if (!strcasecmp(name, "github"))
-		return FORGE_GITHUB;
-	if (!strcasecmp(name, "gitlab"))
-		return FORGE_GITLAB;
-	return !strcasecmp(name, "gitea") || !strcasecmp(name, "forgejo") ? FORGE_GITEA
-									  : FORGE_UNKNOWN;
-}
-
 /* The runners of Gitea and Forgejo describe their server in GitHub's variables. */
-static enum forge_kind kind_of(const struct server *server, const struct strvec *env)
+static const struct forge_kind *kind_of(const struct server *server, const struct strvec *env)
 {
 	if (text_equal(server->variable, "GITHUB_SERVER_URL") &&
 	    (variable(env, "GITEA_ACTIONS") || variable(env, "FORGEJO_ACTIONS")))
-		return FORGE_GITEA;
+		return &forge_gitea;
 	return server->kind;
 }
 
@@ -100,17 +91,6 @@ static bool consider(struct forge *forge, struct strvec *spoken_for, const struc
 	return true;
 }
 
-static char *api_url(const struct forge *forge)
-{
-	const char *host = strstr(forge->origin, "://") + strlen("://");
-
-	if (forge->kind != FORGE_GITHUB)
-		return xasprintf("%s/api/v%d", forge->api, forge->kind == FORGE_GITLAB ? 4 : 1);
-	if (!strcmp(host, "github.com") || ends_with(host, ".ghe.com"))
-		return xasprintf("https://api.%s", host);
-	return xasprintf("%s/api/v3", forge->api);
-}
-
 int forge_locate(struct forge *out, const char *url, const char *kind, const struct strvec *env,
 		 struct error *err)
 {
@@ -120,7 +100,7 @@ int forge_locate(struct forge *out, const char *url, const char *kind, const str
 	const char *given_api = NULL;
 	char *api;
 
-	if (kind && !kind_named(kind))
+	if (kind && !forge_kind_named(kind))
 		return error_usage(err, "'%s' is not a forge; use github, gitlab, gitea or forgejo",
 				   kind);
 	if (!remote_parse_url(&remote, url))
@@ -133,12 +113,14 @@ int forge_locate(struct forge *out, const char *url, const char *kind, const str
 	if (!out->origin) {
 		place(out, &remote, "", &remote);
 		label = xstrndup(remote.host, strcspn(remote.host, "."));
-		out->kind = kind_named(label);
+		out->kind = forge_kind_named(label);
 	}
 	if (kind)
-		out->kind = kind_named(kind);
+		out->kind = forge_kind_named(kind);
 	out->token_is_ours = out->token != NULL;
-	api = given_api ? xstrdup(given_api) : api_url(out);
+	if (!out->kind)
+		return 0;
+	api = given_api ? xstrdup(given_api) : out->kind->api_url(out->origin, out->api);
 	free(out->api);
 	out->api = api;
 	return 0;

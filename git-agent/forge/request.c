@@ -1,50 +1,14 @@
 #include "git-agent/forge/forge.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
+#include "git-agent/forge/kinds.h"
 #include "lib/http.h"
 #include "lib/secrets.h"
 #include "lib/text.h"
 
 #define TIMEOUT 60
 #define PAGES_MAX 200
-
-/* What each forge calls the same things. */
-struct dialect {
-	const char *authorization, *requests, *update_method, *draft_prefix;
-	const char *branch, *target, *body;			       /* in what is sent */
-	const char *number, *url, *its_branch, *its_source, *its_home; /* in a reply */
-};
-
-static const struct dialect dialects[] = {
-	[FORGE_GITHUB] = { "Authorization: Bearer", "/pulls", "PATCH", "", "head", "base", "body",
-			   "number", "html_url", "head.ref", "head.repo.id", "base.repo.id" },
-	[FORGE_GITEA] = { "Authorization: token", "/pulls", "PATCH", "WIP: ", "head", "base",
-			  "body", "number", "html_url", "head.ref", "head.repo_id",
-			  "base.repo_id" },
-	[FORGE_GITLAB] = { "PRIVATE-TOKEN:", "/merge_requests", "PUT", "Draft: ", "source_branch",
-			   "target_branch", "description", "iid", "web_url", "source_branch",
-			   "source_project_id", "target_project_id" },
-};
-
-static char *percent_encode(const char *text)
-{
-	struct strbuf encoded = { 0 };
-
-	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-		strbuf_addf(&encoded, isalnum(*at) || strchr("-._~", *at) ? "%c" : "%%%02X", *at);
-	return strbuf_detach(&encoded);
-}
-
-static char *project_url(const struct forge *forge, const char *path)
-{
-	AUTO_FREE char *encoded = percent_encode(forge->project);
-
-	if (forge->kind == FORGE_GITLAB)
-		return xasprintf("%s/projects/%s%s", forge->api, encoded, path);
-	return xasprintf("%s/repos/%s%s", forge->api, forge->project, path);
-}
 
 /* Forges give their reasons as text, as a list or as objects, under several names. */
 static void add_reasons(struct strbuf *out, json_object *value)
@@ -94,7 +58,8 @@ static int refusal(const struct forge *forge, int status, json_object *reply, st
 static int call(json_object **reply, const struct forge *forge, const char *method,
 		const char *path, json_object *body, struct error *err)
 {
-	AUTO_FREE char *url = project_url(forge, path);
+	AUTO_FREE char *project = forge->kind->project_url(forge);
+	AUTO_FREE char *url = xasprintf("%s%s", project, path);
 	AUTO(strvec) headers = { 0 };
 	AUTO(http_response) response = { 0 };
 	struct http_request request = { .method = method,
@@ -104,7 +69,7 @@ static int call(json_object **reply, const struct forge *forge, const char *meth
 					.timeout = TIMEOUT };
 	bool parsed;
 
-	strvec_pushf(&headers, "%s %s", dialects[forge->kind].authorization, forge->token);
+	strvec_pushf(&headers, "%s %s", forge->kind->authorization, forge->token);
 	strvec_pushl(&headers, "Accept: application/json", "Content-Type: application/json",
 		     "User-Agent: " PACKAGE "/" PACKAGE_VERSION, NULL);
 	if (http_fetch(&response, &request, err) < 0)
@@ -118,27 +83,13 @@ static int call(json_object **reply, const struct forge *forge, const char *meth
 	return 0;
 }
 
-/* Gitea cannot filter by branch. */
-static char *search_path(const struct forge *forge, const char *branch, int page)
-{
-	AUTO_FREE char *encoded = percent_encode(branch);
-
-	if (forge->kind == FORGE_GITHUB)
-		return xasprintf("/pulls?state=open&head=%.*s:%s&page=%d",
-				 (int)strcspn(forge->project, "/"), forge->project, encoded, page);
-	if (forge->kind == FORGE_GITLAB)
-		return xasprintf("/merge_requests?state=opened&source_branch=%s&page=%d", encoded,
-				 page);
-	return xasprintf("/pulls?state=open&limit=50&page=%d", page);
-}
-
 /* Leaves `number` 0 if there is none. A fork's branch of the same name is someone else's. */
 static int find(int64_t *number, const struct forge *forge, const char *branch, struct error *err)
 {
-	const struct dialect *says = &dialects[forge->kind];
+	const struct forge_kind *kind = forge->kind;
 
 	for (int page = 1; page <= PAGES_MAX && !*number; page++) {
-		AUTO_FREE char *path = search_path(forge, branch, page);
+		AUTO_FREE char *path = kind->search_path(forge, branch, page);
 		AUTO_PTR(json) list = NULL;
 
 		if (call(&list, forge, "GET", path, NULL, err) < 0)
@@ -146,10 +97,10 @@ static int find(int64_t *number, const struct forge *forge, const char *branch, 
 		if (!json_length(list))
 			break;
 		json_for_each(item, list)
-			if (text_equal(json_get_string(item, says->its_branch), branch) &&
-			    json_get_int(item, says->its_source, 0) ==
-				    json_get_int(item, says->its_home, 0))
-				*number = json_get_int(item, says->number, 0);
+			if (text_equal(json_get_string(item, kind->reply.branch), branch) &&
+			    json_get_int(item, kind->reply.source_project, 0) ==
+				    json_get_int(item, kind->reply.target_project, 0))
+				*number = json_get_int(item, kind->reply.number, 0);
 	}
 	return 0;
 }
@@ -161,7 +112,7 @@ static int set_target(json_object *body, const struct forge *forge, const char *
 
 	if (!target && call(&project, forge, "GET", "", NULL, err) < 0)
 		return -1;
-	json_set_string(body, dialects[forge->kind].target,
+	json_set_string(body, forge->kind->sent.target,
 			target ?: json_get_text(project, "default_branch"));
 	return 0;
 }
@@ -169,17 +120,17 @@ static int set_target(json_object *body, const struct forge *forge, const char *
 static int create(json_object **reply, const struct forge *forge, const struct request *request,
 		  struct error *err)
 {
-	const struct dialect *says = &dialects[forge->kind];
+	const struct forge_kind *kind = forge->kind;
 	AUTO_PTR(json) body = json_object_new_object();
 
-	json_set_stringf(body, "title", "%s%s", says->draft_prefix, request->title);
-	json_set_string(body, says->branch, request->branch);
-	json_set_string(body, says->body, request->body);
-	if (!*says->draft_prefix)
+	json_set_stringf(body, "title", "%s%s", kind->draft_prefix, request->title);
+	json_set_string(body, kind->sent.branch, request->branch);
+	json_set_string(body, kind->sent.body, request->body);
+	if (!*kind->draft_prefix)
 		json_set_bool(body, "draft", true);
 	if (set_target(body, forge, request->target, err) < 0)
 		return -1;
-	if (!call(reply, forge, "POST", says->requests, body, err))
+	if (!call(reply, forge, "POST", kind->requests_path, body, err))
 		return 0;
 	if (!strstr(err->message, "Draft pull requests are not supported"))
 		return -1;
@@ -187,19 +138,19 @@ static int create(json_object **reply, const struct forge *forge, const struct r
 	json_object_put(steal(*reply));
 	json_set_bool(body, "draft", false);
 	json_set_stringf(body, "title", "Draft: %s", request->title);
-	return call(reply, forge, "POST", says->requests, body, err);
+	return call(reply, forge, "POST", kind->requests_path, body, err);
 }
 
 static int update(json_object **reply, const struct forge *forge, int64_t number, const char *text,
 		  struct error *err)
 {
-	const struct dialect *says = &dialects[forge->kind];
-	AUTO_FREE char *path = xasprintf("%s/%" PRId64, says->requests, number);
+	const struct forge_kind *kind = forge->kind;
+	AUTO_FREE char *path = xasprintf("%s/%" PRId64, kind->requests_path, number);
 	AUTO_PTR(json) body = json_object_new_object();
 
-	json_set_string(body, says->body, text);
+	json_set_string(body, kind->sent.body, text);
 	json_object_put(steal(*reply));
-	return call(reply, forge, says->update_method, path, body, err);
+	return call(reply, forge, kind->update_method, path, body, err);
 }
 
 int forge_open_request(char **url, bool *created, const struct forge *forge,
@@ -220,6 +171,6 @@ int forge_open_request(char **url, bool *created, const struct forge *forge,
 	if (number && update(&reply, forge, number, request->body, err) < 0)
 		return -1;
 	*created = !number;
-	*url = text_one_line(json_get_text(reply, dialects[forge->kind].url), 2000);
+	*url = text_one_line(json_get_text(reply, forge->kind->reply.url), 2000);
 	return **url ? 0 : error_set(err, "%s did not say where the request is", forge->origin);
 }

@@ -1,5 +1,6 @@
 #include "git-agent/forge/forge.h"
 
+#include "git-agent/forge/kinds.h"
 #include "git-agent/forge/remote.h"
 #include "lib/base64.h"
 #include "lib/text.h"
@@ -59,15 +60,6 @@ static char *token_from_credential(struct repo *repo, const char *url)
 	return xstrdup_or_null(strvec_getenv(&fields, "password"));
 }
 
-static const char *token_advice(enum forge_kind kind)
-{
-	if (kind == FORGE_GITHUB)
-		return "GH_TOKEN (for a server of your own, GH_HOST and GH_ENTERPRISE_TOKEN)";
-	if (kind == FORGE_GITLAB)
-		return "GITLAB_TOKEN (for a server of your own, GITLAB_HOST too)";
-	return "GITEA_SERVER_URL and GITEA_TOKEN";
-}
-
 int forge_find_token(struct forge *forge, struct repo *repo, const char *url, struct error *err)
 {
 	AUTO_FREE char *public = public_url(forge, url);
@@ -80,7 +72,7 @@ int forge_find_token(struct forge *forge, struct repo *repo, const char *url, st
 	if (!forge->token || !*forge->token)
 		return error_usage(err,
 				   "there is no token for %s; set %s, or only push with --no-pr",
-				   forge->origin, token_advice(forge->kind));
+				   forge->origin, forge->kind->token_advice);
 	/* One that was pasted or read from a file often ends in a line break. */
 	forge->token[strcspn(forge->token, "\r\n")] = '\0';
 	return 0;

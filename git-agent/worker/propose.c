@@ -81,7 +81,7 @@ static void note_executor(struct worker *worker, const struct role_result *execu
 static bool warms_up(const struct worker *worker, const struct role_def *executor)
 {
 	return worker->settings->roles[ROLE_PLANNER].nr && executor && !executor->agent &&
-	       worker->place->driver == DRIVER_OVERLAY;
+	       worker->place->driver->layered;
 }
 
 static int plan_and_execute(struct worktree **worktree, struct worker *worker,

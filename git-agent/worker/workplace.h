@@ -17,8 +17,8 @@ struct workplace {
 	bool on_cluster;		 /* submodules come from `modules`, not from a checkout */
 	struct modules modules;
 
-	enum sandbox_backend backend;
-	enum worktree_driver driver;
+	const struct sandbox_backend *backend;
+	const struct worktree_driver *driver;
 	struct sandbox_limits limits;
 };
 

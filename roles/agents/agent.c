@@ -266,8 +266,7 @@ static void wrap_in_job(struct strbuf *prompt, const struct agent_call *call, js
 /* Its own place may lie within the checkout, which the worktree covers. */
 static void add_builtin(struct sandbox_spec *spec, const char *program)
 {
-	const char *inside =
-		sandbox_can_relocate(spec->backend) ? "/run/" BUILTIN_PROGRAM : program;
+	const char *inside = spec->backend->provides.relocation ? "/run/" BUILTIN_PROGRAM : program;
 
 	sandbox_spec_mount(spec, MOUNT_READ, program, inside);
 	strvec_push(&spec->argv, inside);

@@ -1,6 +1,7 @@
 #include <setjmp.h>
 
 #include "git-agent/forge/forge.h"
+#include "git-agent/forge/kinds.h"
 #include "lib/base64.h"
 #include "lib/mention.h"
 
@@ -9,7 +10,6 @@
 /* `expected` is the kind, the API's URL, the project and the token. */
 static void locates(const char *url, const char *variables, const char *expected)
 {
-	static const char *const kinds[] = { "unknown", "github", "gitlab", "gitea" };
 	AUTO(forge) forge = { 0 };
 	AUTO(strvec) env = { 0 };
 	AUTO(error) err = { 0 };
@@ -17,9 +17,10 @@ static void locates(const char *url, const char *variables, const char *expected
 
 	strvec_split(&env, variables, " ");
 	assert_int_equal(forge_locate(&forge, url, NULL, &env, &err), 0);
-	found = forge.origin ? xasprintf("%s %s %s %s", kinds[forge.kind], forge.api, forge.project,
-					 forge.token ?: "-")
-			     : xstrdup("local");
+	found = forge.origin
+			? xasprintf("%s %s %s %s", forge.kind ? forge.kind->names[0] : "unknown",
+				    forge.api, forge.project, forge.token ?: "-")
+			: xstrdup("local");
 	assert_string_equal(found, expected);
 }
 
@@ -59,8 +60,7 @@ static void a_token_stays_with_its_server(UNUSED void **state)
 {
 	locates("https://github.com.x.test/o/r", "GH_TOKEN=t",
 		"github https://github.com.x.test/api/v3 o/r -");
-	locates("https://github.com@x.test/o/r", "GH_TOKEN=t",
-		"unknown https://x.test/api/v1 o/r -");
+	locates("https://github.com@x.test/o/r", "GH_TOKEN=t", "unknown https://x.test o/r -");
 	locates("http://gitlab.com/o/r", "GITLAB_TOKEN=t", "gitlab http://gitlab.com/api/v4 o/r -");
 	locates("https://gitlab.com:8443/o/r", "GITLAB_TOKEN=t",
 		"gitlab https://gitlab.com:8443/api/v4 o/r -");

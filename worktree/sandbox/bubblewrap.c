@@ -10,6 +10,7 @@
  *  - Where it has either to do, the masks over secrets, for each of which
  *    bubblewrap would read the mount table anew.
  */
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "lib/file.h"
@@ -106,7 +107,7 @@ static int stage_overlay(struct plan *plan, const struct sandbox_mount *mount, s
 static bool shim_mounts_overlays(const struct sandbox_spec *spec)
 {
 	if (spec->overlays == OVERLAYS_AS_PROBED)
-		return probe_shim_overlay();
+		return probe_shim_overlay(spec->backend);
 	return spec->overlays == OVERLAYS_BY_SHIM;
 }
 
@@ -209,17 +210,24 @@ static int add_account(struct plan *plan, int fd, struct error *err)
 	return 0;
 }
 
-int bubblewrap_prepare(struct process *launcher, int *options, struct error *err)
+/* bubblewrap reads its options from a pipe, so it can load while they are worked out. */
+static int start_early(struct startup *startup, struct error *err)
 {
-	strvec_pushl(&launcher->argv, "--args", STRING(LAUNCHER_OPTIONS), LAUNCHER_SHIM_PATH, NULL);
-	if (fd_from_memory(&launcher->fd[PASSWD_FD], "", 0, err) < 0)
+	struct process *wrapper = startup->wrapper;
+
+	strvec_pushl(&wrapper->argv, "--args", STRING(WRAPPER_OPTIONS), WRAPPER_SHIM_PATH, NULL);
+	if (fd_from_memory(&wrapper->fd[PASSWD_FD], "", 0, err) < 0 ||
+	    process_pipe(&wrapper->fd[WRAPPER_OPTIONS], &startup->pipe, err) < 0 ||
+	    process_start(wrapper, err) < 0)
 		return -1;
-	return process_pipe(&launcher->fd[LAUNCHER_OPTIONS], options, err);
+	/* Our copy of the pipe's other end would keep a write to a dead wrapper waiting. */
+	close_fd(&wrapper->fd[WRAPPER_OPTIONS]);
+	return 0;
 }
 
-int bubblewrap_instruct(const struct process *launcher, int *pipe, struct orders *orders,
-			const struct layout *layout, struct error *err)
+static int send_options(struct startup *startup, const struct layout *layout, struct error *err)
 {
+	struct orders *orders = startup->orders;
 	AUTO(plan) plan = { .layout = layout, .orders = orders };
 	struct strvec *options = &plan.options;
 	AUTO(strbuf) packed = { 0 };
@@ -229,7 +237,8 @@ int bubblewrap_instruct(const struct process *launcher, int *pipe, struct orders
 	if (orders->settings.root)
 		strvec_pushl(options, "--uid", STRING(STAND_IN_UID), "--gid", STRING(STAND_IN_GID),
 			     NULL);
-	if (add_places(&plan, err) < 0 || add_account(&plan, launcher->fd[PASSWD_FD], err) < 0)
+	if (add_places(&plan, err) < 0 ||
+	    add_account(&plan, startup->wrapper->fd[PASSWD_FD], err) < 0)
 		return -1;
 	strvec_extend(options, &layout->spec->extra_args);
 	strvec_pushl(options, "--remount-ro", "/",
@@ -237,7 +246,32 @@ int bubblewrap_instruct(const struct process *launcher, int *pipe, struct orders
 	strvec_for_each(option, options)
 		strbuf_add(&packed, option, strlen(option) + 1);
 	/* If it has died, the caller hears why from its own messages. */
-	error_ignore(fd_write_all(*pipe, packed.buf, packed.len, err), err);
-	close_fd(pipe);
+	error_ignore(fd_write_all(startup->pipe, packed.buf, packed.len, err), err);
 	return 0;
 }
+
+/* Killed alone just as it starts, bubblewrap leaves a child that waits for it for ever. */
+static void end(pid_t wrapper, UNUSED bool stuck)
+{
+	kill(-wrapper, SIGKILL);
+}
+
+static const struct sandbox_methods methods = {
+	.probe = probe_start,
+	.start_early = start_early,
+	.plan = send_options,
+	.end = end,
+};
+
+const struct sandbox_backend sandbox_bubblewrap = {
+	.name = "bubblewrap",
+	.wrapper = "bwrap",
+	.provides = {
+		.confinement = true,
+		.namespaces = CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC,
+		.init = true,
+		.relocation = true,
+		.overlays = true,
+	},
+	.methods = &methods,
+};

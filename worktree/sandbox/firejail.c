@@ -3,6 +3,7 @@
  * taking away: each top folder is either shown, or replaced by an empty one
  * into which the layout's places are whitelisted.
  */
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "lib/file.h"
@@ -165,8 +166,9 @@ static int check_reach(const struct layout *layout, struct error *err)
 			      "the cache (XDG_CACHE_HOME) elsewhere, or use bubblewrap");
 }
 
-int firejail_prepare(struct process *launcher, const struct layout *layout, struct error *err)
+static int write_profile(struct startup *startup, const struct layout *layout, struct error *err)
 {
+	struct process *wrapper = startup->wrapper;
 	AUTO(strbuf) profile = { 0 };
 	AUTO(strvec) top = { 0 };
 
@@ -180,10 +182,42 @@ int firejail_prepare(struct process *launcher, const struct layout *layout, stru
 		add_top_folder(&profile, layout, folder);
 	for (size_t i = 0; i < layout->nr; i++)
 		add_place(&profile, layout, &layout->places[i].mount);
-	strvec_push(&launcher->argv, "--quiet");
-	strvec_pushf(&launcher->argv, "--profile=/proc/self/fd/%d", PROFILE_FD);
-	strvec_extend(&launcher->argv, &layout->spec->extra_args);
+	strvec_push(&wrapper->argv, "--quiet");
+	strvec_pushf(&wrapper->argv, "--profile=/proc/self/fd/%d", PROFILE_FD);
+	strvec_extend(&wrapper->argv, &layout->spec->extra_args);
 	/* After "--" it would go through a shell, which would keep the shim's socket. */
-	strvec_push(&launcher->argv, LAUNCHER_SHIM_PATH);
-	return fd_from_memory(&launcher->fd[PROFILE_FD], profile.buf, profile.len, err);
+	strvec_push(&wrapper->argv, WRAPPER_SHIM_PATH);
+	return fd_from_memory(&wrapper->fd[PROFILE_FD], profile.buf, profile.len, err);
 }
+
+/* firejail passes SIGTERM on, and then empties the sandbox. */
+static void end(pid_t wrapper, bool stuck)
+{
+	kill(wrapper, stuck ? SIGTERM : SIGKILL);
+}
+
+/* It cannot cover a folder that something is shown in. */
+static bool hides_by_entry(const struct layout *layout, const char *folder)
+{
+	const struct place *place = layout_find(layout, folder);
+
+	return layout_shows_below(layout, folder) &&
+	       (path_is_within(folder, "/run") || (place && place->mount.kind == MOUNT_MASK));
+}
+
+static const struct sandbox_methods methods = {
+	.probe = probe_start,
+	.plan = write_profile,
+	.end = end,
+	.hides_by_entry = hides_by_entry,
+};
+
+const struct sandbox_backend sandbox_firejail = {
+	.name = "firejail",
+	.wrapper = "firejail",
+	.provides = {
+		.confinement = true,
+		.namespaces = CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC,
+	},
+	.methods = &methods,
+};

@@ -230,7 +230,7 @@ static bool crosses_link(const char *folder, const char *below)
 	return false;
 }
 
-/* A launcher follows links on the way to a mount point, and an earlier role may have left one. */
+/* A wrapper follows links on the way to a mount point, and an earlier role may have left one. */
 static bool is_redirected(const struct place *place, const struct place *around)
 {
 	const struct sandbox_mount *outer = &around->mount;
@@ -256,7 +256,7 @@ static int check_places(const struct layout *layout, struct error *err)
 			return error_set(err, "cannot mount '%s': a symlink in '%s' is in the way",
 					 place->mount.target, around->mount.target);
 		if (place->origin == ORIGIN_SPEC && place->mount.kind < MOUNT_PRIVATE &&
-		    !place_shows_host(place) && !sandbox_can_relocate(layout->spec->backend))
+		    !place_shows_host(place) && !layout->spec->backend->provides.relocation)
 			return error_set(err, "only bubblewrap can mount a folder at '%s'",
 					 place->mount.target);
 	}
@@ -337,12 +337,12 @@ int layout_build(struct layout *layout, const struct sandbox_spec *spec, struct 
 	layout_add_toolchains(layout);
 	add_spec(layout, spec);
 	put_in_order(layout);
-	if (spec->backend != SANDBOX_NONE &&
+	if (spec->backend->provides.confinement &&
 	    (landlock_version() < LANDLOCK_FOR_SOCKETS || spec->extra_args.nr) &&
 	    layout_mask_sockets(layout))
 		put_in_order(layout);
 	layout_add_variables(layout);
-	if (spec->backend == SANDBOX_FIREJAIL) {
+	if (spec->backend->provides.confinement && !spec->backend->provides.relocation) {
 		straighten_path(layout);
 		tell_java(layout);
 	}

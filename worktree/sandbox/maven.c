@@ -51,7 +51,7 @@ void layout_censor_maven(struct layout *layout, const char *settings)
 	if (!real || file_read_untrusted(&text, AT_FDCWD, real, MIB, &err) < 0 ||
 	    !censor(&censored, strbuf_str(&text)))
 		return;
-	if (sandbox_can_relocate(layout->spec->backend) &&
+	if (layout->spec->backend->provides.relocation &&
 	    !file_write(AT_FDCWD, copy, censored.buf, censored.len, 0600, &err))
 		layout_add(layout, ORIGIN_IMPLIED, MOUNT_READ, copy, real);
 	else

@@ -122,16 +122,16 @@ bool orders_needs_mounts(const struct orders *orders)
 	return orders->settings.root || orders->list[ORDERS_OVERLAYS].nr;
 }
 
-const char *orders_namespace_name(int i)
-{
-	static const char *const names[ORDERS_NAMESPACES] = { "pid", "mnt", "net", "ipc" };
-
-	return names[i];
-}
+const struct namespace_kind namespace_kinds[] = {
+	{ "pid", CLONE_NEWPID },
+	{ "mnt", CLONE_NEWNS },
+	{ "net", CLONE_NEWNET },
+	{ "ipc", CLONE_NEWIPC },
+};
 
 ino_t orders_namespace(int i)
 {
-	AUTO_FREE char *path = xasprintf("/proc/self/ns/%s", orders_namespace_name(i));
+	AUTO_FREE char *path = xasprintf("/proc/self/ns/%s", namespace_kinds[i].name);
 	struct stat st;
 
 	return stat(path, &st) ? 0 : st.st_ino;

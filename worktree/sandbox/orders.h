@@ -39,10 +39,10 @@ enum orders_list {
 };
 
 struct orders_settings {
-	enum sandbox_backend backend;
+	struct sandbox_traits provided;
 	struct sandbox_limits limits;
 	bool terminal, overlay;
-	bool widened; /* by arguments for the launcher, which may show any socket on purpose */
+	bool widened; /* by arguments for the wrapper, which may show any socket on purpose */
 	bool root;    /* the supervisor is */
 	int port[SERVICE_COUNT];	     /* to listen on, or 0 */
 	ino_t namespaces[ORDERS_NAMESPACES]; /* the supervisor's */
@@ -61,8 +61,19 @@ void orders_release(struct orders *orders);
 /* Whether the shim has mounts to make, and so starts with capabilities. */
 bool orders_needs_mounts(const struct orders *orders);
 
-/* The name of namespace `i`, and the caller's own one of that kind: 0 if /proc does not say. */
-const char *orders_namespace_name(int i);
+/* Whether the command has this namespace, such as CLONE_NEWPID, to itself. */
+static inline bool orders_isolate(const struct orders *orders, int namespace)
+{
+	return orders->settings.provided.namespaces & namespace;
+}
+
+/* The namespaces that the shim proves. */
+extern const struct namespace_kind {
+	const char *name;
+	int flag;
+} namespace_kinds[ORDERS_NAMESPACES];
+
+/* The caller's own namespace of kind `i`; 0 if /proc does not say. */
 ino_t orders_namespace(int i);
 
 /* Text that is equal for two paths only if they are one file. NULL if there is none. */

@@ -1,4 +1,4 @@
-/* Which back end works on this machine, and what it can do. */
+/* Trying what a back end can do on this machine. The answers are cached. */
 #include <sys/stat.h>
 
 #include "lib/file.h"
@@ -12,11 +12,7 @@
 /* A success that has gone stale shows at the next start, but a passing failure would not. */
 #define REFUSAL_SECONDS 3600
 
-static const char *const names[] = { [SANDBOX_BUBBLEWRAP] = "bubblewrap",
-				     [SANDBOX_FIREJAIL] = "firejail",
-				     [SANDBOX_NONE] = "none" };
-
-/* With the watched files, all that decides whether the kernel lets a launcher work. */
+/* With the watched files, all that decides whether the kernel lets a wrapper work. */
 static const char *const kernel_switches[] = {
 	"/proc/sys/kernel/random/boot_id",
 	"/proc/sys/kernel/apparmor_restrict_unprivileged_userns",
@@ -25,7 +21,7 @@ static const char *const kernel_switches[] = {
 };
 
 struct probe {
-	enum sandbox_backend backend;
+	const struct sandbox_backend *backend;
 	const char *name;
 	const char *folder; /* whose file system is in question, or NULL */
 	int (*add_mounts)(struct sandbox_spec *spec, const char *folder, struct error *err);
@@ -33,34 +29,22 @@ struct probe {
 	bool retry_failure;
 };
 
-const char *sandbox_name(enum sandbox_backend backend)
+int probe_wrapper(char **path, const struct sandbox_backend *backend, struct error *err)
 {
-	return names[backend];
-}
-
-bool sandbox_can_relocate(enum sandbox_backend backend)
-{
-	return backend == SANDBOX_BUBBLEWRAP;
-}
-
-int probe_launcher(char **path, enum sandbox_backend backend, struct error *err)
-{
-	const char *program = backend == SANDBOX_BUBBLEWRAP ? "bwrap" : "firejail";
-
-	if (backend == SANDBOX_NONE)
+	if (!backend->wrapper)
 		return path_find_helper(path, SHIM_NAME, err);
-	if (!(*path = path_find_program(program, NULL)))
-		return error_set(err, "%s is not installed: '%s' is not in PATH", names[backend],
-				 program);
+	if (!(*path = path_find_program(backend->wrapper, NULL)))
+		return error_set(err, "%s is not installed: '%s' is not in PATH", backend->name,
+				 backend->wrapper);
 	return 0;
 }
 
-static char *describe_machine(const char *launcher)
+static char *describe_machine(const char *wrapper)
 {
 	struct strbuf key = { 0 };
 	struct error err = { 0 };
 
-	strbuf_addf(&key, "%s %u", launcher, geteuid());
+	strbuf_addf(&key, "%s %u", wrapper, geteuid());
 	for (int i = 0; i < ORDERS_NAMESPACES; i++)
 		strbuf_addf(&key, " %ju", (uintmax_t)orders_namespace(i));
 	for (size_t i = 0; i < ARRAY_SIZE(kernel_switches); i++)
@@ -112,7 +96,7 @@ static int add_scratch_overlay(struct sandbox_spec *spec, const char *folder,
 	return 0;
 }
 
-/* The launcher's refusal becomes the memo's finding. Trouble of our own is an error. */
+/* The wrapper's refusal becomes the memo's finding. Trouble of our own is an error. */
 static int investigate(struct memo *memo, const struct probe *probe, struct error *err)
 {
 	AUTO_FREE char *cache = path_xdg("XDG_CACHE_HOME", ".cache"), *scratch = NULL;
@@ -131,21 +115,21 @@ static int investigate(struct memo *memo, const struct probe *probe, struct erro
 
 static int run_probe(const struct probe *probe, struct error *err)
 {
-	AUTO_FREE char *launcher = NULL, *key = NULL, *topic = NULL;
+	AUTO_FREE char *wrapper = NULL, *key = NULL, *topic = NULL;
 	AUTO(memo) memo = { 0 };
 	struct stat st = { 0 };
 
-	if (probe_launcher(&launcher, probe->backend, err) < 0)
+	if (probe_wrapper(&wrapper, probe->backend, err) < 0)
 		return -1;
 	if (probe->folder && stat(probe->folder, &st) < 0 &&
 	    (dir_make(AT_FDCWD, probe->folder, 0700, err) < 0 || stat(probe->folder, &st) < 0))
 		return error_errno(err, "cannot use '%s'", probe->folder);
 	topic = xasprintf("%s-%d-%jx", probe->name, probe->overlays, (uintmax_t)st.st_dev);
-	key = describe_machine(launcher);
+	key = describe_machine(wrapper);
 	memo = (struct memo){ topic, key, REFUSAL_SECONDS, .lasts_if_empty = true };
 	if (!memo_recall(&memo) || (memo.findings.nr && probe->retry_failure)) {
 		memo_release(&memo);
-		memo_watch(&memo, launcher);
+		memo_watch(&memo, wrapper);
 		memo_watch(&memo, "/etc/apparmor.d");
 		if (investigate(&memo, probe, err) < 0)
 			return -1;
@@ -153,36 +137,9 @@ static int run_probe(const struct probe *probe, struct error *err)
 	return memo.findings.nr ? error_set(err, "%s", memo.findings.v[0]) : 0;
 }
 
-static int check_backend(enum sandbox_backend backend, bool retry_failure, struct error *err)
+int probe_start(const struct sandbox_backend *backend, bool retry, struct error *err)
 {
-	struct probe probe = { backend, names[backend], .retry_failure = retry_failure };
-
-	return backend == SANDBOX_NONE ? 0 : run_probe(&probe, err);
-}
-
-/* Before giving up, a remembered failure is tried again: its cause may have been mended. */
-static int choose_any(enum sandbox_backend *out, struct error *err)
-{
-	AUTO(error) first = { 0 };
-	AUTO(error) second = { 0 };
-
-	for (int retry = 0; retry <= 1; retry++) {
-		if (!check_backend(*out = SANDBOX_BUBBLEWRAP, retry, &first) ||
-		    !check_backend(*out = SANDBOX_FIREJAIL, retry, &second))
-			return 0;
-	}
-	return error_set(err, "no sandbox works here, so nothing was run\n%s\n%s", first.message,
-			 second.message);
-}
-
-int sandbox_choose(enum sandbox_backend *out, const char *name, struct error *err)
-{
-	if (!name)
-		return choose_any(out, err);
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (!strcmp(name, names[i]))
-			return check_backend(*out = (enum sandbox_backend)i, true, err);
-	return error_usage(err, "unknown sandbox '%s'; use bubblewrap, firejail or none", name);
+	return run_probe(&(struct probe){ backend, backend->name, .retry_failure = retry }, err);
 }
 
 static bool succeeds(const struct probe *probe)
@@ -192,34 +149,29 @@ static bool succeeds(const struct probe *probe)
 	return error_ignore(run_probe(probe, &err), &err);
 }
 
-bool probe_shim_overlay(void)
+bool probe_shim_overlay(const struct sandbox_backend *backend)
 {
 	AUTO_FREE char *cache = path_xdg("XDG_CACHE_HOME", ".cache");
 
-	return succeeds(&(struct probe){ SANDBOX_BUBBLEWRAP, "overlay", cache, add_overlay,
-					 OVERLAYS_BY_SHIM, false });
+	return succeeds(
+		&(struct probe){ backend, "overlay", cache, add_overlay, OVERLAYS_BY_SHIM, false });
 }
 
-static enum sandbox_overlays choose_mounter(void)
+static enum sandbox_overlays choose_mounter(const struct sandbox_backend *backend)
 {
-	return probe_shim_overlay() ? OVERLAYS_BY_SHIM : OVERLAYS_BY_LAUNCHER;
+	return probe_shim_overlay(backend) ? OVERLAYS_BY_SHIM : OVERLAYS_BY_WRAPPER;
 }
 
-bool sandbox_name_is_unconfined(const char *name)
+bool sandbox_can_overlay(const struct sandbox_backend *backend, const char *folder)
 {
-	return name && !strcmp(name, sandbox_name(SANDBOX_NONE));
+	return backend->provides.overlays &&
+	       succeeds(&(struct probe){ backend, "overlay", folder, add_overlay,
+					 choose_mounter(backend), false });
 }
 
-bool sandbox_can_overlay(enum sandbox_backend backend, const char *folder)
+bool probe_scratch_overlay(const struct sandbox_backend *backend, const char *folder)
 {
-	return backend == SANDBOX_BUBBLEWRAP &&
-	       succeeds(&(struct probe){ backend, "overlay", folder, add_overlay, choose_mounter(),
-					 false });
-}
-
-bool probe_scratch_overlay(enum sandbox_backend backend, const char *folder)
-{
-	return backend == SANDBOX_BUBBLEWRAP &&
+	return backend->provides.overlays &&
 	       succeeds(&(struct probe){ backend, "lower", folder, add_scratch_overlay,
-					 choose_mounter(), false });
+					 choose_mounter(backend), false });
 }

@@ -17,24 +17,22 @@
 #define STOP_SECONDS 5
 
 struct sandbox {
-	enum sandbox_backend backend;
-	struct process launcher;
+	const struct sandbox_backend *backend;
+	struct process wrapper;
 	struct orders orders;
 	int channel;
-	int messages; /* what the launcher printed */
+	int messages; /* what the wrapper printed */
 	int fds[REPORT_FDS];
 	bool running, stopped;
 };
 
 static void expect_hidden(struct orders *orders, const struct layout *layout, const char *path)
 {
-	const struct place *place = layout_find(layout, path);
+	const struct sandbox_methods *methods = layout->spec->backend->methods;
 	char *identity;
 
-	/* firejail hides a masked folder that holds a mount entry by entry. */
-	if (place_shows_host(place) ||
-	    (layout->spec->backend == SANDBOX_FIREJAIL && layout_shows_below(layout, path) &&
-	     (path_is_within(path, "/run") || (place && place->mount.kind == MOUNT_MASK))))
+	if (place_shows_host(layout_find(layout, path)) ||
+	    (methods->hides_by_entry && methods->hides_by_entry(layout, path)))
 		return;
 	if ((identity = orders_file_identity(path))) {
 		strvec_push(&orders->list[ORDERS_HIDDEN], path);
@@ -42,15 +40,14 @@ static void expect_hidden(struct orders *orders, const struct layout *layout, co
 	}
 }
 
-/* Only a launcher that builds the whole file system from the layout leaves nothing else writable.
- */
+/* All that is writable is known only where the whole file system is built from the layout. */
 static void describe_openings(struct orders *orders, const struct layout *layout)
 {
 	const struct sandbox_spec *spec = layout->spec;
 
 	orders->settings.widened = spec->extra_args.nr;
 	strvec_extend(&orders->list[ORDERS_GRANTED], &spec->grants);
-	if (orders->settings.widened || !sandbox_can_relocate(spec->backend))
+	if (orders->settings.widened || !spec->backend->provides.relocation)
 		return;
 	strvec_pushl(&orders->list[ORDERS_WRITABLE], "/dev", "/proc", NULL);
 	for (size_t i = 0; i < layout->nr; i++)
@@ -88,7 +85,7 @@ static void describe_orders(struct orders *orders, const struct layout *layout)
 {
 	const struct sandbox_spec *spec = layout->spec;
 
-	orders->settings.backend = spec->backend;
+	orders->settings.provided = spec->backend->provides;
 	orders->settings.limits = spec->limits;
 	orders->settings.terminal = spec->terminal;
 	strvec_push(&orders->list[ORDERS_CWD], spec->cwd ? spec->cwd : spec->home);
@@ -99,14 +96,14 @@ static void describe_orders(struct orders *orders, const struct layout *layout)
 	for (size_t i = 0; i < spec->files_nr; i++)
 		strvec_pushl(&orders->list[ORDERS_FILES], spec->files[i].path,
 			     spec->files[i].content, NULL);
-	if (spec->backend != SANDBOX_NONE)
+	if (spec->backend->provides.confinement)
 		describe_layout(orders, layout);
 }
 
 static int open_channels(struct sandbox *sandbox, struct error *err)
 {
 	AUTO_FREE char *shim = NULL;
-	int *fd = sandbox->launcher.fd, ends[2];
+	int *fd = sandbox->wrapper.fd, ends[2];
 
 	if (path_find_helper(&shim, SHIM_NAME, err) < 0)
 		return -1;
@@ -114,46 +111,35 @@ static int open_channels(struct sandbox *sandbox, struct error *err)
 		return error_errno(err, "cannot make a socket");
 	sandbox->channel = ends[0];
 	fd[ORDERS_SOCKET] = ends[1];
-	if ((fd[LAUNCHER_SHIM] = open(shim, O_RDONLY | O_CLOEXEC)) < 0)
+	if ((fd[WRAPPER_SHIM] = open(shim, O_RDONLY | O_CLOEXEC)) < 0)
 		return error_errno(err, "cannot open '%s'", shim);
-	if ((sandbox->messages = memfd_create("launcher", MFD_CLOEXEC)) < 0)
+	if ((sandbox->messages = memfd_create("wrapper", MFD_CLOEXEC)) < 0)
 		return error_errno(err, "cannot make a file in memory");
 	fd[STDOUT_FILENO] = fd[STDERR_FILENO] = sandbox->messages;
 	return 0;
 }
 
-static int start_early(struct process *launcher, int *options, struct error *err)
+static int launch(struct sandbox *sandbox, struct startup *startup, const struct sandbox_spec *spec,
+		  struct error *err)
 {
-	if (bubblewrap_prepare(launcher, options, err) < 0 || process_start(launcher, err) < 0)
-		return -1;
-	/* Our copy of the pipe's other end would keep a write to a dead launcher waiting. */
-	close_fd(&launcher->fd[LAUNCHER_OPTIONS]);
-	return 0;
-}
-
-static int launch(struct sandbox *sandbox, const struct sandbox_spec *spec, struct error *err)
-{
-	struct process *launcher = &sandbox->launcher;
-	bool early = sandbox->backend == SANDBOX_BUBBLEWRAP;
+	const struct sandbox_methods *methods = spec->backend->methods;
+	struct process *wrapper = &sandbox->wrapper;
 	AUTO(layout) layout = { 0 };
-	AUTO_CLOSE int options = -1;
 	char *program = NULL;
 
-	if (probe_launcher(&program, sandbox->backend, err) < 0)
+	if (probe_wrapper(&program, spec->backend, err) < 0)
 		return -1;
-	strvec_push_owned(&launcher->argv, program);
-	launcher->clean_env = launcher->new_session = true;
-	launcher->dir = "/";
+	strvec_push_owned(&wrapper->argv, program);
+	wrapper->clean_env = wrapper->new_session = true;
+	wrapper->dir = "/";
 	if (open_channels(sandbox, err) < 0 ||
-	    (early && start_early(launcher, &options, err) < 0) ||
+	    (methods->start_early && methods->start_early(startup, err) < 0) ||
 	    layout_build(&layout, spec, err) < 0)
 		return -1;
 	describe_orders(&sandbox->orders, &layout);
-	if (early && bubblewrap_instruct(launcher, &options, &sandbox->orders, &layout, err) < 0)
+	if (methods->plan && methods->plan(startup, &layout, err) < 0)
 		return -1;
-	if (sandbox->backend == SANDBOX_FIREJAIL && firejail_prepare(launcher, &layout, err) < 0)
-		return -1;
-	return early ? 0 : process_start(launcher, err);
+	return methods->start_early ? 0 : process_start(wrapper, err);
 }
 
 static bool becomes_readable(int fd, double deadline)
@@ -163,23 +149,12 @@ static bool becomes_readable(int fd, double deadline)
 	return TEMP_FAILURE_RETRY(poll(&source, 1, clock_poll_timeout(deadline))) > 0;
 }
 
-/* Killed alone just as it starts, bubblewrap leaves a child that waits for it for ever. */
-static void kill_launcher(const struct sandbox *sandbox)
+/* For a shim that is gone or does not answer. */
+static void end_wrapper(struct sandbox *sandbox)
 {
-	pid_t pid = sandbox->launcher.pid;
-
-	if (pid > 0)
-		kill(sandbox->backend == SANDBOX_BUBBLEWRAP ? -pid : pid, SIGKILL);
-}
-
-/* For a shim that is gone or does not answer. firejail passes TERM on, and then kills. */
-static void end_launcher(struct sandbox *sandbox)
-{
-	if (sandbox->launcher.pid > 0 && sandbox->backend == SANDBOX_FIREJAIL)
-		kill(sandbox->launcher.pid, SIGTERM);
-	else
-		kill_launcher(sandbox);
-	process_wait(&sandbox->launcher);
+	if (sandbox->wrapper.pid > 0)
+		sandbox->backend->methods->end(sandbox->wrapper.pid, true);
+	process_wait(&sandbox->wrapper);
 }
 
 static int explain_failure(struct sandbox *sandbox, const struct shim_report *report,
@@ -187,14 +162,14 @@ static int explain_failure(struct sandbox *sandbox, const struct shim_report *re
 {
 	AUTO(strbuf) said = { 0 };
 
-	end_launcher(sandbox);
+	end_wrapper(sandbox);
 	lseek(sandbox->messages, 0, SEEK_SET);
 	error_ignore(fd_read_all(&said, sandbox->messages, MIB, err), err);
 	strbuf_addstr(&said, report->refusal);
 	strbuf_rtrim(&said);
 	if (!said.len)
-		strbuf_addf(&said, "it ended with status %d", sandbox->launcher.status);
-	return error_set(err, "cannot start the sandbox (%s): %s", sandbox_name(sandbox->backend),
+		strbuf_addf(&said, "it ended with status %d", sandbox->wrapper.status);
+	return error_set(err, "cannot start the sandbox (%s): %s", sandbox->backend->name,
 			 text_tail(said.buf, QUOTED_MAX));
 }
 
@@ -223,22 +198,27 @@ static int await_proof(struct sandbox *sandbox, const struct sandbox_spec *spec,
 int sandbox_warm(struct sandbox **out, const struct sandbox_spec *spec, struct error *err)
 {
 	AUTO_PTR(sandbox) sandbox = xcalloc(1, sizeof(*sandbox));
+	struct startup startup = { &sandbox->wrapper, &sandbox->orders, .pipe = -1 };
 	int result;
 
 	sandbox->backend = spec->backend;
 	sandbox->channel = sandbox->messages = -1;
 	memset(sandbox->fds, -1, sizeof(sandbox->fds));
-	result = launch(sandbox, spec, err);
+	result = launch(sandbox, &startup, spec, err);
+	/* Before the pipe closes: bubblewrap would take its end for the end of its options. */
+	if (result < 0)
+		end_wrapper(sandbox);
+	close_fd(&startup.pipe);
 	for (int i = ORDERS_SOCKET; i < PROCESS_FDS; i++)
-		if (sandbox->launcher.fd[i] > 0)
-			close(sandbox->launcher.fd[i]);
+		if (sandbox->wrapper.fd[i] > 0)
+			close(sandbox->wrapper.fd[i]);
 	if (result < 0)
 		return -1;
 	*out = steal(sandbox);
 	return 0;
 }
 
-/* The shim waits for this. A launcher that has died by now tells why in its own messages. */
+/* The shim waits for this. A wrapper that has died by now tells why in its own messages. */
 static int send_orders(struct sandbox *sandbox, const struct sandbox_spec *spec, struct error *err)
 {
 	struct orders *orders = &sandbox->orders;
@@ -293,13 +273,13 @@ static void await_end(struct shim_report *report, struct sandbox *sandbox)
 	sandbox->running = false;
 	if (report->kind == REPORT_ENDED)
 		return;
-	end_launcher(sandbox);
+	end_wrapper(sandbox);
 	*report = (struct shim_report){ .exit = 128 + SIGKILL };
 }
 
 /*
  * The shim's last report follows the death of every other process, so the
- * launcher is not waited for: it lingers while the kernel takes the mounts
+ * wrapper is not waited for: it lingers while the kernel takes the mounts
  * down, which for an overlay can mean syncing a whole file system.
  */
 int sandbox_wait(struct sandbox_status *out, struct sandbox *sandbox, struct error *err)
@@ -321,8 +301,9 @@ void sandbox_free(struct sandbox *sandbox)
 		sandbox_stop(sandbox);
 		await_end(&(struct shim_report){ 0 }, sandbox);
 	}
-	kill_launcher(sandbox);
-	process_release(&sandbox->launcher);
+	if (sandbox->wrapper.pid > 0)
+		sandbox->backend->methods->end(sandbox->wrapper.pid, false);
+	process_release(&sandbox->wrapper);
 	orders_release(&sandbox->orders);
 	for (int i = 0; i < REPORT_FDS; i++)
 		close_fd(&sandbox->fds[i]);

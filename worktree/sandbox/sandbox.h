@@ -1,6 +1,6 @@
 /*
  * Running one command in confinement. One spec says what it may see and use;
- * each back end turns that into its launcher's arguments.
+ * each back end turns that into its wrapper's arguments.
  *
  *	sandbox_choose()	once a run
  *	sandbox_spec_init()	the private HOME and the base environment
@@ -16,30 +16,49 @@
 #ifndef WORKTREE_SANDBOX_SANDBOX_H
 #define WORKTREE_SANDBOX_SANDBOX_H
 
+#include <sched.h>
+
 #include "lib/error.h"
 #include "lib/strbuf.h"
 #include "lib/strvec.h"
 #include "worktree/sandbox/machine.h"
 #include "worktree/sandbox/tally.h"
 
-enum sandbox_backend {
-	SANDBOX_BUBBLEWRAP,
-	SANDBOX_FIREJAIL,
-	SANDBOX_NONE,
+/* What a back end provides. The shim proves each namespace before it relies on it. */
+struct sandbox_traits {
+	bool confinement; /* of files, privileges and system calls */
+	int namespaces;	  /* CLONE_NEWPID and so on: those that the command has to itself */
+	bool init;	  /* the shim is process 1, so that the command cannot signal it */
+	bool relocation;  /* a mount's target may differ from its source */
+	bool overlays;	  /* where the kernel allows them; see sandbox_can_overlay() */
 };
 
-/* The back end that `name` names; for NULL, bubblewrap if it works here, else firejail. */
-MUST_USE int sandbox_choose(enum sandbox_backend *out, const char *name, struct error *err);
-const char *sandbox_name(enum sandbox_backend backend);
+struct sandbox_backend {
+	const char *name;
+	const char *wrapper; /* the program that builds the sandbox and starts the shim, or NULL */
+	struct sandbox_traits provides;
+	const struct sandbox_methods *methods; /* see backend.h */
+};
 
-/* Whether `name`, which may be NULL, is that of the back end that confines nothing. */
+/* In the order of preference, ending in NULL. The last confines nothing. */
+extern const struct sandbox_backend *const sandbox_backends[];
+
+/* The names of those that confine, ending in NULL; and the name of the other. */
+extern const char *const sandbox_names[];
+#define SANDBOX_UNCONFINED "none"
+
+/* NULL if `name`, which may be NULL, is no back end's. */
+const struct sandbox_backend *sandbox_find(const char *name);
+
+/* The back end that `name` names, if it works here; for NULL, the first that works and confines. */
+MUST_USE int sandbox_choose(const struct sandbox_backend **out, const char *name,
+			    struct error *err);
+
+/* Whether `name`, which may be NULL, is that of a back end that confines nothing. */
 bool sandbox_name_is_unconfined(const char *name);
 
-/* Whether a mount's target may differ from its source. */
-bool sandbox_can_relocate(enum sandbox_backend backend);
-
 /* Whether overlays can be mounted with their layers below `folder`. The answer is cached. */
-bool sandbox_can_overlay(enum sandbox_backend backend, const char *folder);
+bool sandbox_can_overlay(const struct sandbox_backend *backend, const char *folder);
 
 enum mount_kind {
 	MOUNT_READ,
@@ -73,8 +92,7 @@ struct sandbox_file {
 /* 0 is no limit. The shim holds a command to those on memory and processes. */
 struct sandbox_limits {
 	uint64_t own[RESOURCES];
-	/* For all the commands in `tally` together. Past one, the command that uses most is ended.
-	 */
+	/* For all commands in `tally` together. Past one, the command that uses most is ended. */
 	uint64_t shared[RESOURCES];
 	struct room reserve; /* of the disk, in place of a shared limit */
 	struct tally tally;
@@ -93,12 +111,12 @@ enum sandbox_service {
 enum sandbox_overlays {
 	OVERLAYS_AS_PROBED,
 	OVERLAYS_BY_SHIM,
-	OVERLAYS_BY_LAUNCHER,
+	OVERLAYS_BY_WRAPPER,
 };
 
 /* It owns its strings, but not the descriptors in `fd`. */
 struct sandbox_spec {
-	enum sandbox_backend backend;
+	const struct sandbox_backend *backend;
 	struct strvec argv, env, extra_args;
 	char *cwd;
 	char *home; /* the private HOME, as seen inside */
@@ -119,7 +137,7 @@ struct sandbox_spec {
 };
 
 /* `scratch` is a folder that the back end may add to, and that the caller removes. */
-MUST_USE int sandbox_spec_init(struct sandbox_spec *spec, enum sandbox_backend backend,
+MUST_USE int sandbox_spec_init(struct sandbox_spec *spec, const struct sandbox_backend *backend,
 			       const char *scratch, struct error *err);
 void sandbox_spec_release(struct sandbox_spec *spec);
 
@@ -167,7 +185,7 @@ struct sandbox_status {
 	} excess; /* the limit that ended it */
 };
 
-/* Has the launcher build the sandbox ahead of time. After this, only the spec's `fd` may change. */
+/* Has the wrapper build the sandbox ahead of time. After this, only the spec's `fd` may change. */
 MUST_USE int sandbox_warm(struct sandbox **out, const struct sandbox_spec *spec, struct error *err);
 
 /*

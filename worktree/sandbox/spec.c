@@ -41,13 +41,13 @@ static void set_base_environment(struct strvec *env, const char *home)
 	strvec_setenv(env, "HOME", home);
 }
 
-int sandbox_spec_init(struct sandbox_spec *spec, enum sandbox_backend backend, const char *scratch,
-		      struct error *err)
+int sandbox_spec_init(struct sandbox_spec *spec, const struct sandbox_backend *backend,
+		      const char *scratch, struct error *err)
 {
 	*spec = (struct sandbox_spec){ .backend = backend, .scratch = realpath(scratch, NULL) };
 	if (!spec->scratch)
 		return error_errno(err, "cannot use '%s'", scratch);
-	if (sandbox_can_relocate(backend)) {
+	if (backend->provides.relocation) {
 		spec->home = xstrdup(RELOCATED_HOME);
 		sandbox_spec_mount(spec, MOUNT_PRIVATE, spec->home, NULL);
 	} else {
@@ -168,7 +168,7 @@ int sandbox_spec_listen(struct sandbox_spec *spec, enum sandbox_service service,
 {
 	if (spec->port[service])
 		return 0;
-	if (spec->backend == SANDBOX_NONE)
+	if (!(spec->backend->provides.namespaces & CLONE_NEWNET))
 		return orders_listen(&spec->host_listener[service], &spec->port[service], err);
 	spec->port[service] = FIRST_SERVICE_PORT + (int)service;
 	return 0;

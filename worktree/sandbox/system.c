@@ -119,6 +119,6 @@ void layout_add_system(struct layout *layout)
 	/* Some accounts have "/", "/bin" or "/usr/sbin" for a home, which must stay. */
 	if (strcmp(above_home, "/") != 0 && strcmp(above_home, "/usr") != 0)
 		layout_mask(layout, layout->user_home);
-	if (layout->spec->backend != SANDBOX_NONE)
+	if (layout->spec->backend->provides.confinement)
 		mask_secrets(layout);
 }

@@ -52,9 +52,10 @@ static int load_salvaged(struct worktree *worktree, struct error *err)
 {
 	json_object *state = worktree->entry.state;
 	const char *data = worktree->entry.data;
-	bool overlay = text_equal(json_get_string(state, "driver"), overlay_driver.name);
 
-	worktree->driver = overlay ? &overlay_driver : &checkout_driver;
+	worktree->driver = worktree_find_driver(json_get_string(state, "driver"));
+	if (!worktree->driver)
+		return error_set(err, "'%s' names no driver", worktree->entry.lock_path);
 	worktree->original = xstrdup(json_get_text(state, "original"));
 	if (!oid_parse(&worktree->commit, json_get_string(state, "commit")))
 		return error_set(err, "'%s' names no commit", worktree->entry.lock_path);

@@ -313,11 +313,15 @@ static int checkout_keep(struct worktree *worktree, struct error *err)
 	return save_spare(worktree, err);
 }
 
-const struct driver checkout_driver = {
-	.name = "checkout",
+static const struct driver_methods methods = {
 	.root = "tree",
 	.open = checkout_open,
 	.mount = checkout_mount,
 	.scan = checkout_scan,
 	.keep = checkout_keep,
+};
+
+const struct worktree_driver checkout_driver = {
+	.name = "checkout",
+	.methods = &methods,
 };

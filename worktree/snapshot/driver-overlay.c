@@ -98,10 +98,15 @@ static int overlay_scan(struct worktree *worktree, int root, struct error *err)
 	return scan_folder(worktree, root, "", 0, err);
 }
 
-const struct driver overlay_driver = {
-	.name = "overlay",
+static const struct driver_methods methods = {
 	.root = "upper",
 	.open = overlay_open,
 	.mount = overlay_mount,
 	.scan = overlay_scan,
+};
+
+const struct worktree_driver overlay_driver = {
+	.name = "overlay",
+	.layered = true,
+	.methods = &methods,
 };

@@ -16,7 +16,7 @@
 struct worktree {
 	struct repo *repo;
 	struct snapshot *snapshot; /* NULL after salvage */
-	const struct driver *driver;
+	const struct worktree_driver *driver;
 	struct cache_entry entry;
 	struct view view;
 	struct lender lender;
@@ -40,12 +40,10 @@ struct worktree {
 	struct strvec stirred, foreign; /* the latter: what was not copied from the snapshot */
 };
 
-struct driver {
-	const char *name;
+struct driver_methods {
 	const char *root; /* the name of that folder in the entry */
 
-	/* Gets an entry, opens its lender, and makes it show `commit`, which is the snapshot with
-	 * `changes`. */
+	/* Gets an entry, opens its lender, and has it show the snapshot plus `changes`. */
 	int (*open)(struct worktree *worktree, struct changes *changes, struct error *err);
 	void (*mount)(const struct worktree *worktree, struct sandbox_spec *spec);
 	/* Fills `touched`, in any order. */
@@ -53,8 +51,6 @@ struct driver {
 	/* Makes the entry a spare for a later open(); may be NULL. */
 	int (*keep)(struct worktree *worktree, struct error *err);
 };
-
-extern const struct driver overlay_driver, checkout_driver;
 
 /* Makes a new entry; names `root` and `scratch` after the entry, and makes the latter. */
 MUST_USE int worktree_create_entry(struct worktree *worktree, struct error *err);

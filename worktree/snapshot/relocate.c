@@ -48,7 +48,7 @@ int relocate_find(struct snapshot *snapshot, struct error *err)
 	AUTO(strvec) found = { 0 };
 	AUTO_CLOSE int root = -1;
 
-	if (sandbox_can_relocate(snapshot->spec.backend))
+	if (snapshot->spec.backend->provides.relocation)
 		return 0;
 	if (folder_open_root(&root, snapshot->tree, err) < 0)
 		return -1;

@@ -39,8 +39,7 @@ static void name_family(struct snapshot *snapshot)
 		cache_key_add(key, settings[i].value);
 	}
 	if (snapshot->spec.setup_key) {
-		cache_key_add(key,
-			      sandbox_can_relocate(snapshot->spec.backend) ? repo->top : "own");
+		cache_key_add(key, snapshot->spec.backend->provides.relocation ? repo->top : "own");
 		cache_key_add(key, snapshot->spec.setup_grants);
 	}
 	cache_key_end(key);
@@ -242,7 +241,7 @@ int snapshot_open(struct snapshot **out, struct repo *repo, const struct snapsho
 		return -1;
 	name_family(snapshot);
 	name_setup(snapshot);
-	gitdir_describe(&snapshot->gitdir, repo, sandbox_can_relocate(spec->backend));
+	gitdir_describe(&snapshot->gitdir, repo, spec->backend->provides.relocation);
 	evict_debris(snapshot->cache, repo);
 	if (find_or_prepare(snapshot, err) < 0)
 		return -1;

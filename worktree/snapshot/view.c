@@ -51,7 +51,7 @@ static int write_masks(const struct view *view, const struct snapshot *snapshot,
 	    paths_save(&hiding->hidden, view->folder, "hidden", err) < 0 ||
 	    folder_open_root(&layer, view->layer, err) < 0)
 		return -1;
-	for (size_t i = 0; snapshot->spec.driver == DRIVER_OVERLAY && i < hiding->masked.nr; i++)
+	for (size_t i = 0; snapshot->spec.driver->layered && i < hiding->masked.nr; i++)
 		if (checkout_whiteout(layer, hiding->masked.v[i], err) < 0)
 			return -1;
 	return 0;
@@ -150,7 +150,7 @@ int view_open(struct view *view, const struct snapshot *snapshot, bool restricte
 	gitdir_add_to_key(&key, &snapshot->gitdir);
 	if (restricted) {
 		cache_key_add(&key, policy_visibility_key(snapshot->spec.policy));
-		cache_key_add(&key, worktree_driver_name(snapshot->spec.driver));
+		cache_key_add(&key, snapshot->spec.driver->name);
 	}
 	view->folder = xasprintf("%s/views/%.16s", snapshot->entry.data, cache_key_end(&key));
 	view->layer = path_join(view->folder, "layer");

@@ -10,34 +10,36 @@
 /* Where a bare repository's worktrees are mounted, for want of a checkout's path. */
 #define BARE_PATH "/worktree"
 
-static const struct driver *const drivers[] = {
-	[DRIVER_OVERLAY] = &overlay_driver,
-	[DRIVER_CHECKOUT] = &checkout_driver,
-};
-
-const char *worktree_driver_name(enum worktree_driver driver)
+const struct worktree_driver *worktree_find_driver(const char *name)
 {
-	return drivers[driver]->name;
+	static const struct worktree_driver *const drivers[] = { &overlay_driver,
+								 &checkout_driver };
+
+	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++)
+		if (text_equal(drivers[i]->name, name))
+			return drivers[i];
+	return NULL;
 }
 
-int worktree_choose(enum worktree_driver *out, const char *name, enum sandbox_backend backend,
-		    struct error *err)
+int worktree_choose(const struct worktree_driver **out, const char *name,
+		    const struct sandbox_backend *backend, struct error *err)
 {
 	AUTO_FREE char *cache = NULL;
 
-	*out = DRIVER_CHECKOUT;
-	if (text_equal(name, checkout_driver.name))
-		return 0;
-	if (name && !text_equal(name, overlay_driver.name))
+	*out = name ? worktree_find_driver(name) : &overlay_driver;
+	if (!*out)
 		return error_usage(err, "'%s' is no worktree driver; use overlay or checkout",
 				   name);
+	if (!(*out)->layered)
+		return 0;
 	if (cache_folder(&cache, err) < 0)
 		return -1;
 	if (sandbox_can_overlay(backend, cache))
-		*out = DRIVER_OVERLAY;
-	else if (name && backend != SANDBOX_NONE)
+		return 0;
+	if (name && backend->provides.confinement)
 		return error_set(err, "%s cannot mount overlays from '%s'; use --worktree checkout",
-				 sandbox_name(backend), cache);
+				 backend->name, cache);
+	*out = &checkout_driver;
 	return 0;
 }
 
@@ -45,7 +47,7 @@ int worktree_enter(struct worktree *worktree, struct error *err)
 {
 	free(worktree->root);
 	free(worktree->scratch);
-	worktree->root = path_join(worktree->entry.data, worktree->driver->root);
+	worktree->root = path_join(worktree->entry.data, worktree->driver->methods->root);
 	worktree->scratch = path_join(worktree->entry.data, "scratch");
 	return dir_make(AT_FDCWD, worktree->scratch, 0700, err);
 }
@@ -123,8 +125,8 @@ static int drop_hidden(struct changes *changes, struct worktree *worktree, struc
 	return 0;
 }
 
-static struct worktree *worktree_new(struct snapshot *snapshot, const struct driver *driver,
-				     const struct oid *commit)
+static struct worktree *worktree_new(struct snapshot *snapshot,
+				     const struct worktree_driver *driver, const struct oid *commit)
 {
 	struct worktree *worktree = xcalloc(1, sizeof(*worktree));
 
@@ -149,8 +151,7 @@ static void choose_path(struct worktree *worktree)
 int worktree_open(struct worktree **out, struct snapshot *snapshot,
 		  const struct worktree_spec *spec, struct error *err)
 {
-	AUTO_PTR(worktree) worktree =
-		worktree_new(snapshot, drivers[snapshot->spec.driver], &spec->commit);
+	AUTO_PTR(worktree) worktree = worktree_new(snapshot, snapshot->spec.driver, &spec->commit);
 	AUTO(changes) changes = { 0 };
 	const struct policy *policy = snapshot->spec.policy;
 	bool restricted = spec->restricted && policy && policy_hides_anything(policy);
@@ -162,7 +163,7 @@ int worktree_open(struct worktree **out, struct snapshot *snapshot,
 	    (restricted &&
 	     (drop_hidden(&changes, worktree, err) < 0 ||
 	      view_read_id(&worktree->lender.head, &worktree->view, VIEW_HEAD, err) < 0)) ||
-	    worktree->driver->open(worktree, &changes, err) < 0 ||
+	    worktree->driver->methods->open(worktree, &changes, err) < 0 ||
 	    (spec->owner && worktree_sign(worktree, spec->owner, err) < 0) ||
 	    cache_check(&snapshot->entry, err) < 0) {
 		worktree->owned = false;
@@ -229,7 +230,7 @@ void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec)
 	objects_list_stores(&stores, worktree->repo->objects_dir);
 	strvec_for_each(store, &stores)
 		sandbox_spec_conceal(spec, store);
-	worktree->driver->mount(worktree, spec);
+	worktree->driver->methods->mount(worktree, spec);
 	sandbox_spec_mount(spec, MOUNT_READ, worktree->lender.store,
 			   snapshot->gitdir.relocated ? GITDIR_STORE : NULL);
 	free(spec->cwd);
@@ -246,7 +247,7 @@ int worktree_scan(struct worktree *worktree, int root, struct error *err)
 	if (worktree->scanned)
 		return 0;
 	strvec_release(&worktree->touched);
-	if (worktree->driver->scan(worktree, root, err) < 0)
+	if (worktree->driver->methods->scan(worktree, root, err) < 0)
 		return -1;
 	strvec_sort(&worktree->touched);
 	worktree->scanned = true;
@@ -270,7 +271,8 @@ int worktree_remove(struct worktree *worktree, struct error *err)
 		return -1;
 	if (!worktree->snapshot)
 		return cache_remove(&worktree->entry, err);
-	if (worktree->driver->keep && error_ignore(worktree->driver->keep(worktree, err), err))
+	if (worktree->driver->methods->keep &&
+	    error_ignore(worktree->driver->methods->keep(worktree, err), err))
 		cache_entry_release(&worktree->entry);
 	else
 		sweeper_take(&worktree->snapshot->sweeper, &worktree->entry);

@@ -17,15 +17,21 @@
 #include "worktree/repo/repo.h"
 #include "worktree/sandbox/sandbox.h"
 
-enum worktree_driver {
-	DRIVER_OVERLAY,
-	DRIVER_CHECKOUT,
+/* How worktrees are made from a snapshot. driver.h has the functions. */
+struct worktree_driver {
+	const char *name;
+	bool layered; /* a worktree is a layer over the snapshot, and costs nothing to make */
+	const struct driver_methods *methods;
 };
 
+extern const struct worktree_driver overlay_driver, checkout_driver;
+
+/* NULL if `name`, which may be NULL, is no driver's. */
+const struct worktree_driver *worktree_find_driver(const char *name);
+
 /* The driver that `name` names; for NULL, overlay where it works, else checkout. */
-MUST_USE int worktree_choose(enum worktree_driver *out, const char *name,
-			     enum sandbox_backend backend, struct error *err);
-const char *worktree_driver_name(enum worktree_driver driver);
+MUST_USE int worktree_choose(const struct worktree_driver **out, const char *name,
+			     const struct sandbox_backend *backend, struct error *err);
 
 /* Appends the user's ignored files that .worktreeinclude names. */
 MUST_USE int worktree_list_included(struct strvec *paths, struct repo *repo, struct error *err);
@@ -39,8 +45,8 @@ struct worktree;
 /* What it points to must outlive the snapshot, as the snapshot must its worktrees. */
 struct snapshot_spec {
 	struct oid base;
-	enum sandbox_backend backend;
-	enum worktree_driver driver;
+	const struct sandbox_backend *backend;
+	const struct worktree_driver *driver;
 	const struct policy *policy; /* says which paths are hidden */
 
 	/* For a repository without a checkout: the submodule commits that it holds, or NULL. */
@@ -48,8 +54,7 @@ struct snapshot_spec {
 
 	/* Text that changes when the set-up does; NULL where there is none. */
 	const char *setup_key;
-	/* Text that names what it is granted. Its output never serves a set-up with other grants.
-	 */
+	/* Text that names its grants. Its output is never reused for a set-up with other ones. */
 	const char *setup_grants;
 	/* Globs. If there are any, a new base repeats the set-up only when they changed. */
 	const struct strvec *setup_inputs;

@@ -203,8 +203,8 @@ static int settle(struct node *node, struct error *err)
 	place->on_cluster = true;
 	if (workplace_equip(place, err) < 0)
 		return -1;
-	json_set_string(node->place, "backend", sandbox_name(place->backend));
-	json_set_string(node->place, "worktree", worktree_driver_name(place->driver));
+	json_set_string(node->place, "backend", place->backend->name);
+	json_set_string(node->place, "worktree", place->driver->name);
 	link_send(&node->link, "placed", json_object_get(node->place));
 	return 0;
 }

@@ -186,7 +186,7 @@ static uint64_t measure_unnamed(const struct census *census, const struct orders
 	struct stat st;
 	uint64_t total;
 
-	if (orders->settings.backend != SANDBOX_NONE)
+	if (orders_isolate(orders, CLONE_NEWIPC))
 		shmctl(0, SHM_INFO, (struct shmid_ds *)&segments);
 	total = (uint64_t)(segments.shm_rss + segments.shm_swp) * sysconf(_SC_PAGESIZE);
 	for (size_t i = 0; i < census->nr && !fstat(sample, &st); i++)

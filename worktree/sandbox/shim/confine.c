@@ -15,10 +15,11 @@ static int check_namespaces(const struct orders *orders, struct error *err)
 	for (int i = 0; i < ORDERS_NAMESPACES; i++) {
 		ino_t ours = orders_namespace(i), outer = orders->settings.namespaces[i];
 
-		if (!ours || !outer || ours == outer)
+		if (orders_isolate(orders, namespace_kinds[i].flag) &&
+		    (!ours || !outer || ours == outer))
 			return error_set(err, UNPROVEN "it has no %s namespace of its own%s",
-					 orders_namespace_name(i),
-					 !i && orders->settings.backend == SANDBOX_FIREJAIL
+					 namespace_kinds[i].name,
+					 !i && !orders->settings.provided.init
 						 ? " (firejail does nothing inside a container or "
 						   "another sandbox)"
 						 : "");
@@ -66,7 +67,8 @@ static int drop_privileges(const struct orders *orders, struct error *err)
 			return error_errno(err, "cannot give up privileges");
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || syscall(SYS_capset, &header, none) < 0)
 		return error_errno(err, "cannot give up privileges");
-	if (orders->settings.backend == SANDBOX_BUBBLEWRAP && (!getuid() || getpid() != 1))
+	if ((orders_isolate(orders, CLONE_NEWUSER) && !getuid()) ||
+	    (orders->settings.provided.init && getpid() != 1))
 		return error_set(err, UNPROVEN "it would be root, or able to kill its supervisor");
 	return 0;
 }
@@ -100,7 +102,7 @@ int confine_prove(const struct orders *orders, struct error *err)
 	/* One byte, unlike none, also keeps a crash from starting the host's core handler. */
 	lower_limit(RLIMIT_CORE, 1);
 	/* The kernel's limit does not bind root, so it only backs up the census. */
-	if (threads && orders->settings.backend == SANDBOX_BUBBLEWRAP)
+	if (threads && orders_isolate(orders, CLONE_NEWUSER))
 		lower_limit(RLIMIT_NPROC, 2 * threads);
 	return 0;
 }

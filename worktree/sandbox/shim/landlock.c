@@ -45,7 +45,7 @@ static struct ruleset choose_rules(const struct orders *orders)
 		rules.files |= ACCESS_MOVE | ACCESS_WRITE;
 	if (version >= LANDLOCK_FOR_SOCKETS && !orders->settings.widened)
 		rules.files |= ACCESS_MOVE | ACCESS_CONNECT;
-	if (version >= LANDLOCK_FOR_SIGNALS && orders->settings.backend == SANDBOX_FIREJAIL)
+	if (version >= LANDLOCK_FOR_SIGNALS && !orders->settings.provided.init)
 		rules.scopes = SCOPE_SIGNALS;
 	return rules;
 }

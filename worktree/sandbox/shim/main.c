@@ -26,7 +26,13 @@ struct shim {
 
 static bool is_confined(const struct shim *shim)
 {
-	return shim->orders.settings.backend != SANDBOX_NONE;
+	return shim->orders.settings.provided.confinement;
+}
+
+/* Whether every process that we can see is the command's. confine_prove() has checked this. */
+static bool owns_processes(const struct shim *shim)
+{
+	return is_confined(shim) && orders_isolate(&shim->orders, CLONE_NEWPID);
 }
 
 /* Refuses to pass through a link, which would lead out of the private HOME. */
@@ -85,7 +91,7 @@ static int take_charge(struct shim *shim, struct error *err)
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
-	if (shim->orders.settings.backend != SANDBOX_BUBBLEWRAP) {
+	if (!shim->orders.settings.provided.init) {
 		sigaddset(&set, SIGTERM);
 		sigaddset(&set, SIGHUP);
 		sigaddset(&set, SIGINT);
@@ -216,11 +222,11 @@ static void supervise(struct shim *shim)
 	}
 }
 
-/* confine_prove() has shown that a pid namespace bounds the signal to -1. */
+/* Outside a pid namespace, a signal to -1 would reach all of the user's processes. */
 static void end_all(struct shim *shim)
 {
 	for (int flags = WNOHANG; reap(shim, flags); flags = 0) {
-		if (is_confined(shim))
+		if (owns_processes(shim))
 			kill(-1, SIGKILL);
 		else
 			census_kill_children();
@@ -252,7 +258,7 @@ static int run(struct shim *shim, struct error *err)
 		report_receive(&ready, NULL, ORDERS_SOCKET);
 	for (int i = 0; i < REPORT_FDS; i++)
 		close_fd(&shim->handed_out[i]);
-	if (shim->orders.settings.backend == SANDBOX_FIREJAIL)
+	if (owns_processes(shim) && !shim->orders.settings.provided.init)
 		die_with_channel();
 	shim->command = fork();
 	if (!shim->command)

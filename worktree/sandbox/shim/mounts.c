@@ -1,4 +1,4 @@
-/* The mounts that a launcher cannot make, or makes too slowly. */
+/* The mounts that a wrapper cannot make, or makes too slowly. */
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -44,11 +44,11 @@ static int seal_devices(const char *folder, struct error *err)
 }
 
 /* Even without capabilities, root owns the kernel's settings, the device nodes and these. */
-static int seal_for_root(enum sandbox_backend backend, struct error *err)
+static int seal_for_root(bool on_host_root, struct error *err)
 {
 	static const char *const from_host[] = { "/", "/run", "/run/firejail/dbus" };
 
-	for (size_t i = 0; backend == SANDBOX_FIREJAIL && i < ARRAY_SIZE(from_host); i++)
+	for (size_t i = 0; on_host_root && i < ARRAY_SIZE(from_host); i++)
 		if (seal(from_host[i], err) < 0)
 			return -1;
 	return seal("/proc", err) < 0 ? -1 : seal_devices("/dev", err);
@@ -104,9 +104,9 @@ int mounts_finish(const struct orders *orders, struct error *err)
 	const struct strvec *overlays = &orders->list[ORDERS_OVERLAYS];
 
 	/* bubblewrap's mounts belong to an outer user namespace; a copy of them is ours. */
-	if (orders->settings.backend == SANDBOX_BUBBLEWRAP && unshare(CLONE_NEWNS) < 0)
-		return error_errno(err, "the launcher left no right to mount");
-	if (orders->settings.root && seal_for_root(orders->settings.backend, err) < 0)
+	if (orders_isolate(orders, CLONE_NEWUSER) && unshare(CLONE_NEWNS) < 0)
+		return error_errno(err, "the wrapper left no right to mount");
+	if (orders->settings.root && seal_for_root(!orders->settings.provided.relocation, err) < 0)
 		return -1;
 	for (size_t i = 0; i + 1 < overlays->nr; i += 2)
 		if (mount_overlay(overlays->v[i], overlays->v[i + 1], &orders->list[ORDERS_NESTED],

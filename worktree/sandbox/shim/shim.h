@@ -1,7 +1,7 @@
 /*
  * The shim is the first program in a sandbox and the last to leave it. It
  * takes its orders from the supervisor (see orders.h), and starts the command only
- * once it has seen for itself that the launcher confined it.
+ * once it has seen for itself that the wrapper confined it.
  */
 #ifndef WORKTREE_SANDBOX_SHIM_SHIM_H
 #define WORKTREE_SANDBOX_SHIM_SHIM_H
@@ -19,7 +19,7 @@ MUST_USE int confine_prove(const struct orders *orders, struct error *err);
 MUST_USE int landlock_prepare(int *ruleset, const struct orders *orders, struct error *err);
 MUST_USE bool landlock_enter(int ruleset);
 
-/* mounts.c: makes those that the launcher left to the shim. */
+/* mounts.c: makes those that the wrapper left to the shim. */
 MUST_USE int mounts_finish(const struct orders *orders, struct error *err);
 
 /* filter.c: `renames` gets the descriptor on which renames wait, or -1 if not `overlay`. */
