@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
-	$(BSD_CFLAGS) $(CURL_CFLAGS) $(GIT2_CFLAGS) $(JSON_CFLAGS) \
+	$(BSD_CFLAGS) $(CURL_CFLAGS) $(GIT2_CFLAGS) $(HTTP_CFLAGS) $(JSON_CFLAGS) \
 	$(PCRE2_CFLAGS) $(SECCOMP_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 BASE_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral \
 	-Wmissing-prototypes -Wstrict-prototypes -Wno-missing-field-initializers -Wvla \
@@ -12,7 +12,7 @@ AM_DEFAULT_SOURCE_EXT = .c
 # libcurl is absent here on purpose: lib/ loads it on first use, because linking it
 # would cost every run several milliseconds.
 LDADD = libagent.a $(GIT2_LIBS) $(JSON_LIBS) $(PCRE2_LIBS) $(YAML_LIBS) $(ZLIB_LIBS) \
-	$(BSD_LIBS) $(CMOCKA_LIBS) -lhttp_parser -ldl -lpthread -lm
+	$(BSD_LIBS) $(CMOCKA_LIBS) $(HTTP_LIBS) -ldl -lpthread -lm
 
 bin_PROGRAMS = git-agent/git-agent
 pkglibexec_PROGRAMS = git-agent/git-agent-builtin git-agent/git-agent-canary git-agent/git-agent-shim
@@ -84,19 +84,19 @@ libagent_a_SOURCES = \
 	roles/network/gateway.c roles/network/llm.c roles/network/meter.c roles/network/network.c \
 	roles/network/outbound.c roles/network/proxy.c roles/network/relay.c \
 	roles/network/reporter.c roles/network/route.c roles/network/service.c \
-	roles/network/shape.c roles/network/usage.c roles/network/wire.c \
+	roles/network/shape.c roles/network/usage.c roles/network/wire-read.c roles/network/wire.c \
 	worktree/capture/capture.c worktree/capture/intake-store.c worktree/capture/intake.c \
 	worktree/policy/commands.c worktree/policy/decision.c worktree/policy/domains.c \
 	worktree/policy/globs.c worktree/policy/paths.c worktree/policy/pattern.c \
 	worktree/policy/policy.c worktree/policy/rules.c worktree/policy/schema.c \
-	worktree/policy/sieve.c worktree/policy/spec.c \
+	worktree/policy/spec.c \
 	worktree/repo/blob.c worktree/repo/change.c worktree/repo/checkout.c \
 	worktree/repo/commit.c worktree/repo/history.c worktree/repo/host.c \
 	worktree/repo/index-names.c worktree/repo/index.c worktree/repo/inspect.c \
 	worktree/repo/library.c worktree/repo/merge.c worktree/repo/names.c \
 	worktree/repo/objects.c worktree/repo/oid.c worktree/repo/patch-literal.c \
 	worktree/repo/patch-readable.c worktree/repo/patch.c worktree/repo/paths.c \
-	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rules.c \
+	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rule-files.c \
 	worktree/repo/working-check.c worktree/repo/working-update.c \
 	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
 	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/maven.c \
@@ -110,7 +110,7 @@ libagent_a_SOURCES = \
 	worktree/snapshot/hiding.c worktree/snapshot/include.c worktree/snapshot/inventory.c \
 	worktree/snapshot/lender.c worktree/snapshot/packs.c worktree/snapshot/relocate.c \
 	worktree/snapshot/snapshot.c worktree/snapshot/space.c worktree/snapshot/submodule.c \
-	worktree/snapshot/sweeper.c worktree/snapshot/view.c worktree/snapshot/worktree.c
+	worktree/snapshot/view.c worktree/snapshot/worktree.c
 
 git_agent_git_agent_builtin_SOURCES = \
 	roles/builtin/main.c roles/builtin/tool-browse.c roles/builtin/tool-fetch.c \

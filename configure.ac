@@ -22,7 +22,9 @@ PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([ZLIB], [zlib])
-AC_CHECK_HEADER([http_parser.h], [], [AC_MSG_ERROR([http-parser's headers are needed])])
+PKG_CHECK_MODULES([HTTP], [libllhttp >= 8], [AC_DEFINE([HAVE_LLHTTP], [1], [Parse HTTP with llhttp])],
+  [AC_CHECK_HEADER([http_parser.h], [HTTP_LIBS=-lhttp_parser],
+    [AC_MSG_ERROR([the headers of llhttp, or of http-parser, are needed])])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 AC_CHECK_PROG([SCDOC], [scdoc], [scdoc])
 AS_IF([test -z "$SCDOC"], [AC_MSG_ERROR([scdoc is needed to build the man pages])])

@@ -58,11 +58,13 @@ static int run_command(const struct command *command, char **argv, struct error 
 		options_combine(command->options, run_options, command->of_run);
 	AUTO(options) options = { 0 };
 
-	if (text_equal(*argv, "--git-completion-helper")) {
+	if (text_equal(argv[1], "--git-completion-helper")) {
 		options_print_completion(stdout, table);
 		return EXIT_OK;
 	}
-	if (options_parse(&options, table, argv, command->keep_unknown, err) < 0)
+	if (command->keep_unknown)
+		options_pick(&options, table, argv);
+	else if (options_parse(&options, table, argv, err) < 0)
 		return -1;
 	if (options.help == HELP_MANUAL && show_manual(command))
 		return EXIT_OK;
@@ -84,7 +86,7 @@ static int dispatch(char **argv, struct error *err)
 		return print_overview(stderr, EXIT_USAGE);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(commands[i]->name, *argv))
-			return run_command(commands[i], argv + 1, err);
+			return run_command(commands[i], argv, err);
 	if (!strcmp(*argv, "help") && argv[1] && strcmp(argv[1], "help") != 0)
 		return dispatch((char *[]){ argv[1], "--help", NULL }, err);
 	if (!strcmp(*argv, "-h") || !strcmp(*argv, "help") ||

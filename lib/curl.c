@@ -14,7 +14,7 @@ static void *open_library(void)
 	return library ? library : dlopen("libcurl-gnutls.so.4", RTLD_LAZY);
 }
 
-int curl_load(struct curl *curl, struct error *err)
+int curl_bind(struct curl *curl, struct error *err)
 {
 #define SLOT(name) { "curl_" #name, &curl->name },
 	const struct {
@@ -33,6 +33,13 @@ int curl_load(struct curl *curl, struct error *err)
 			return error_set(err, "the installed libcurl lacks %s", slots[i].name);
 		memcpy(slots[i].pointer, &function, sizeof(function));
 	}
+	return 0;
+}
+
+int curl_load(struct curl *curl, struct error *err)
+{
+	if (curl_bind(curl, err) < 0)
+		return -1;
 	if (curl->global_init(CURL_GLOBAL_DEFAULT))
 		return error_set(err, "libcurl failed to start");
 	return 0;

@@ -19,6 +19,10 @@
 	X(easy_cleanup)   \
 	X(easy_strerror)  \
 	X(easy_unescape)  \
+	X(url)            \
+	X(url_set)        \
+	X(url_get)        \
+	X(url_cleanup)    \
 	X(free)           \
 	X(slist_append)   \
 	X(slist_free_all)
@@ -31,7 +35,11 @@ struct curl {
 	CURL_FUNCTIONS(CURL_POINTER)
 };
 
-/* The library stays loaded, so there is nothing to release. Not for two threads at once. */
+/* Only finds the functions, which is enough for those on URLs. Any thread may call this. */
+MUST_USE int curl_bind(struct curl *curl, struct error *err);
+
+/* The same, and starts the library. It stays loaded, so there is nothing to release. Not for two
+ * threads at once. */
 MUST_USE int curl_load(struct curl *curl, struct error *err);
 
 /*

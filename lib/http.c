@@ -27,6 +27,26 @@ static void transfer_release(struct transfer *transfer)
 	transfer->curl.slist_free_all(transfer->headers);
 }
 
+const char *http_phrase(int status)
+{
+	switch (status) {
+	case HTTP_BAD_REQUEST:
+		return "Bad Request";
+	case HTTP_UNAUTHORIZED:
+		return "Unauthorized";
+	case HTTP_PAYMENT_REQUIRED:
+		return "Payment Required";
+	case HTTP_FORBIDDEN:
+		return "Forbidden";
+	case HTTP_NOT_FOUND:
+		return "Not Found";
+	case HTTP_BAD_GATEWAY:
+		return "Bad Gateway";
+	default:
+		return status < HTTP_BAD_REQUEST ? "OK" : "Error";
+	}
+}
+
 const char *http_header(const struct strvec *headers, const char *name)
 {
 	size_t len = strlen(name);

@@ -16,6 +16,20 @@
 #define HTTP_BODY_DEFAULT_MAX (16 * MIB)
 #define HTTP_REDIRECTS_MAX 5
 
+enum {
+	HTTP_OK = 200,
+	HTTP_BAD_REQUEST = 400,
+	HTTP_UNAUTHORIZED = 401,
+	HTTP_PAYMENT_REQUIRED = 402,
+	HTTP_FORBIDDEN = 403,
+	HTTP_NOT_FOUND = 404,
+	HTTP_INTERNAL_SERVER_ERROR = 500,
+	HTTP_BAD_GATEWAY = 502,
+};
+
+/* A reason phrase for any status. Clients go by the number, and only show this. */
+const char *http_phrase(int status);
+
 /* Everything is lent, and only `url` is needed. */
 struct http_request {
 	const char *method; /* NULL: POST with a body, else GET */

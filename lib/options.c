@@ -1,8 +1,16 @@
 #include "lib/options.h"
 
+#include <getopt.h>
+
 #include "lib/text.h"
 
 #define HELP_COLUMN 30
+
+/* What getopt_long() gives for a word that is no option, and for our long options. */
+#define ARGUMENT 1
+#define LONG_HELP 256
+#define LONG_NAME(row) (LONG_HELP + 1 + 2 * (int)(row))
+#define LONG_NEGATED(row) (LONG_NAME(row) + 1)
 
 static const struct option_spec *find(const struct option_spec *table, const char *name,
 				      char letter)
@@ -13,126 +21,137 @@ static const struct option_spec *find(const struct option_spec *table, const cha
 	return NULL;
 }
 
-static int unknown_option(const struct option_spec *table, const char *word, struct error *err)
+/* `word` is a long option that getopt_long() refused, without saying why. */
+static int explain_long(const struct option_spec *table, const char *word, struct error *err)
 {
 	AUTO_FREE char *given = xstrndup(word, strcspn(word, "="));
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = { 0 }, matches = { 0 };
 	const char *nearest;
 
-	for (; table && table->help; table++)
+	for (; table->help; table++)
 		if (table->name)
 			strvec_pushf(&names, "--%s", table->name);
+	strvec_for_each(name, &names)
+		if (starts_with(name, given))
+			strvec_push(&matches, name);
+	if (matches.nr > 1)
+		return error_usage(err, "ambiguous option '%s': it could be '%s' or '%s'", given,
+				   matches.v[0], matches.v[1]);
 	nearest = names.nr ? text_nearest(given, (const char *const *)names.v) : NULL;
-	if (nearest && strlen(given) > 2)
+	if (nearest)
 		return error_usage(err, "unknown option '%s'; did you mean '%s'?", given, nearest);
 	return error_usage(err, "unknown option '%s'; -h lists the options", given);
 }
 
-/* Takes the option at **argv, with its value, and leaves *argv on the last word used. */
-static int take(struct options *out, const struct option_spec *spec, const char *value,
-		char ***argv, struct error *err)
-{
-	const char *word = **argv;
+/* A table in getopt_long()'s terms. */
+struct grammar {
+	struct strbuf letters;
+	struct option *names;
+	struct strvec negated;
+};
 
-	if (value && !spec->value)
-		return error_usage(err, "'%s': this option takes no value", word);
-	if (!value && spec->value && !(value = *++*argv))
-		return error_usage(err, "'%s' needs a value: %s", word, spec->value);
-	*ARRAY_APPEND(out->v, out->nr) = (struct option_use){ spec, value ? value : "" };
-	return 0;
-}
-
-static int find_abbreviated(const struct option_spec **out, const struct option_spec *table,
-			    const char *start, struct error *err)
+static void grammar_init(struct grammar *grammar, const struct option_spec *table)
 {
-	for (; *start && table && table->help; table++) {
-		if (!table->name || !starts_with(table->name, start))
+	size_t nr = 0;
+
+	/* Arguments come in their place, and a missing value is told from an unknown option. */
+	strbuf_addstr(&grammar->letters, "-:h");
+	*ARRAY_APPEND(grammar->names, nr) = (struct option){ "help", .val = LONG_HELP };
+	for (const struct option_spec *spec = table; spec->help; spec++) {
+		if (spec->letter)
+			strbuf_addf(&grammar->letters, spec->value ? "%c:" : "%c", spec->letter);
+		if (spec->name)
+			*ARRAY_APPEND(grammar->names, nr) =
+				(struct option){ spec->name, spec->value != NULL,
+						 .val = LONG_NAME(spec - table) };
+		if (!spec->name || spec->value || starts_with(spec->name, "no-"))
 			continue;
-		if (*out)
-			return error_usage(err,
-					   "ambiguous option '--%s': it could be '--%s' or '--%s'",
-					   start, (*out)->name, table->name);
-		*out = table;
+		strvec_pushf(&grammar->negated, "no-%s", spec->name);
+		*ARRAY_APPEND(grammar->names, nr) =
+			(struct option){ list_last(&grammar->negated),
+					 .val = LONG_NEGATED(spec - table) };
 	}
-	return 0;
+	*ARRAY_APPEND(grammar->names, nr) = (struct option){ 0 };
 }
 
-static void take_back(struct options *out, const struct option_spec *spec)
+static void grammar_release(struct grammar *grammar)
 {
+	strbuf_release(&grammar->letters);
+	free(grammar->names);
+	strvec_release(&grammar->negated);
+}
+
+static const struct option_spec *spec_of(const struct option_spec *table, int code)
+{
+	return code > LONG_HELP ? &table[(code - LONG_NAME(0)) / 2] : find(table, NULL, (char)code);
+}
+
+static void take(struct options *out, const struct option_spec *table, int code)
+{
+	const struct option_spec *spec = spec_of(table, code);
 	size_t kept = 0;
 
+	if (code != LONG_NEGATED(spec - table)) {
+		*ARRAY_APPEND(out->v, out->nr) =
+			(struct option_use){ spec, spec->value ? optarg : "" };
+		return;
+	}
 	for (size_t i = 0; i < out->nr; i++)
 		if (out->v[i].spec != spec)
 			out->v[kept++] = out->v[i];
 	out->nr = kept;
 }
 
-/* This and the next give 1 if they know the word, 0 if not, or -1. */
-static int take_name(struct options *out, const struct option_spec *table, char ***argv,
-		     bool abbreviated, struct error *err)
-{
-	const char *word = **argv + 2, *equals = strchr(word, '=');
-	AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
-	const char *negated = after_prefix(word, "no-");
-	const struct option_spec *spec = find(table, name, 0);
-
-	if (!strcmp(word, "help")) {
-		out->help = HELP_MANUAL;
-		return 1;
-	}
-	if (!spec && abbreviated && find_abbreviated(&spec, table, name, err) < 0)
-		return -1;
-	if (spec)
-		return take(out, spec, equals ? equals + 1 : NULL, argv, err) < 0 ? -1 : 1;
-	if (!negated || !(spec = find(table, negated, 0)) || spec->value)
-		return 0;
-	take_back(out, spec);
-	return 1;
-}
-
-static int take_letters(struct options *out, const struct option_spec *table, char ***argv,
-			struct error *err)
-{
-	const char *word = **argv;
-
-	for (const char *at = word + 1; *at; at++) {
-		const struct option_spec *spec = find(table, NULL, *at);
-
-		if (*at == 'h' && !at[1]) {
-			out->help = HELP_USAGE;
-			break;
-		}
-		if (!spec)
-			return at == word + 1 ? 0 : unknown_option(table, word, err);
-		if (take(out, spec, spec->value && at[1] ? at + 1 : NULL, argv, err) < 0)
-			return -1;
-		if (spec->value)
-			break;
-	}
-	return 1;
-}
-
 int options_parse(struct options *out, const struct option_spec *table, char **argv,
-		  bool keep_unknown, struct error *err)
+		  struct error *err)
 {
-	for (; *argv && strcmp(*argv, "--") != 0; argv++) {
-		bool is_option = (*argv)[0] == '-' && (*argv)[1];
-		int known = 0;
+	AUTO(grammar) grammar = { 0 };
+	int argc = 0;
 
-		if (is_option && (*argv)[1] == '-')
-			known = take_name(out, table, &argv, !keep_unknown, err);
-		else if (is_option)
-			known = take_letters(out, table, &argv, err);
-		if (known < 0 || out->help)
-			return known < 0 ? -1 : 0;
-		if (!known && is_option && !keep_unknown)
-			return unknown_option(table, *argv, err);
-		if (!known)
+	while (argv[argc])
+		argc++;
+	grammar_init(&grammar, table);
+	optind = 0;
+	while (!out->help) {
+		const char *word = argv[optind ?: 1];
+		int code = getopt_long(argc, argv, grammar.letters.buf, grammar.names, NULL);
+
+		if (code < 0)
+			break;
+		if (code == ARGUMENT)
+			strvec_push(&out->args, optarg);
+		else if (code == 'h' || code == LONG_HELP)
+			out->help = code == 'h' ? HELP_USAGE : HELP_MANUAL;
+		else if (code == ':')
+			return error_usage(err, "'%s' needs a value: %s", word,
+					   spec_of(table, optopt)->value);
+		else if (code != '?')
+			take(out, table, code);
+		else if (optopt >= LONG_HELP)
+			return error_usage(err, "'%s': this option takes no value", word);
+		else if (optopt)
+			return error_usage(err, "unknown option '%s'; -h lists the options", word);
+		else
+			return explain_long(table, word, err);
+	}
+	strvec_pushv(&out->args, (const char *const *)argv + optind);
+	return 0;
+}
+
+void options_pick(struct options *out, const struct option_spec *table, char **argv)
+{
+	for (argv++; *argv && strcmp(*argv, "--") != 0; argv++) {
+		const struct option_spec *spec =
+			starts_with(*argv, "--") ? find(table, *argv + 2, 0) : NULL;
+
+		if (spec)
+			*ARRAY_APPEND(out->v, out->nr) = (struct option_use){ spec, "" };
+		else if (!strcmp(*argv, "-h") || !strcmp(*argv, "--help"))
+			out->help = strcmp(*argv, "-h") ? HELP_MANUAL : HELP_USAGE;
+		else
 			strvec_push(&out->args, *argv);
 	}
-	if (*argv)
-		strvec_pushv(&out->args, (const char *const *)argv + !keep_unknown);
-	return 0;
+	strvec_pushv(&out->args, (const char *const *)argv);
 }
 
 const char *options_get(const struct options *options, const char *name)

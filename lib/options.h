@@ -38,12 +38,12 @@ struct options {
 	} help;
 };
 
-/*
- * With `keep_unknown`, an unknown option and "--" go to `args`, for handing on
- * to git, and names must be spelt out. Errors are usage errors.
- */
+/* With getopt_long(), so argv[0] is passed over. Errors are usage errors. */
 MUST_USE int options_parse(struct options *out, const struct option_spec *table, char **argv,
-			   bool keep_unknown, struct error *err);
+			   struct error *err);
+
+/* The same for switches, which must be spelt out. Every other word goes to `args`, even "--". */
+void options_pick(struct options *out, const struct option_spec *table, char **argv);
 
 /* The last value given for an option, by its name or else its letter; NULL if none was. */
 const char *options_get(const struct options *options, const char *name);

@@ -1,18 +1,34 @@
 #include "lib/url.h"
 
 #include <ctype.h>
-#include <http_parser.h>
+#include <pthread.h>
 
 #include "lib/address.h"
+#include "lib/curl.h"
 #include "lib/strvec.h"
 #include "lib/text.h"
 
-static char *part(const char *text, const struct http_parser_url *parts,
-		  enum http_parser_url_fields field)
+static struct curl curl;
+
+/* libcurl is a dependency like any that is linked, so there is no going on without it. */
+static void bind_curl(void)
 {
-	if (!(parts->field_set & (1 << field)))
-		return NULL;
-	return xstrndup(text + parts->field_data[field].off, parts->field_data[field].len);
+	AUTO(error) err = { 0 };
+
+	if (curl_bind(&curl, &err) < 0) {
+		fprintf(stderr, "error: %s\n", err.message);
+		_exit(127);
+	}
+}
+
+DEFINE_AUTO_PTR(parts, CURLU, curl.url_cleanup)
+
+static char *part(CURLU *parts, CURLUPart which)
+{
+	char *text = NULL, *copy = curl.url_get(parts, which, &text, 0) ? NULL : xstrdup(text);
+
+	curl.free(text);
+	return copy;
 }
 
 static char *lower(char *text)
@@ -22,33 +38,52 @@ static char *lower(char *text)
 	return text;
 }
 
-static char *authority(const char *host, int port)
+/*
+ * The host as it is spelt, since libcurl would make an address of "127.1". NULL if others
+ * could read another host there: behind an escape, or a backslash that browsers take for a slash.
+ */
+static char *spelt_host(const char *after_scheme)
 {
-	AUTO_FREE char *name = xasprintf(strchr(host, ':') ? "[%s]" : "%s", host);
+	AUTO_FREE char *authority = xstrndup(after_scheme, strcspn(after_scheme, "/?#"));
+	const char *host = strchr(authority, '@') ? strrchr(authority, '@') + 1 : authority;
 
-	return port ? xasprintf("%s:%d", name, port) : steal(name);
+	if (strchr(authority, '\\') || strchr(host, '%'))
+		return NULL;
+	return xstrndup(host, *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":"));
 }
 
 bool url_parse(struct url *out, const char *text)
 {
-	struct http_parser_url parts = { 0 };
-	AUTO_FREE char *path = NULL, *query = NULL;
-	size_t len = strlen(text);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const char *rest = after_prefix(text + strcspn(text, ":/"), "://");
+	AUTO_FREE char *host = NULL, *port = NULL, *user = NULL, *password = NULL, *path = NULL,
+		       *query = NULL;
+	AUTO_PTR(parts) parts = NULL;
 
 	*out = (struct url){ 0 };
-	/* The parser keeps offsets in 16 bits. */
-	if (len > UINT16_MAX || http_parser_parse_url(text, len, false, &parts))
+	/* libcurl would also take one slash, or three, before the host. */
+	if (!rest || *rest == '/')
 		return false;
-	out->scheme = lower(part(text, &parts, UF_SCHEMA));
-	out->host = lower(part(text, &parts, UF_HOST));
-	if (!out->scheme || !out->host || (parts.field_set & (1 << UF_PORT) && !parts.port))
+	pthread_once(&once, bind_curl);
+	parts = curl.url();
+	if (curl.url_set(parts, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME | CURLU_PATH_AS_IS))
 		return false;
-	out->userinfo = part(text, &parts, UF_USERINFO);
-	out->authority = authority(out->host, parts.port);
-	out->port = parts.port ? parts.port : strcmp(out->scheme, "https") ? 80 : 443;
-	path = part(text, &parts, UF_PATH);
-	query = part(text, &parts, UF_QUERY);
-	out->target = xasprintf("%s%s%s", path ? path : "/", query ? "?" : "", query ? query : "");
+	host = lower(spelt_host(rest));
+	port = part(parts, CURLUPART_PORT);
+	if (!host || !*host || text_equal(port, "0"))
+		return false;
+	user = part(parts, CURLUPART_USER);
+	password = part(parts, CURLUPART_PASSWORD);
+	path = part(parts, CURLUPART_PATH);
+	query = part(parts, CURLUPART_QUERY);
+	out->scheme = lower(part(parts, CURLUPART_SCHEME));
+	if (user || password)
+		out->userinfo =
+			xasprintf("%s%s%s", user ?: "", password ? ":" : "", password ?: "");
+	out->host = *host == '[' ? xstrndup(host + 1, strlen(host) - 2) : xstrdup(host);
+	out->port = port ? (int)strtol(port, NULL, 10) : strcmp(out->scheme, "https") ? 80 : 443;
+	out->authority = xasprintf("%s%s%s", host, port ? ":" : "", port ?: "");
+	out->target = xasprintf("%s%s%s", path ?: "/", query ? "?" : "", query ?: "");
 	return true;
 }
 

@@ -14,7 +14,7 @@ struct url {
 	char *target;	 /* the path and query; at least "/" */
 };
 
-/* False unless `text` is SCHEME://HOST and so on. `out` must be released either way. */
+/* False unless `text` is SCHEME://HOST and so on. Release `out` either way. This loads libcurl. */
 MUST_USE bool url_parse(struct url *out, const char *text);
 void url_release(struct url *url);
 

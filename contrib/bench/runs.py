@@ -200,9 +200,12 @@ def large_ledger() -> None:
         "show": lambda repo: timed(repo, "git", "agent", "show"),
         "run": ours,
     }
-    for name, action in actions.items():
-        many, few = in_turn(41, [partial(action, full), partial(action, new)])
-        row(f"`{name}` with 10,000 runs against 10", many, few, f"{many / few:.2f} times the cost")
+    for refs in "loose", "packed":
+        for name, action in actions.items():
+            many, few = in_turn(41, [partial(action, full), partial(action, new)])
+            row(f"`{name}` with 10,000 runs against 10, {refs} refs", many, few, f"{many / few:.2f} times the cost")
+        for repo in full, new:
+            output(repo, "git", "pack-refs", "--all")
 
 
 CASES: dict[str, Callable[[], None]] = {

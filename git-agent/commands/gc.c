@@ -33,10 +33,10 @@ static bool has_expired(struct repo *repo, const struct run_ref *ref, const char
 static int drop_old_runs(struct repo *repo, long days, bool dry_run, struct error *err)
 {
 	AUTO_FREE char *cutoff = clock_format_time(time(NULL) - (time_t)days * DAY);
-	AUTO(run_refs) runs = { .limit = SIZE_MAX };
+	AUTO(run_refs) runs = { 0 };
 	AUTO(strvec) ids = { 0 };
 
-	if (ledger_list(&runs, repo, err) < 0)
+	if (ledger_list(&runs, repo, NULL, err) < 0)
 		return -1;
 	for (size_t i = runs.nr; i--;)
 		if (has_expired(repo, &runs.v[i], cutoff))

@@ -67,12 +67,11 @@ static int list(const struct options *options, struct error *err)
 
 	if (options_get_int(&limit, options, "n", 0, INT_MAX, err) < 0)
 		return -1;
-	runs.limit = limit;
-	if (open_ledger(&repo, err) < 0 || ledger_list(&runs, repo, err) < 0)
+	if (open_ledger(&repo, err) < 0 || ledger_list(&runs, repo, NULL, err) < 0)
 		return -1;
 	color = color_wanted(repo, STDOUT_FILENO);
 	pager_start(&pager, repo);
-	for (size_t i = 0; i < runs.nr; i++) {
+	for (size_t i = 0; i < runs.nr && i < (size_t)limit; i++) {
 		AUTO(stored_run) stored = { 0 };
 		AUTO(error) damage = { 0 };
 

@@ -17,7 +17,7 @@ struct fetch {
 	struct repo *repo;
 	const char *source;
 	struct fetched *out;
-	json_object *refs; /* the source's, by name */
+	struct refs ours, theirs;
 	struct offer *v;
 	size_t nr;
 	struct transaction moves;
@@ -30,7 +30,8 @@ static void fetch_release(struct fetch *fetch)
 		free(fetch->v[i].branch);
 	}
 	free(fetch->v);
-	json_object_put(fetch->refs);
+	refs_release(&fetch->ours);
+	refs_release(&fetch->theirs);
 	transaction_release(&fetch->moves);
 }
 
@@ -50,19 +51,17 @@ static bool is_wanted(const struct strvec *wanted, const char *id)
 static int list_offers(struct fetch *fetch, const struct strvec *wanted, struct error *err)
 {
 	AUTO(strbuf) listing = { 0 };
-	AUTO(strvec) words = { 0 };
 
 	if (repo_git(&listing, fetch->repo, err, "ls-remote", "--refs", "--", fetch->source,
 		     LEDGER_REFS "*", BRANCH_REFS "agent*", NULL) < 0)
 		return -1;
-	strvec_split(&words, strbuf_str(&listing), "\t\n");
-	for (size_t i = 0; i + 1 < words.nr; i += 2) {
-		const char *id = after_prefix(words.v[i + 1], LEDGER_REFS);
+	refs_parse(&fetch->theirs, strbuf_str(&listing));
+	json_object_object_foreach(fetch->theirs.by_name, name, hex) {
+		const char *id = after_prefix(name, LEDGER_REFS);
 		struct oid commit;
 
-		json_set_string(fetch->refs, words.v[i + 1], words.v[i]);
 		if (id && run_id_is_valid(id) && is_wanted(wanted, id) &&
-		    oid_parse(&commit, words.v[i]))
+		    oid_parse(&commit, json_get_string(hex, "")))
 			*ARRAY_APPEND(fetch->v, fetch->nr) =
 				(struct offer){ .id = xstrdup(id), .commit = commit };
 	}
@@ -97,16 +96,13 @@ static int download(struct fetch *fetch, const struct strbuf *refs, struct error
 }
 
 /* Appends the ref's name if the source's value is not ours. */
-static int want(struct strbuf *refs, struct fetch *fetch, const char *prefix, const char *name,
-		const struct oid *theirs, struct error *err)
+static void want(struct strbuf *refs, const struct fetch *fetch, const char *prefix,
+		 const char *name, const struct oid *theirs)
 {
-	struct oid ours;
+	struct oid ours = refs_get(&fetch->ours, prefix, name);
 
-	if (refs_read(&ours, fetch->repo, prefix, name, err) < 0)
-		return -1;
 	if (!oid_equal(&ours, theirs))
 		strbuf_addf(refs, "%s%s\n", prefix, name);
-	return 0;
 }
 
 enum relation {
@@ -129,25 +125,22 @@ static void note_branch(struct fetch *fetch, struct offer *offer, const struct r
 	const char *branch = run->branch ?: "";
 	AUTO_FREE char *ref = xasprintf(BRANCH_REFS "%s", branch);
 
-	if (!branch_has_agent_name(branch) ||
-	    !oid_parse(&offer->tip, json_get_string(json_object_object_get(fetch->refs, ref), "")))
+	offer->tip = refs_get(&fetch->theirs, BRANCH_REFS, branch);
+	if (!branch_has_agent_name(branch) || oid_is_zero(&offer->tip))
 		return;
 	offer->branch = xstrdup(branch);
 	/* A transaction can move it only once, however many records claim it. */
-	json_object_object_del(fetch->refs, ref);
+	json_object_object_del(fetch->theirs.by_name, ref);
 }
 
-static int take_run(struct fetch *fetch, struct offer *offer, struct error *err)
+static void take_run(struct fetch *fetch, struct offer *offer)
 {
+	struct oid ours = refs_get(&fetch->ours, LEDGER_REFS, offer->id);
+	enum relation relation = relate(fetch->repo, &ours, &offer->commit);
 	AUTO_PTR(run) run = NULL;
 	AUTO(error) invalid = { 0 };
-	enum relation relation;
 	const char *problem = NULL;
-	struct oid ours;
 
-	if (refs_read(&ours, fetch->repo, LEDGER_REFS, offer->id, err) < 0)
-		return -1;
-	relation = relate(fetch->repo, &ours, &offer->commit);
 	if (relation == DIVERGED)
 		problem = "the one here differs; 'git agent drop' it to take the other";
 	else if (relation == BEHIND && journal_is_alive(fetch->repo, offer->id))
@@ -158,7 +151,7 @@ static int take_run(struct fetch *fetch, struct offer *offer, struct error *err)
 		problem = invalid.message;
 	if (problem) {
 		strvec_pushf(&fetch->out->problems, "run %s was not taken: %s", offer->id, problem);
-		return 0;
+		return;
 	}
 	strvec_push(&fetch->out->runs, offer->id);
 	note_branch(fetch, offer, run);
@@ -166,20 +159,16 @@ static int take_run(struct fetch *fetch, struct offer *offer, struct error *err)
 		transaction_move(&fetch->moves, LEDGER_REFS, offer->id, &ours, &offer->commit);
 		strvec_push(&fetch->out->changed, offer->id);
 	}
-	return 0;
 }
 
 /* It goes where the source has it, not where the record says, so that an audit can compare them. */
 static int take_branch(struct fetch *fetch, const struct offer *offer, struct error *err)
 {
 	AUTO_FREE char *obstacle = NULL;
-	enum relation relation;
+	struct oid ours = refs_get(&fetch->ours, BRANCH_REFS, offer->branch);
+	enum relation relation = relate(fetch->repo, &ours, &offer->tip);
 	bool in_use;
-	struct oid ours;
 
-	if (refs_read(&ours, fetch->repo, BRANCH_REFS, offer->branch, err) < 0)
-		return -1;
-	relation = relate(fetch->repo, &ours, &offer->tip);
 	if (relation == UP_TO_DATE)
 		return 0;
 	if (branch_is_in_use(&in_use, fetch->repo, offer->branch, err) < 0 ||
@@ -202,13 +191,11 @@ static int take_runs(struct fetch *fetch, struct error *err)
 	AUTO(strbuf) refs = { 0 };
 
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
-		if (want(&refs, fetch, LEDGER_REFS, offer->id, &offer->commit, err) < 0)
-			return -1;
+		want(&refs, fetch, LEDGER_REFS, offer->id, &offer->commit);
 	if (download(fetch, &refs, err) < 0)
 		return -1;
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
-		if (take_run(fetch, offer, err) < 0)
-			return -1;
+		take_run(fetch, offer);
 	return 0;
 }
 
@@ -217,9 +204,8 @@ static int take_branches(struct fetch *fetch, struct error *err)
 	AUTO(strbuf) refs = { 0 };
 
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
-		if (offer->branch &&
-		    want(&refs, fetch, BRANCH_REFS, offer->branch, &offer->tip, err) < 0)
-			return -1;
+		if (offer->branch)
+			want(&refs, fetch, BRANCH_REFS, offer->branch, &offer->tip);
 	if (download(fetch, &refs, err) < 0)
 		return -1;
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
@@ -231,13 +217,15 @@ static int take_branches(struct fetch *fetch, struct error *err)
 int transfer_fetch(struct fetched *out, struct repo *repo, const char *source,
 		   const struct strvec *wanted, struct error *err)
 {
-	AUTO(fetch) fetch = { repo, source, out, .refs = json_object_new_object() };
+	AUTO(fetch) fetch = { repo, source, out };
 
 	if (list_offers(&fetch, wanted, err) < 0 || check_all_found(&fetch, wanted, err) < 0)
 		return -1;
 	if (!fetch.nr)
 		return 0;
-	if (take_runs(&fetch, err) < 0 || take_branches(&fetch, err) < 0)
+	if (refs_load(&fetch.ours, repo, LEDGER_REFS, err) < 0 ||
+	    refs_load(&fetch.ours, repo, BRANCH_REFS, err) < 0 || take_runs(&fetch, err) < 0 ||
+	    take_branches(&fetch, err) < 0)
 		return -1;
 	if (!fetch.moves.commands.len)
 		return 0;

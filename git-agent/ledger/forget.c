@@ -1,5 +1,7 @@
 #include "git-agent/ledger/forget.h"
 
+#include <sys/param.h>
+
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/journal.h"
 #include "git-agent/ledger/salvage.h"
@@ -14,6 +16,7 @@ static const struct oid no_commit;
 struct batch {
 	const struct forgetting *how;
 	struct repo *repo;
+	struct refs refs;
 	struct transaction transaction;
 	struct strbuf report;
 	struct journal locks[BATCH_MAX]; /* they keep `resume` out */
@@ -30,6 +33,7 @@ static void batch_release(struct batch *batch)
 			error_ignore(journal_remove(lock, &ignored), &ignored);
 		journal_release(lock);
 	}
+	refs_release(&batch->refs);
 	transaction_release(&batch->transaction);
 	strbuf_release(&batch->report);
 }
@@ -50,14 +54,13 @@ static int add_lock(struct batch *batch, const char *id, struct error *err)
 static int add_branch(struct batch *batch, const struct run *run, struct error *err)
 {
 	const char *branch = run->branch, *kept = NULL;
-	struct oid tip = { 0 };
-	bool in_use = false;
+	struct oid tip = refs_get(&batch->refs, BRANCH_REFS, branch ?: "");
+	bool in_use;
 
-	if (branch && (refs_read(&tip, batch->repo, BRANCH_REFS, branch, err) < 0 ||
-		       branch_is_in_use(&in_use, batch->repo, branch, err) < 0))
-		return -1;
 	if (oid_is_zero(&tip))
 		return 0;
+	if (branch_is_in_use(&in_use, batch->repo, branch, err) < 0)
+		return -1;
 	if (batch->how->keep_branch)
 		kept = "";
 	else if (!branch_is_untouched(batch->repo, run, &tip))
@@ -78,12 +81,9 @@ static int add_run(struct batch *batch, const char *id, struct error *err)
 	bool dry_run = batch->how->dry_run;
 	AUTO(stored_run) stored = { 0 };
 	AUTO(error) unreadable = { 0 };
-	struct run_ref ref = { 0 };
+	struct run_ref ref = { .commit = refs_get(&batch->refs, LEDGER_REFS, id) };
 
 	snprintf(ref.id, sizeof(ref.id), "%s", id);
-	if ((!dry_run && add_lock(batch, id, err) < 0) ||
-	    refs_read(&ref.commit, batch->repo, LEDGER_REFS, id, err) < 0)
-		return -1;
 	transaction_move(&batch->transaction, LEDGER_REFS, id, &ref.commit, &no_commit);
 	strbuf_addf(&batch->report, "%s run %s (was %.12s)", dry_run ? "Would drop" : "Dropped", id,
 		    OID_HEX(&ref.commit));
@@ -111,8 +111,15 @@ int forget_runs(const struct forgetting *how, struct repo *repo, const struct st
 {
 	for (size_t first = 0; first < ids->nr; first += BATCH_MAX) {
 		AUTO(batch) batch = { .how = how, .repo = repo };
+		size_t end = MIN(ids->nr, first + BATCH_MAX);
 
-		for (size_t i = first; i < ids->nr && i < first + BATCH_MAX; i++)
+		for (size_t i = first; i < end && !how->dry_run; i++)
+			if (add_lock(&batch, ids->v[i], err) < 0)
+				return -1;
+		if (refs_load(&batch.refs, repo, LEDGER_REFS, err) < 0 ||
+		    refs_load(&batch.refs, repo, BRANCH_REFS, err) < 0)
+			return -1;
+		for (size_t i = first; i < end; i++)
 			if (add_run(&batch, ids->v[i], err) < 0)
 				return -1;
 		if (finish(&batch, err) < 0)

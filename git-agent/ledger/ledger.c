@@ -5,6 +5,7 @@
 #include "lib/text.h"
 
 #define MATCHES_SHOWN 5
+#define SUFFIX_MIN 4
 
 int record_read(struct run **out, struct repo *repo, const struct oid *commit, const char *id,
 		struct error *err)
@@ -21,16 +22,52 @@ int record_read(struct run **out, struct repo *repo, const struct oid *commit, c
 	return 0;
 }
 
-/* Journals first: a run that ends meanwhile has its ref before it loses its journal. */
-int ledger_list(struct run_refs *runs, struct repo *repo, struct error *err)
+static void offer(struct run_refs *runs, const char *part, const char *id, struct oid commit)
 {
-	AUTO(strvec) ids = { 0 };
+	struct run_ref *run;
 
-	journal_list(&ids, repo);
-	strvec_for_each(id, &ids)
+	if (!run_id_is_valid(id) || (part && !starts_with(id, part) &&
+				     !(ends_with(id, part) && strlen(part) >= SUFFIX_MIN)))
+		return;
+	run = ARRAY_APPEND(runs->v, runs->nr);
+	*run = (struct run_ref){ .commit = commit };
+	memcpy(run->id, id, strlen(id));
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	return strcmp(((const struct run_ref *)b)->id, ((const struct run_ref *)a)->id);
+}
+
+/* Journals first: a run that ends meanwhile has its ref before it loses its journal. */
+int ledger_list(struct run_refs *out, struct repo *repo, const char *part, struct error *err)
+{
+	AUTO(strvec) journals = { 0 }, live = { 0 };
+	AUTO(refs) refs = { 0 };
+
+	journal_list(&journals, repo);
+	strvec_for_each(id, &journals)
 		if (!journal_is_empty(repo, id))
-			run_refs_offer(runs, id, NULL);
-	return run_refs_collect(runs, repo, err);
+			strvec_push(&live, id);
+	if (refs_load(&refs, repo, LEDGER_REFS, err) < 0)
+		return -1;
+	strvec_for_each(id, &live)
+		offer(out, part, id, (struct oid){ 0 });
+	json_object_object_foreach(refs.by_name, name, hex) {
+		const char *id = name + strlen(LEDGER_REFS);
+		struct oid commit;
+
+		if (!strvec_has(&live, id) && oid_parse(&commit, json_get_string(hex, "")))
+			offer(out, part, id, commit);
+	}
+	if (out->nr)
+		qsort(out->v, out->nr, sizeof(*out->v), newest_first);
+	return 0;
+}
+
+void run_refs_release(struct run_refs *runs)
+{
+	free(runs->v);
 }
 
 int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref *ref,
@@ -56,43 +93,38 @@ int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref 
 	return record_read(&out->run, repo, &out->commit, ref->id, err);
 }
 
-static int ambiguous(const struct run_refs *runs, struct error *err)
+static int ambiguous(const struct run_refs *runs, const char *part, struct error *err)
 {
 	AUTO(strbuf) list = { 0 };
 
-	for (size_t i = 0; i < runs->nr; i++)
+	for (size_t i = 0; i < runs->nr && i <= MATCHES_SHOWN; i++)
 		strbuf_addf(&list, "\n    %s", i < MATCHES_SHOWN ? runs->v[i].id : "...");
-	return error_usage(err, "'%s' could be any of these runs:%s", runs->part, list.buf);
+	return error_usage(err, "'%s' could be any of these runs:%s", part, list.buf);
 }
 
 /* Each of these leaves `out` empty if it finds nothing. */
 static int locate_by_id(struct run_ref *out, struct repo *repo, const char *name, struct error *err)
 {
-	AUTO(run_refs) runs = { .limit = name ? MATCHES_SHOWN + 1 : 1, .part = name };
+	AUTO(run_refs) runs = { 0 };
 
-	if (name && run_id_is_valid(name)) {
-		if (refs_read(&out->commit, repo, LEDGER_REFS, name, err) < 0)
-			return -1;
-		if (!oid_is_zero(&out->commit)) {
-			memcpy(out->id, name, strlen(name));
+	if (ledger_list(&runs, repo, name, err) < 0)
+		return -1;
+	for (size_t i = 0; i < runs.nr; i++)
+		if (!name || runs.nr == 1 || !strcmp(runs.v[i].id, name)) {
+			*out = runs.v[i];
 			return 0;
 		}
-	}
-	if (ledger_list(&runs, repo, err) < 0)
-		return -1;
-	if (runs.nr > 1)
-		return ambiguous(&runs, err);
 	if (runs.nr)
-		*out = runs.v[0];
+		return ambiguous(&runs, name, err);
 	return 0;
 }
 
 static int search_records(struct run_ref *out, struct repo *repo, const char *branch,
 			  struct error *err)
 {
-	AUTO(run_refs) runs = { .limit = SIZE_MAX };
+	AUTO(run_refs) runs = { 0 };
 
-	if (ledger_list(&runs, repo, err) < 0)
+	if (ledger_list(&runs, repo, NULL, err) < 0)
 		return -1;
 	for (size_t i = 0; i < runs.nr && !*out->id; i++) {
 		AUTO(stored_run) stored = { 0 };

@@ -31,8 +31,23 @@ MUST_USE int ledger_find(struct stored_run *out, struct repo *repo, const char *
 			 struct error *err);
 void stored_run_release(struct stored_run *stored);
 
-/* Fills `runs`, whose `limit` and `part` say what is wanted. Live runs are among them. */
-MUST_USE int ledger_list(struct run_refs *runs, struct repo *repo, struct error *err);
+struct run_ref {
+	char id[RUN_ID_MAX + 1];
+	struct oid commit; /* zero if it has yet to be read */
+};
+
+struct run_refs {
+	struct run_ref *v;
+	size_t nr;
+};
+
+/*
+ * Gives the runs, live ones too, newest first. With a `part`, only those whose ids start or
+ * end with it.
+ */
+MUST_USE int ledger_list(struct run_refs *out, struct repo *repo, const char *part,
+			 struct error *err);
+void run_refs_release(struct run_refs *runs);
 
 /* Finds a run as ledger_find() does, but leaves its record unread. `name` has no candidate. */
 MUST_USE int ledger_locate(struct run_ref *out, struct repo *repo, const char *name,

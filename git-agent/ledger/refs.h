@@ -1,10 +1,4 @@
-/*
- * Reading and moving refs. git moves them. Where they are plain files we read them
- * ourselves: git opens every loose ref in a folder before it lists any, which
- * would make each command as slow as the ledger is long.
- *
- * An id of zero stands for a ref that does not exist.
- */
+/* Reading refs, which git does for us. An id of zero stands for a ref that does not exist. */
 #ifndef LEDGER_REFS_H
 #define LEDGER_REFS_H
 
@@ -13,32 +7,24 @@
 #define LEDGER_REFS "refs/agent/runs/"
 #define BRANCH_REFS "refs/heads/"
 
-/* False where only git can read them, as with reftable. */
+/* False with reftable. */
 bool refs_are_files(struct repo *repo);
 
 /* The value of the ref that `prefix` and `name` spell. */
 MUST_USE int refs_read(struct oid *out, struct repo *repo, const char *prefix, const char *name,
 		       struct error *err);
 
-struct run_ref {
-	char id[RUN_ID_MAX + 1];
-	struct oid commit; /* zero if it has yet to be read */
+/* Many refs at the cost of one process. `{ 0 }` is empty. */
+struct refs {
+	json_object *by_name;
 };
 
-/* The newest `limit` of the runs offered to it whose ids start or end with `part`, if given. */
-struct run_refs {
-	size_t limit;
-	const char *part;
+/* Adds the refs below `prefix`, as they are now. */
+MUST_USE int refs_load(struct refs *refs, struct repo *repo, const char *prefix, struct error *err);
 
-	struct run_ref *v;
-	size_t nr;
-	bool full; /* v[limit - 1] is the oldest that can still be among them */
-};
-
-void run_refs_offer(struct run_refs *runs, const char *id, const char *hex);
-
-/* Offers every ref under LEDGER_REFS and leaves the result in order, newest first. */
-MUST_USE int run_refs_collect(struct run_refs *runs, struct repo *repo, struct error *err);
-void run_refs_release(struct run_refs *runs);
+/* Adds those in lines of an id, a blank and a name, as git prints them. */
+void refs_parse(struct refs *refs, const char *lines);
+struct oid refs_get(const struct refs *refs, const char *prefix, const char *name);
+void refs_release(struct refs *refs);
 
 #endif

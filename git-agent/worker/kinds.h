@@ -21,8 +21,9 @@ struct worker {
 	struct policy *policy;
 	char *setup_key, *setup_grants;
 	struct snapshot *snapshot;
-	double preparing;      /* seconds spent on the snapshot, which later jobs find ready */
-	struct worktree *kept; /* to be removed once the result is safe */
+	double preparing;	  /* seconds spent on the snapshot, which later jobs find ready */
+	struct worktree *visited; /* the last that was thrown away, if it is not removed yet */
+	struct worktree *kept;	  /* to be removed once the result is safe */
 };
 
 static inline bool worker_has_failed(const struct worker *worker)

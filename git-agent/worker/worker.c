@@ -317,15 +317,13 @@ int worker_open_worktree(struct worktree **out, struct worker *worker,
 	return worktree_open(out, worker->snapshot, spec, err);
 }
 
-/* A score may be a time, so removing worktrees and packing objects must not happen while it is
- * taken. */
-static int quieten(struct worker *worker, struct error *err)
+/* A score may be a time, so the evaluator's git must not have to wait for its objects. */
+static int pack_ahead(struct worker *worker, struct error *err)
 {
 	const struct search_settings *search = &worker->settings->search;
 	double began;
 	int result;
 
-	snapshot_settle(worker->snapshot);
 	if (search->goal == GOAL_NONE || search->parallel_scoring)
 		return 0;
 	began = clock_now();
@@ -347,13 +345,20 @@ int worker_visit(struct role_result *out, struct worker *worker, struct role_cal
 
 	if (!may_start(out, worker, call))
 		return 0;
+	if (worker->visited)
+		worktree_free(steal(worker->visited));
 	if (worker_open_worktree(&worktree, worker, &spec, err) < 0)
 		return -1;
 	call->worktree = worktree;
-	if ((call->kind == ROLE_EVALUATOR && quieten(worker, err) < 0) ||
+	if ((call->kind == ROLE_EVALUATOR && pack_ahead(worker, err) < 0) ||
 	    worker_run_role(out, worker, call, name, err) < 0)
 		return -1;
-	return worktree_remove(worktree, err);
+	if (!worker->place->driver->layered)
+		return worktree_remove(worktree, err);
+	/* The next role needs nothing of a layer, so its removal can wait until the result is sent.
+	 */
+	worker->visited = steal(worktree);
+	return worktree_check(worker->visited, err);
 }
 
 static int work(struct worker *worker, struct error *err)
@@ -392,6 +397,7 @@ static struct worker worker_new(const struct workplace *place, const struct job 
 
 static void worker_release(struct worker *worker)
 {
+	worktree_cleanup(&worker->visited);
 	worktree_cleanup(&worker->kept);
 	snapshot_cleanup(&worker->snapshot);
 	policy_cleanup(&worker->policy);

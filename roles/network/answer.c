@@ -18,10 +18,10 @@ void answer_begin(struct answer *answer, int status, const struct strvec *header
 		if (wire_header_is(line, passed_headers) && !strchr(line, '\r'))
 			strbuf_addf(&passed, "%s\r\n", line);
 	secrets_strike(answer->key, &passed);
-	strbuf_addf(&answer->head, "HTTP/1.1 %d %s\r\n%s%s\r\n\r\n", status,
-		    http_status_str(status), strbuf_str(&passed),
+	strbuf_addf(&answer->head, "HTTP/1.1 %d %s\r\n%s%s\r\n\r\n", status, http_phrase(status),
+		    strbuf_str(&passed),
 		    answer->chunked ? "Transfer-Encoding: chunked" : "Connection: close");
-	if (status == HTTP_STATUS_OK && answer->key->longest < REAL_KEY_MIN)
+	if (status == HTTP_OK && answer->key->longest < REAL_KEY_MIN)
 		answer->key = &none;
 }
 

@@ -82,7 +82,7 @@ static size_t on_header(char *line, size_t size, size_t len, void *data)
 	if (len > strlen("\r\n"))
 		return http_collect_header(line, size, len, &exchange->headers);
 	exchange->service->curl.easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &status);
-	if (status < HTTP_STATUS_OK)
+	if (status < HTTP_OK)
 		return len;
 	exchange->status = (int)status;
 	type = http_header(&exchange->headers, "content-type");
@@ -165,7 +165,7 @@ static bool is_unreachable(const struct exchange *exchange, CURLcode code)
 		return false;
 	curl->easy_getinfo(exchange->easy, CURLINFO_REQUEST_SIZE, &sent);
 	curl->easy_getinfo(exchange->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel);
-	return !sent || tunnel > HTTP_STATUS_OK || code == CURLE_COULDNT_CONNECT ||
+	return !sent || tunnel > HTTP_OK || code == CURLE_COULDNT_CONNECT ||
 	       code == CURLE_SSL_CONNECT_ERROR || code == CURLE_PEER_FAILED_VERIFICATION;
 }
 
@@ -206,7 +206,7 @@ static void answer_failure(struct exchange *exchange, CURLcode code)
 
 	if (dead)
 		report_fatal(service, message);
-	answer_error(exchange->answer.fd, HTTP_STATUS_BAD_GATEWAY, message);
+	answer_error(exchange->answer.fd, HTTP_BAD_GATEWAY, message);
 }
 
 static enum fault report_fault(struct exchange *exchange)
@@ -275,7 +275,7 @@ bool exchange_run(struct service *service, const struct call *call, struct claim
 		.claim = claim,
 		.meter.api = call->api,
 		.answer = { .fd = client->fd,
-			    .chunked = client->parser.http_minor,
+			    .chunked = client->minor_version,
 			    .key = &service->key },
 	};
 	AUTO(error) err = { 0 };

@@ -1,7 +1,6 @@
 #include "roles/network/fault.h"
 
-#include <http_parser.h>
-
+#include "lib/http.h"
 #include "lib/text.h"
 
 #define QUOTED_MAX 600
@@ -28,17 +27,16 @@ static const struct {
 enum fault fault_of(const struct reply *reply)
 {
 	/* OpenRouter sends errors inside a 200, with the status as their code. */
-	int64_t status = reply->status == HTTP_STATUS_OK ? json_get_int(reply->error, "code", 0)
-							 : reply->status;
+	int64_t status =
+		reply->status == HTTP_OK ? json_get_int(reply->error, "code", 0) : reply->status;
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
 		if (strstr(json_get_text(reply->error, signs[i].path), signs[i].text))
 			return signs[i].fault;
 	/* Once the key has worked, a 403 is about one model or feature. */
-	if (status == HTTP_STATUS_UNAUTHORIZED ||
-	    (status == HTTP_STATUS_FORBIDDEN && !reply->answered))
+	if (status == HTTP_UNAUTHORIZED || (status == HTTP_FORBIDDEN && !reply->answered))
 		return FAULT_KEY;
-	if (status == HTTP_STATUS_PAYMENT_REQUIRED && !reply->retry_after)
+	if (status == HTTP_PAYMENT_REQUIRED && !reply->retry_after)
 		return FAULT_BILLING;
 	return reply->status / 100 == 3 ? FAULT_MOVED : FAULT_NONE;
 }

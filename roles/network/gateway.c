@@ -41,14 +41,14 @@ static bool serve_call(struct service *service, struct wire *client)
 	struct claim claim = { 0 };
 
 	if (call_route(&call, client, llm, &err) < 0)
-		return refuse(client, HTTP_STATUS_NOT_FOUND, err.message);
+		return refuse(client, HTTP_NOT_FOUND, err.message);
 	if (read_body(&call, client, &err) < 0 || shape(service, &call, client, &err) < 0)
-		return refuse(client, HTTP_STATUS_BAD_REQUEST, err.message);
+		return refuse(client, HTTP_BAD_REQUEST, err.message);
 	if (!call.billed)
 		return exchange_run(service, &call, NULL, client);
 	claim.most = tokens_usage(&call.most, &llm->price);
 	if (budget_claim(&service->budget, &claim))
-		return refuse(client, HTTP_STATUS_PAYMENT_REQUIRED, "this run's budget is spent");
+		return refuse(client, HTTP_PAYMENT_REQUIRED, "this run's budget is spent");
 	return exchange_run(service, &call, &claim, client);
 }
 
@@ -62,5 +62,5 @@ void gateway_serve(struct service *service, struct wire *client)
 			continue;
 		reusable = serve_call(service, client) && client->keep_alive;
 		sem_post(&service->model_calls);
-	} while (reusable && error_ignore(wire_read_head(client, HTTP_REQUEST, &err), &err));
+	} while (reusable && error_ignore(wire_read_head(client, WIRE_REQUEST, &err), &err));
 }

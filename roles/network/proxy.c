@@ -58,7 +58,7 @@ void proxy_add_request(struct strbuf *out, const struct wire *client, const stru
 	if (whole_url)
 		strbuf_addf(out, "http://%s", url->authority);
 	strbuf_addf(out, "%s HTTP/1.%d\r\nHost: %s\r\nConnection: close\r\n", url->target,
-		    client->parser.http_minor != 0, url->authority);
+		    client->minor_version != 0, url->authority);
 	add_headers(out, client, ours);
 	if (client->chunked)
 		strbuf_addstr(out, "Transfer-Encoding: chunked\r\n");
@@ -97,9 +97,9 @@ static int send_body(struct wire *client, int server, struct strbuf *unsent, str
 static int read_final_head(struct wire *server, struct error *err)
 {
 	for (int i = 0; i < INTERIM_MAX; i++) {
-		if (wire_read_head(server, HTTP_RESPONSE, err) < 0)
+		if (wire_read_head(server, WIRE_RESPONSE, err) < 0)
 			return -1;
-		if (server->status >= HTTP_STATUS_OK)
+		if (server->status >= HTTP_OK)
 			return 0;
 	}
 	return error_set(err, "too many interim responses");
@@ -173,7 +173,7 @@ static int carry(struct service *service, struct wire *client, const struct url 
 static int hand_to_gateway(struct service *service, struct wire *client, struct error *err)
 {
 	if (is_tunnel(client) &&
-	    (establish(client, err) < 0 || wire_read_head(client, HTTP_REQUEST, err) < 0))
+	    (establish(client, err) < 0 || wire_read_head(client, WIRE_REQUEST, err) < 0))
 		return -1;
 	gateway_serve(service, client);
 	return 0;
@@ -186,7 +186,7 @@ static void refuse_denied(const struct wire *client, const struct url *url, cons
 				     : "";
 	AUTO_FREE char *text = xasprintf("%s%s", reason, advice);
 
-	refuse(client, HTTP_STATUS_FORBIDDEN, text);
+	refuse(client, HTTP_FORBIDDEN, text);
 }
 
 static int judge_and_carry(struct service *service, struct wire *client, const struct url *url,
@@ -216,11 +216,11 @@ void proxy_serve(struct service *service, struct wire *client)
 	bool for_gateway;
 
 	if (proxy_read_target(&url, &text, client, &err) < 0) {
-		refuse(client, HTTP_STATUS_BAD_REQUEST, err.message);
+		refuse(client, HTTP_BAD_REQUEST, err.message);
 		return;
 	}
 	for_gateway = url.port == service->gateway_port && !strcmp(url.host, "127.0.0.1");
 	if ((for_gateway ? hand_to_gateway(service, client, &err)
 			 : judge_and_carry(service, client, &url, text, &err)) < 0)
-		refuse(client, HTTP_STATUS_BAD_GATEWAY, err.message);
+		refuse(client, HTTP_BAD_GATEWAY, err.message);
 }

@@ -72,10 +72,10 @@ static void *serve_connection(void *data)
 	AUTO(error) err = { 0 };
 
 	wire_tune(client.fd, IDLE_SECONDS);
-	if (!wire_read_head(&client, HTTP_REQUEST, &err))
+	if (!wire_read_head(&client, WIRE_REQUEST, &err))
 		connection->serve(connection->service, &client);
 	else if (err.errnum != ENODATA)
-		wire_respond(client.fd, HTTP_STATUS_BAD_REQUEST, NULL, "text/plain", err.message);
+		wire_respond(client.fd, HTTP_BAD_REQUEST, NULL, "text/plain", err.message);
 	linger(client.fd);
 	close(client.fd);
 	eventfd_write(connection->ended, 1);

@@ -5,11 +5,12 @@
 #ifndef ROLES_NETWORK_WIRE_H
 #define ROLES_NETWORK_WIRE_H
 
-#include <http_parser.h>
+#include "lib/http.h"
 
-#include "lib/error.h"
-#include "lib/strbuf.h"
-#include "lib/strvec.h"
+enum wire_message {
+	WIRE_REQUEST,
+	WIRE_RESPONSE,
+};
 
 struct wire {
 	int fd;		       /* lent */
@@ -18,14 +19,17 @@ struct wire {
 	/* The message at hand. */
 	const char *method;    /* of a request */
 	int status;	       /* of a response */
+	int minor_version;     /* the 1 or 0 after "HTTP/1." */
 	struct strbuf start;   /* a request's target, or a response's reason phrase */
 	struct strvec headers; /* "Name: value" */
 	int64_t length;	       /* the body's, or -1 if none was given */
 	bool chunked, keep_alive, complete;
 
-	http_parser parser;
+	/* The reader's own. */
+	void *parser;
 	struct strbuf header, *body;
-	bool in_value, has_head;
+	size_t head_len;
+	bool in_value, has_head, paused;
 };
 
 /*
@@ -33,7 +37,7 @@ struct wire {
  * body is left as it came, in `pending` and `fd`. When the peer closes or falls
  * silent between messages, errnum is ENODATA.
  */
-MUST_USE int wire_read_head(struct wire *wire, enum http_parser_type type, struct error *err);
+MUST_USE int wire_read_head(struct wire *wire, enum wire_message kind, struct error *err);
 
 /* Appends the next piece of the body, if any, without its framing. */
 MUST_USE int wire_read_body(struct wire *wire, struct strbuf *out, struct error *err);

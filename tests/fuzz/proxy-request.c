@@ -19,7 +19,7 @@ static void try_proxy(const struct wire *client)
 		return;
 	proxy_add_request(&server.pending, client, &url, false);
 	strbuf_addstr(&server.pending, "\r\n");
-	if (wire_read_head(&server, HTTP_REQUEST, &err) < 0)
+	if (wire_read_head(&server, WIRE_REQUEST, &err) < 0)
 		return;
 	assert(server.pending.len <= 1);
 	assert(!strcmp(http_header(&server.headers, "host"), url.authority));
@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(error) err = { 0 };
 
 	strbuf_add(&client.pending, data, size);
-	while (!wire_read_head(&client, HTTP_REQUEST, &err)) {
+	while (!wire_read_head(&client, WIRE_REQUEST, &err)) {
 		AUTO(strbuf) body = { 0 };
 
 		try_proxy(&client);

@@ -133,15 +133,15 @@ static void options_mix_with_arguments(UNUSED void **state)
 	static const struct option_spec table[] = { { "jobs", 'j', "N", "" },
 						    { "quiet", 'q', NULL, "" },
 						    { 0 } };
-	char *good[] = { "a", "-j3", "--jobs=4", "-q", "--", "--jobs", NULL };
-	char *bad[] = { "--qiet", NULL };
+	char *good[] = { "run", "a", "-j3", "--jobs=4", "-q", "--", "--jobs", NULL };
+	char *bad[] = { "run", "--qiet", NULL };
 	AUTO(options) options = { 0 };
 	AUTO(error) err = { 0 };
 
-	assert_int_equal(options_parse(&options, table, good, false, &err), 0);
+	assert_int_equal(options_parse(&options, table, good, &err), 0);
 	assert_string_equal(options_get(&options, "jobs"), "4");
 	assert_int_equal(options.args.nr, 2);
-	assert_int_equal(options_parse(&options, table, bad, false, &err), -1);
+	assert_int_equal(options_parse(&options, table, bad, &err), -1);
 	assert_string_equal(err.message, "unknown option '--qiet'; did you mean '--quiet'?");
 }
 

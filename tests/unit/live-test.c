@@ -169,12 +169,12 @@ static void a_run_has_one_coordinator_and_can_end_without_a_trace(void **state)
 {
 	struct fixture *fixture = *state;
 	AUTO_PTR(live) second = NULL;
-	AUTO(run_refs) runs = { .limit = 1 };
+	AUTO(run_refs) runs = { 0 };
 
 	assert_int_equal(live_begin(&second, fixture->repo, fixture->run, &fixture->err), -1);
 	assert_non_null(strstr(fixture->err.message, "still running"));
 	OK(live_end(fixture->live, &fixture->err));
-	OK(ledger_list(&runs, fixture->repo, &fixture->err));
+	OK(ledger_list(&runs, fixture->repo, NULL, &fixture->err));
 	assert_int_equal(runs.nr, 0);
 }
 

@@ -9,13 +9,13 @@
 #include "lib/text.h"
 
 #define FIXTURE(name) "--config", "tests/fixtures/manifests/" name
-#define ARGS(...) ((const char *[]){ __VA_ARGS__, NULL })
+#define ARGS(...) ((const char *[]){ "run", __VA_ARGS__, NULL })
 
 static int try_load(struct settings *out, const char **args, struct error *err)
 {
 	AUTO(options) flags = { 0 };
 
-	assert_int_equal(options_parse(&flags, run_options, (char **)args, false, err), 0);
+	assert_int_equal(options_parse(&flags, run_options, (char **)args, err), 0);
 	return settings_load(out, NULL, &flags, NULL, err);
 }
 

@@ -33,10 +33,9 @@ static void batch_release(struct batch *batch)
 static int might_convert(bool *out, struct intake *intake, const char *path,
 			 const struct strbuf *content, struct error *err)
 {
-	static const char *const words[] = { "filter", "ident", "encoding", NULL };
 	bool has_cr = content->len && memchr(content->buf, '\r', content->len);
 
-	if (rules_might_match(out, &intake->attributes, path, words, err) < 0)
+	if (rule_files_matter(out, &intake->attributes, path, err) < 0)
 		return -1;
 	*out = *out || has_cr;
 	return 0;

@@ -43,10 +43,14 @@ static int read_rules(struct strbuf *out, const char *path, void *data, struct e
 
 int intake_open(struct intake *intake, struct worktree *worktree, struct error *err)
 {
+	static const char *const any[] = { "", NULL };
+	static const char *const converting[] = { "filter", "ident", "encoding", NULL };
+
 	intake->worktree = worktree;
-	intake->ignore = (struct rules){ .repo = worktree->repo, RULES_IGNORE, read_rules, intake };
-	intake->attributes = intake->ignore;
-	intake->attributes.kind = RULES_ATTRIBUTES;
+	intake->ignore =
+		(struct rule_files){ worktree->repo, RULES_IGNORE, any, read_rules, intake };
+	intake->attributes = (struct rule_files){ worktree->repo, RULES_ATTRIBUTES, converting,
+						  read_rules, intake };
 	intake->folder = path_join(worktree->entry.data, INTAKE_FOLDER);
 	intake->stage_path = path_join(intake->folder, "stage");
 	intake->original = folder_open(AT_FDCWD, worktree->original);
@@ -63,8 +67,8 @@ void intake_release(struct intake *intake)
 	close_fd(&intake->root);
 	close_fd(&intake->original);
 	close_fd(&intake->stage);
-	rules_release(&intake->ignore);
-	rules_release(&intake->attributes);
+	rule_files_release(&intake->ignore);
+	rule_files_release(&intake->attributes);
 	strbuf_release(&intake->answer);
 	strvec_release(&intake->indexed);
 	strvec_release(&intake->included);
@@ -90,14 +94,14 @@ int intake_is_forced(bool *out, struct intake *intake, const char *path, bool fo
 	return 0;
 }
 
-int intake_stage_rules(struct intake *intake, struct rules *rules, struct error *err)
+int intake_stage_rules(struct intake *intake, struct rule_files *rules, struct error *err)
 {
 	/* A capture that was killed may have left the folder. */
 	if (intake->stage < 0 && (tree_remove(AT_FDCWD, intake->folder, err) < 0 ||
 				  dir_make(AT_FDCWD, intake->stage_path, 0700, err) < 0 ||
 				  folder_open_root(&intake->stage, intake->stage_path, err) < 0))
 		return -1;
-	return rules_stage(rules, intake->stage, err);
+	return rule_files_stage(rules, intake->stage, err);
 }
 
 static int stage_folder(struct intake *intake, const char *path, struct error *err)
@@ -148,7 +152,7 @@ int intake_is_ignored(bool *out, struct intake *intake, const char *path, bool f
 {
 	AUTO_FREE char *question = NULL;
 
-	if (rules_might_match(out, &intake->ignore, path, NULL, err) < 0)
+	if (rule_files_matter(out, &intake->ignore, path, err) < 0)
 		return -1;
 	if (!*out)
 		return 0;

@@ -7,14 +7,14 @@
 #ifndef WORKTREE_CAPTURE_INTAKE_H
 #define WORKTREE_CAPTURE_INTAKE_H
 
-#include "worktree/repo/rules.h"
+#include "worktree/repo/rule-files.h"
 #include "worktree/snapshot/driver.h"
 
 struct intake {
 	struct worktree *worktree;
 	int root, original, stage;
 	char *folder, *stage_path;
-	struct rules ignore, attributes;
+	struct rule_files ignore, attributes;
 	struct process checker;
 	int questions, answers;
 	struct strbuf answer;
@@ -46,7 +46,7 @@ MUST_USE int intake_is_forced(bool *out, struct intake *intake, const char *path
 			      struct error *err);
 
 /* Makes the staging folder, and writes into it those of `rules` that have been read. */
-MUST_USE int intake_stage_rules(struct intake *intake, struct rules *rules, struct error *err);
+MUST_USE int intake_stage_rules(struct intake *intake, struct rule_files *rules, struct error *err);
 
 /* Writes the blob of each change that has a new mode, and sets its zero id. It sorts them. */
 MUST_USE int intake_store(struct intake *intake, struct changes *changes, struct error *err);

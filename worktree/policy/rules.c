@@ -5,8 +5,23 @@
 #include "lib/text.h"
 #include "worktree/policy/domains.h"
 #include "worktree/policy/paths.h"
+#include "worktree/policy/pattern.h"
 #include "worktree/policy/schema.h"
-#include "worktree/policy/sieve.h"
+
+enum field {
+	FIELD_TOOL,
+	FIELD_KIND,
+	FIELD_PATH,
+	FIELD_COMMAND,
+	FIELD_URL,
+	FIELD_TARGET,
+	FIELDS
+};
+
+struct pattern_list {
+	struct pattern *v;
+	size_t nr;
+};
 
 struct entry {
 	struct rule rule;
@@ -18,7 +33,6 @@ struct rules {
 	json_object *json; /* which owns the ids and reasons */
 	struct entry *v;   /* the strongest first, so that the first match decides */
 	size_t nr;
-	struct sieve *sieve;
 	struct rule fallback;
 	char *fallback_reason;
 };
@@ -109,7 +123,6 @@ static void add_entry(struct rules *rules, json_object *json)
 		json_for_each(pattern, json_get(json, list_keys[field]))
 			parse_pattern(ARRAY_APPEND(list->v, list->nr), json_get_text(pattern, ""));
 	}
-	sieve_count(rules->sieve, entry->lists);
 }
 
 int rules_compile(struct rules **out, json_object *policy, struct error *err)
@@ -125,13 +138,10 @@ int rules_compile(struct rules **out, json_object *policy, struct error *err)
 		xasprintf("No explicit rule matched; default policy effect is %s.", fallback);
 	rules->fallback = (struct rule){ .id = "default", .reason = rules->fallback_reason };
 	effect_parse(&rules->fallback.effect, fallback);
-	rules->sieve = sieve_new(json_length(json_get(policy, "rules")));
 	json_for_each(rule, json_get(policy, "rules"))
 		add_entry(rules, rule);
 	if (rules->nr)
 		qsort(rules->v, rules->nr, sizeof(*rules->v), by_strength);
-	for (size_t i = 0; i < rules->nr; i++)
-		sieve_file(rules->sieve, rules->v[i].lists, i);
 	return 0;
 }
 
@@ -150,7 +160,6 @@ void rules_free(struct rules *rules)
 		for (enum field field = 0; field < FIELDS; field++)
 			release_list(&rules->v[i].lists[field]);
 	free(rules->v);
-	sieve_free(rules->sieve);
 	free(rules->fallback_reason);
 	json_object_put(rules->json);
 	free(rules);
@@ -206,14 +215,11 @@ static const struct rule *first_match(const struct rules *rules, const struct ac
 				      unsigned flags)
 {
 	AUTO(subject) subject = { 0 };
-	AUTO_FREE bool *candidates = NULL;
 
 	subject_init(&subject, action);
-	candidates = sieve_candidates(rules->sieve, subject.texts);
-	for (const bool *at = candidates; (at = memchr(at, true, candidates + rules->nr - at));
-	     at++)
-		if (entry_matches(&rules->v[at - candidates], &subject, flags))
-			return &rules->v[at - candidates].rule;
+	for (size_t i = 0; i < rules->nr; i++)
+		if (entry_matches(&rules->v[i], &subject, flags))
+			return &rules->v[i].rule;
 	return &rules->fallback;
 }
 

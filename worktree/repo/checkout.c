@@ -6,9 +6,11 @@
 #include "worktree/repo/index.h"
 #include "worktree/repo/paths.h"
 #include "worktree/repo/private.h"
-#include "worktree/repo/rules.h"
+#include "worktree/repo/rule-files.h"
 
 /* Beyond these, git's parallel checkout is worth its process. */
+static const char *const converting[] = { "filter", "ident", "encoding", "crlf", NULL };
+
 #define FEW_FILES 200
 
 int checkout_all(struct repo *repo, const struct oid *commit, const char *folder, const char *index,
@@ -126,7 +128,7 @@ static int write_blob(struct repo *repo, int root, const struct change *change, 
 struct writing {
 	const struct checkout *checkout;
 	int root;
-	struct rules attributes;
+	struct rule_files attributes;
 	struct changes index; /* for git: what it is to write, and the attributes that bear on it */
 	struct strvec for_git;
 };
@@ -134,7 +136,7 @@ struct writing {
 static void writing_release(struct writing *writing)
 {
 	close_fd(&writing->root);
-	rules_release(&writing->attributes);
+	rule_files_release(&writing->attributes);
 	changes_release(&writing->index);
 	strvec_release(&writing->for_git);
 }
@@ -157,13 +159,12 @@ static int read_attributes(struct strbuf *out, const char *path, void *data, str
 static int needs_git(bool *out, struct writing *writing, const struct change *change,
 		     struct error *err)
 {
-	static const char *const converting[] = { "filter", "ident", "encoding", "crlf", NULL };
 	struct repo *repo = writing->checkout->repo;
 	const char *autocrlf = repo_config(repo, "core.autocrlf"),
 		   *eol = repo_config(repo, "core.eol");
 	size_t size = 0;
 
-	if (rules_might_match(out, &writing->attributes, change->path, converting, err) < 0)
+	if (rule_files_matter(out, &writing->attributes, change->path, err) < 0)
 		return -1;
 	*out = *out || writing->checkout->changes->nr > FEW_FILES ||
 	       change->new_mode == MODE_SUBMODULE || (eol && !strcasecmp(eol, "crlf")) ||
@@ -214,8 +215,8 @@ int checkout_changes(const struct checkout *checkout, struct error *err)
 	const struct changes *changes = checkout->changes;
 	AUTO(writing) writing = { .checkout = checkout, .root = -1 };
 
-	writing.attributes = (struct rules){
-		.repo = checkout->repo, RULES_ATTRIBUTES, read_attributes, &writing
+	writing.attributes = (struct rule_files){
+		.repo = checkout->repo, RULES_ATTRIBUTES, converting, read_attributes, &writing
 	};
 	if (folder_open_root(&writing.root, checkout->folder, err) < 0)
 		return -1;

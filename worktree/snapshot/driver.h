@@ -66,7 +66,4 @@ MUST_USE int worktree_sign(struct worktree *worktree, const char *owner, struct 
 /* Has the driver scan, once. */
 MUST_USE int worktree_scan(struct worktree *worktree, int root, struct error *err);
 
-/* Fails if the worktree or its snapshot is being deleted. */
-MUST_USE int worktree_check(const struct worktree *worktree, struct error *err);
-
 #endif

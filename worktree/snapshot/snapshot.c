@@ -250,14 +250,8 @@ int snapshot_open(struct snapshot **out, struct repo *repo, const struct snapsho
 	return 0;
 }
 
-void snapshot_settle(struct snapshot *snapshot)
-{
-	sweeper_wait(&snapshot->sweeper);
-}
-
 void snapshot_free(struct snapshot *snapshot)
 {
-	snapshot_settle(snapshot);
 	forget_entry(snapshot);
 	gitdir_release(&snapshot->gitdir);
 	strvec_release(&snapshot->included);

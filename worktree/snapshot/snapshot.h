@@ -17,7 +17,6 @@
 #include "worktree/repo/change.h"
 #include "worktree/snapshot/cache.h"
 #include "worktree/snapshot/gitdir.h"
-#include "worktree/snapshot/sweeper.h"
 #include "worktree/snapshot/worktree.h"
 
 struct snapshot {
@@ -35,7 +34,6 @@ struct snapshot {
 	char *tree, *index;
 	struct oid commit; /* the base, unless a busy snapshot close to it was borrowed */
 	struct strvec outputs, submodules;
-	struct sweeper sweeper; /* for its worktrees */
 };
 
 /* Fills a new entry, or brings one from `commit` to the base by way of `changes`. */

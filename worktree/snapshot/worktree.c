@@ -269,13 +269,12 @@ int worktree_remove(struct worktree *worktree, struct error *err)
 	process_release(&worktree->lender.packer);
 	if (worktree_check(worktree, err) < 0)
 		return -1;
-	if (!worktree->snapshot)
-		return cache_remove(&worktree->entry, err);
-	if (worktree->driver->methods->keep &&
+	if (worktree->snapshot && worktree->driver->methods->keep &&
 	    error_ignore(worktree->driver->methods->keep(worktree, err), err))
 		cache_entry_release(&worktree->entry);
 	else
-		sweeper_take(&worktree->snapshot->sweeper, &worktree->entry);
+		/* What cannot be removed now is left for eviction. */
+		error_ignore(cache_remove(&worktree->entry, err), err);
 	return 0;
 }
 

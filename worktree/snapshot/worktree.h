@@ -69,8 +69,6 @@ MUST_USE int snapshot_open(struct snapshot **out, struct repo *repo,
 /* Does now the slow part of what a role's git would wait for in worktree_tend(). */
 MUST_USE int snapshot_pack_history(struct snapshot *snapshot, struct error *err);
 
-/* Waits until its worktrees that were given up are gone, as snapshot_free() does too. */
-void snapshot_settle(struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);
 DEFINE_AUTO_PTR(snapshot, struct snapshot, snapshot_free)
 
@@ -111,11 +109,11 @@ uint64_t worktree_written(const struct worktree *worktree, const struct timespec
  */
 void worktree_shed(struct worktree *worktree, const struct timespec *since, uint64_t keep);
 
-/*
- * Gives the worktree up. Without this, one with an owner stays for
- * worktree_adopt(). It fails if the cache was deleted meanwhile, and then what
- * a role found in the worktree counts for nothing.
- */
+/* Fails if the cache was deleted meanwhile. What a role found in the worktree then counts for
+ * nothing. */
+MUST_USE int worktree_check(const struct worktree *worktree, struct error *err);
+
+/* Checks it and gives it up. Without this, one with an owner stays for worktree_adopt(). */
 MUST_USE int worktree_remove(struct worktree *worktree, struct error *err);
 void worktree_free(struct worktree *worktree);
 DEFINE_AUTO_PTR(worktree, struct worktree, worktree_free)
