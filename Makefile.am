@@ -24,30 +24,30 @@ git_agent_git_agent_SOURCES = \
 	git-agent/commands/diff.c git-agent/commands/doctor.c git-agent/commands/drop.c \
 	git-agent/commands/fetch.c git-agent/commands/gc.c git-agent/commands/hint.c \
 	git-agent/commands/init.c git-agent/commands/list.c git-agent/commands/log.c \
-	git-agent/commands/merge.c git-agent/commands/open.c git-agent/commands/policy.c \
-	git-agent/commands/publish.c git-agent/commands/report.c git-agent/commands/resume.c \
-	git-agent/commands/run.c git-agent/commands/shell.c git-agent/commands/show.c \
-	git-agent/commands/trust.c git-agent/commands/verify.c git-agent/commands/worker.c
+	git-agent/commands/policy.c git-agent/commands/publish.c git-agent/commands/report.c \
+	git-agent/commands/resume.c git-agent/commands/run.c git-agent/commands/shell.c \
+	git-agent/commands/show.c git-agent/commands/trust.c git-agent/commands/verify.c \
+	git-agent/commands/worker.c
 
 libagent_a_SOURCES = \
 	git-agent/checks/audit-settings.c git-agent/checks/audit.c git-agent/checks/checklist.c \
 	git-agent/checks/doctor-cluster.c git-agent/checks/doctor.c git-agent/checks/fixtures.c \
 	git-agent/checks/probes.c git-agent/checks/simulation-print.c \
-	git-agent/checks/simulation.c git-agent/checks/verify-grants.c \
-	git-agent/checks/verify-install.c git-agent/checks/verify-scope.c \
-	git-agent/checks/verify.c git-agent/checks/workspace.c \
-	git-agent/config/agent-sandbox.c git-agent/config/checkout.c git-agent/config/evolution.c \
-	git-agent/config/fields.c git-agent/config/flags.c git-agent/config/grants.c \
-	git-agent/config/guard.c git-agent/config/headers.c git-agent/config/keys-read.c \
-	git-agent/config/keys-schema.c git-agent/config/keys.c git-agent/config/manifest.c \
-	git-agent/config/project.c git-agent/config/settings.c git-agent/config/spending.c \
-	git-agent/config/starts.c git-agent/config/table.c git-agent/config/trust.c \
-	git-agent/config/typos.c \
+	git-agent/checks/simulation-sample.c git-agent/checks/simulation.c \
+	git-agent/checks/verify-grants.c git-agent/checks/verify-install.c \
+	git-agent/checks/verify-scope.c git-agent/checks/verify.c \
+	git-agent/config/agent-sandbox.c git-agent/config/evolution.c git-agent/config/fields.c \
+	git-agent/config/flags.c git-agent/config/grants.c git-agent/config/guard.c \
+	git-agent/config/headers.c git-agent/config/keys-read.c git-agent/config/keys-schema.c \
+	git-agent/config/keys.c git-agent/config/manifest.c git-agent/config/project.c \
+	git-agent/config/settings.c git-agent/config/spending.c git-agent/config/starts.c \
+	git-agent/config/table.c git-agent/config/trust.c git-agent/config/typos.c \
+	git-agent/config/user-files.c \
 	git-agent/engine/engine.c git-agent/engine/input.c git-agent/engine/launcher.c \
 	git-agent/engine/limits.c git-agent/engine/news.c git-agent/engine/once.c \
 	git-agent/engine/pool.c git-agent/engine/preflight.c \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
-	git-agent/engine/cluster/packs.c git-agent/engine/cluster/prepare.c \
+	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/shipping.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
 	git-agent/forge/fetch.c git-agent/forge/kinds.c git-agent/forge/locate.c \
 	git-agent/forge/push.c git-agent/forge/remote.c git-agent/forge/request.c \
@@ -62,15 +62,15 @@ libagent_a_SOURCES = \
 	git-agent/model/record.c git-agent/model/run.c git-agent/model/score.c \
 	git-agent/model/verdict.c \
 	git-agent/output/describe.c git-agent/output/diffstat.c git-agent/output/display.c \
-	git-agent/output/progress.c git-agent/output/ranking.c git-agent/output/report-html.c \
-	git-agent/output/report-json.c git-agent/output/report-markdown.c \
-	git-agent/output/report.c git-agent/output/summary.c git-agent/output/terminal.c \
+	git-agent/output/progress.c git-agent/output/report-html.c git-agent/output/report-json.c \
+	git-agent/output/report-markdown.c git-agent/output/report.c git-agent/output/summary.c \
+	git-agent/output/terminal.c \
 	git-agent/search/contest.c git-agent/search/noise.c git-agent/search/rank.c \
 	git-agent/search/rounds.c git-agent/search/search.c git-agent/search/trial.c \
 	git-agent/worker/advise.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
 	git-agent/worker/inspect.c git-agent/worker/keep.c git-agent/worker/link.c \
 	git-agent/worker/naming.c git-agent/worker/observe.c git-agent/worker/propose.c \
-	git-agent/worker/worker.c git-agent/worker/workplace.c \
+	git-agent/worker/worker.c \
 	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/error.c \
 	lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/mention.c lib/options.c lib/parallel.c \
 	lib/path-find.c lib/path.c lib/process.c lib/secrets.c lib/strbuf.c lib/strvec.c \
@@ -79,21 +79,20 @@ libagent_a_SOURCES = \
 	roles/agents/agent.c roles/agents/answer.c roles/agents/preset.c roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
-	roles/network/answer.c roles/network/budget.c roles/network/dial.c \
-	roles/network/exchange.c roles/network/fault.c roles/network/fetches.c \
-	roles/network/gateway.c roles/network/llm.c roles/network/meter.c roles/network/network.c \
-	roles/network/outbound.c roles/network/proxy.c roles/network/relay.c \
-	roles/network/reporter.c roles/network/route.c roles/network/service.c \
-	roles/network/shape.c roles/network/usage.c roles/network/wire-read.c roles/network/wire.c \
+	roles/network/budget.c roles/network/dial.c roles/network/exchange.c roles/network/fault.c \
+	roles/network/fetches.c roles/network/gateway.c roles/network/llm.c roles/network/meter.c \
+	roles/network/network.c roles/network/outbound.c roles/network/proxy.c \
+	roles/network/relay.c roles/network/reporter.c roles/network/response.c \
+	roles/network/route.c roles/network/service.c roles/network/shape.c roles/network/usage.c \
+	roles/network/wire-read.c roles/network/wire.c \
 	worktree/capture/capture.c worktree/capture/intake-store.c worktree/capture/intake.c \
 	worktree/policy/commands.c worktree/policy/decision.c worktree/policy/domains.c \
-	worktree/policy/globs.c worktree/policy/paths.c worktree/policy/pattern.c \
+	worktree/policy/files.c worktree/policy/globs.c worktree/policy/pattern.c \
 	worktree/policy/policy.c worktree/policy/rules.c worktree/policy/schema.c \
-	worktree/policy/spec.c \
 	worktree/repo/blob.c worktree/repo/change.c worktree/repo/checkout.c \
-	worktree/repo/commit.c worktree/repo/history.c worktree/repo/host.c \
-	worktree/repo/index-names.c worktree/repo/index.c worktree/repo/inspect.c \
-	worktree/repo/library.c worktree/repo/merge.c worktree/repo/names.c \
+	worktree/repo/commit.c worktree/repo/content.c worktree/repo/dotgit.c \
+	worktree/repo/history.c worktree/repo/host.c worktree/repo/index-names.c \
+	worktree/repo/index.c worktree/repo/library.c worktree/repo/merge.c \
 	worktree/repo/objects.c worktree/repo/oid.c worktree/repo/patch-literal.c \
 	worktree/repo/patch-readable.c worktree/repo/patch.c worktree/repo/paths.c \
 	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rule-files.c \
@@ -101,8 +100,8 @@ libagent_a_SOURCES = \
 	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
 	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/maven.c \
 	worktree/sandbox/memo.c worktree/sandbox/orders.c worktree/sandbox/probe.c \
-	worktree/sandbox/sandbox.c worktree/sandbox/sockets.c worktree/sandbox/spec.c \
-	worktree/sandbox/system.c worktree/sandbox/tally.c worktree/sandbox/terminal.c \
+	worktree/sandbox/pty.c worktree/sandbox/sandbox.c worktree/sandbox/sockets.c \
+	worktree/sandbox/spec.c worktree/sandbox/system.c worktree/sandbox/tally.c \
 	worktree/sandbox/toolchain.c \
 	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
 	worktree/snapshot/copy.c worktree/snapshot/driver-checkout.c \

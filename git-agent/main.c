@@ -1,5 +1,3 @@
-#include <signal.h>
-
 #include "git-agent/commands/command.h"
 #include "git-agent/config/settings.h"
 #include "lib/process.h"
@@ -14,13 +12,6 @@ static const struct command *const commands[] = {
 	&command_worker,
 };
 
-static void list_names(struct strvec *names)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i]->summary)
-			strvec_push(names, commands[i]->name);
-}
-
 static int print_overview(FILE *out, int status)
 {
 	fputs("usage: git agent <command> [<options>]\n\n", out);
@@ -29,13 +20,6 @@ static int print_overview(FILE *out, int status)
 			fprintf(out, "    %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n'git agent <command> -h' lists a command's options.\n", out);
 	return status;
-}
-
-static int print_usage(const struct command *command, const struct option_spec *table)
-{
-	printf("usage: git agent %s %s\n\n", command->name, command->synopsis);
-	options_print_help(stdout, table);
-	return EXIT_OK;
 }
 
 /*
@@ -68,8 +52,11 @@ static int run_command(const struct command *command, char **argv, struct error 
 		return -1;
 	if (options.help == HELP_MANUAL && show_manual(command))
 		return EXIT_OK;
-	if (options.help)
-		return print_usage(command, table);
+	if (options.help) {
+		printf("usage: git agent %s %s\n\n", command->name, command->synopsis);
+		options_print_help(stdout, table);
+		return EXIT_OK;
+	}
 	if (options.args.nr > command->max_args)
 		return error_usage(err, "unexpected argument '%s'\nusage: git agent %s %s",
 				   options.args.v[command->max_args], command->name,
@@ -98,7 +85,9 @@ static int dispatch(char **argv, struct error *err)
 		puts("git agent version " PACKAGE_VERSION);
 		return EXIT_OK;
 	}
-	list_names(&names);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i]->summary)
+			strvec_push(&names, commands[i]->name);
 	if (!strcmp(*argv, "--git-completion-helper")) {
 		strvec_for_each(name, &names)
 			puts(name);

@@ -1,7 +1,6 @@
 #include "lib/address.h"
 
 #include <arpa/inet.h>
-#include <sys/param.h>
 
 #define IPV4_AT 12
 

@@ -1,9 +1,7 @@
 /* IP addresses of both families, and which of them are on the public internet. */
-#ifndef LIB_ADDRESS_H
-#define LIB_ADDRESS_H
+#pragma once
 
 #include <netinet/in.h>
-#include <sys/socket.h>
 
 #include "lib/common.h"
 
@@ -28,5 +26,3 @@ bool address_is_loopback(const struct address *address);
 
 /* False for loopback, private, link-local, multicast and reserved addresses, in any wrapping. */
 bool address_is_public(const struct address *address);
-
-#endif

@@ -1,6 +1,5 @@
 /* Base64 in its standard alphabet, as HTTP's Basic authentication uses it. */
-#ifndef LIB_BASE64_H
-#define LIB_BASE64_H
+#pragma once
 
 #include "lib/strbuf.h"
 
@@ -8,5 +7,3 @@ void base64_encode(struct strbuf *out, const char *data, size_t len);
 
 /* False if `text` holds anything but the alphabet and then padding. */
 MUST_USE bool base64_decode(struct strbuf *out, const char *text);
-
-#endif

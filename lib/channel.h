@@ -4,8 +4,7 @@
  * When poll() finds the descriptor readable, call channel_fill() once and then
  * channel_next() until it gives NULL.
  */
-#ifndef LIB_CHANNEL_H
-#define LIB_CHANNEL_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -36,5 +35,3 @@ MUST_USE bool channel_take(struct strbuf *out, struct channel *channel, size_t l
 MUST_USE int channel_send(int fd, json_object *message, struct error *err);
 
 void channel_release(struct channel *channel);
-
-#endif

@@ -1,8 +1,5 @@
 #include "lib/clock.h"
 
-#include <limits.h>
-#include <time.h>
-
 double clock_now(void)
 {
 	struct timespec now;

@@ -1,6 +1,5 @@
 /* Time, for deadlines and for records. */
-#ifndef LIB_CLOCK_H
-#define LIB_CLOCK_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -25,5 +24,3 @@ ALLOCATES char *clock_format_time(time_t when);
 
 /* A duration for people: "0.4s", "12s", "3m05s", "2h10m". The caller frees it. */
 ALLOCATES char *clock_format_duration(double seconds);
-
-#endif

@@ -68,3 +68,25 @@ void *array_grow(void *array, size_t nr, size_t size)
 	memset((char *)array + nr * size, 0, size);
 	return array;
 }
+
+bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+	size_t len = strlen(text), suffix_len = strlen(suffix);
+
+	return len >= suffix_len && !strcmp(text + len - suffix_len, suffix);
+}
+
+const char *after_prefix(const char *text, const char *prefix)
+{
+	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+bool text_equal(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}

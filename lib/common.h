@@ -1,14 +1,21 @@
 /*
- * What every file needs: the C library, ownership helpers and allocation.
+ * What every file needs: the C library, ownership, allocation, lists and strings.
  *
  * Allocation failure aborts, so every reader of outside input has a cap.
  */
-#ifndef LIB_COMMON_H
-#define LIB_COMMON_H
+#pragma once
 
 #include <assert.h>
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,7 +23,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/types.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MUST_USE __attribute__((warn_unused_result))
@@ -91,6 +104,16 @@ ALLOCATES char *xasprintf(const char *format, ...) PRINTF(1, 2);
 ALLOCATES char *xvasprintf(const char *format, va_list args) PRINTF(1, 0);
 MUST_USE char *xstrdup_or_null(const char *text);
 
+/* In a function whose last parameters are `format, ...`: the text, which the caller frees. */
+#define FORMATTED(format)                                \
+	__extension__({                                  \
+		va_list args_;                           \
+		va_start(args_, format);                 \
+		char *text_ = xvasprintf(format, args_); \
+		va_end(args_);                           \
+		text_;                                   \
+	})
+
 /* Appends a zeroed element to `array`, which holds `nr`, and gives its address. */
 #define ARRAY_APPEND(array, nr) \
 	((array) = array_grow((array), (nr), sizeof(*(array))), &(array)[(nr)++])
@@ -115,6 +138,21 @@ ALLOCATES void *array_grow(void *array, size_t nr, size_t size);
 	     item##_at++)
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
 
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+
+/* What follows `prefix` in `text`, or NULL if it does not start so. */
+const char *after_prefix(const char *text, const char *prefix);
+
+/* "s" unless there is just one. */
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Equality in which NULL equals only NULL. */
+bool text_equal(const char *a, const char *b);
+
 /* Frees the string at `slot` and puts a copy of `text` there. `text` may be NULL or lie within it.
  */
 void text_replace(char **slot, const char *text);
@@ -136,5 +174,3 @@ void text_replace(char **slot, const char *text);
 #define strtok(...) BANNED(strtok)
 #define system(...) BANNED(system)
 #define popen(...) BANNED(popen)
-
-#endif

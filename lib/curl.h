@@ -2,8 +2,7 @@
  * libcurl, loaded on first use: linking it would cost every run several
  * milliseconds, and most runs make no request.
  */
-#ifndef LIB_CURL_H
-#define LIB_CURL_H
+#pragma once
 
 #include <curl/curl.h>
 
@@ -52,5 +51,3 @@ void curl_prepare(const struct curl *curl, CURL *easy, const char *url, const ch
 
 /* The best words for why a transfer gave `code`. */
 const char *curl_failure(const struct curl *curl, CURLcode code, const char *failure);
-
-#endif

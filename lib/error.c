@@ -2,12 +2,8 @@
 
 void error_store(struct error *err, int errnum, bool usage, const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
-	va_list args;
+	AUTO_FREE char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	free(err->message);
 	err->message = errnum ? xasprintf("%s: %s", text, strerror(errnum)) : steal(text);
 	err->errnum = errnum;
@@ -17,12 +13,8 @@ void error_store(struct error *err, int errnum, bool usage, const char *format, 
 void error_prepend(struct error *err, const char *format, ...)
 {
 	AUTO_FREE char *cause = steal(err->message);
-	AUTO_FREE char *context = NULL;
-	va_list args;
+	AUTO_FREE char *context = FORMATTED(format);
 
-	va_start(args, format);
-	context = xvasprintf(format, args);
-	va_end(args);
 	err->message = cause ? xasprintf("%s: %s", context, cause) : steal(context);
 }
 

@@ -8,8 +8,7 @@
  *	if (parse(text, err) < 0)
  *		return error_prefix(err, "%s", path);
  */
-#ifndef LIB_ERROR_H
-#define LIB_ERROR_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -31,5 +30,3 @@ void error_release(struct error *err);
 
 /* For best-effort work: true if `result` is success; either way `err` is left clear. */
 bool error_ignore(int result, struct error *err);
-
-#endif

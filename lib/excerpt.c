@@ -1,8 +1,5 @@
 #include "lib/excerpt.h"
 
-#include <inttypes.h>
-#include <sys/param.h>
-
 void excerpt_add(struct excerpt *excerpt, const char *data, size_t len)
 {
 	size_t for_head = MIN(len, excerpt->head_max - excerpt->head.len);

@@ -1,6 +1,5 @@
 /* The head and the tail of a stream of any length, in bounded memory. */
-#ifndef LIB_EXCERPT_H
-#define LIB_EXCERPT_H
+#pragma once
 
 #include "lib/strbuf.h"
 
@@ -16,5 +15,3 @@ void excerpt_add(struct excerpt *excerpt, const char *data, size_t len);
 void excerpt_finish(struct strbuf *out, const struct excerpt *excerpt);
 
 void excerpt_release(struct excerpt *excerpt);
-
-#endif

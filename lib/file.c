@@ -1,9 +1,7 @@
 #include "lib/file.h"
 
 #include <dirent.h>
-#include <poll.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #define READ_SIZE (64 * KIB)
 

@@ -2,8 +2,7 @@
  * Files and folders. `dir` is a folder's descriptor, or AT_FDCWD. Every
  * descriptor that this program opens is close-on-exec.
  */
-#ifndef LIB_FILE_H
-#define LIB_FILE_H
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strbuf.h"
@@ -56,5 +55,3 @@ MUST_USE int dir_list(struct strvec *names, int dir, const char *path, struct er
  * symlink. That nothing is there is no error.
  */
 MUST_USE int tree_remove(int dir, const char *path, struct error *err);
-
-#endif

@@ -1,11 +1,7 @@
 #include "lib/http.h"
 
-#include <ctype.h>
-#include <sys/param.h>
-
 #include "lib/clock.h"
 #include "lib/curl.h"
-#include "lib/text.h"
 #include "lib/url.h"
 
 #define HEADER_COUNT_MAX 1024

@@ -6,8 +6,7 @@
  *
  *	if (http_fetch(&response, &request, err) < 0)
  */
-#ifndef LIB_HTTP_H
-#define LIB_HTTP_H
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strbuf.h"
@@ -70,5 +69,3 @@ const char *http_header(const struct strvec *headers, const char *name);
  * in `headers`, a struct strvec, as struct http_response has them.
  */
 size_t http_collect_header(char *line, size_t size, size_t len, void *headers);
-
-#endif

@@ -1,9 +1,6 @@
 #include "lib/json.h"
 
-#include <ctype.h>
 #include <json_visit.h>
-#include <limits.h>
-#include <math.h>
 
 #include "lib/text.h"
 
@@ -275,12 +272,8 @@ void json_set_string(json_object *object, const char *key, const char *text)
 
 void json_set_stringf(json_object *object, const char *key, const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
-	va_list args;
+	AUTO_FREE char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	json_set_string(object, key, text);
 }
 

@@ -5,8 +5,7 @@
  * accept NULL, and give NULL or the fallback where the value is missing or of
  * another type. They lend. Setters take one key and own the value they get.
  */
-#ifndef LIB_JSON_H
-#define LIB_JSON_H
+#pragma once
 
 #include <json.h>
 
@@ -78,5 +77,3 @@ void json_replace(json_object **slot, json_object *value);
 
 /* Sets a key to a value that someone else goes on owning too. */
 void json_share(json_object *object, const char *key, json_object *value);
-
-#endif

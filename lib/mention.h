@@ -1,6 +1,5 @@
 /* Text that a forge will read: a pull request's title or body, or a commit message. */
-#ifndef LIB_MENTION_H
-#define LIB_MENTION_H
+#pragma once
 
 #include "lib/strbuf.h"
 
@@ -13,5 +12,3 @@
  * each of these is broken by a WORD_JOINER.
  */
 void mention_add_defused(struct strbuf *out, const char *data, size_t len);
-
-#endif

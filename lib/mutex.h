@@ -1,6 +1,5 @@
 /* HOLD(&mutex); locks a mutex until the end of the scope. */
-#ifndef LIB_MUTEX_H
-#define LIB_MUTEX_H
+#pragma once
 
 #include <pthread.h>
 
@@ -20,5 +19,3 @@ static inline void mutex_leave(pthread_mutex_t **mutex)
 {
 	pthread_mutex_unlock(*mutex);
 }
-
-#endif

@@ -6,8 +6,7 @@
  * bundled ("-qk4"), a long name can be cut to any unique start, and "--no-NAME"
  * takes an earlier switch back.
  */
-#ifndef LIB_OPTIONS_H
-#define LIB_OPTIONS_H
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strvec.h"
@@ -62,5 +61,3 @@ void options_print_help(FILE *out, const struct option_spec *table);
 void options_print_completion(FILE *out, const struct option_spec *table);
 
 void options_release(struct options *options);
-
-#endif

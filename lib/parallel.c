@@ -1,8 +1,6 @@
 #include "lib/parallel.h"
 
 #include <pthread.h>
-#include <sched.h>
-#include <sys/param.h>
 
 struct task {
 	int (*body)(size_t, void *, struct error *);

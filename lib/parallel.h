@@ -1,6 +1,5 @@
 /* Sharing one job among threads. */
-#ifndef LIB_PARALLEL_H
-#define LIB_PARALLEL_H
+#pragma once
 
 #include "lib/error.h"
 
@@ -10,5 +9,3 @@ size_t parallel_shares(size_t most);
 /* Calls `body` with each number below `shares`, side by side, and gives the first failure. */
 MUST_USE int parallel_run(size_t shares, int (*body)(size_t share, void *data, struct error *err),
 			  void *data, struct error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The part of path.h that asks the system. */
 #include <pwd.h>
-#include <sys/stat.h>
 
 #include "lib/path.h"
 #include "lib/strvec.h"

@@ -1,7 +1,5 @@
 #include "lib/path.h"
 
-#include "lib/text.h"
-
 char *path_join(const char *folder, const char *name)
 {
 	return xasprintf("%s%s%s", folder, !*folder || ends_with(folder, "/") ? "" : "/", name);

@@ -1,6 +1,5 @@
 /* File names, and where this program's parts and the user's folders are. Callers free results. */
-#ifndef LIB_PATH_H
-#define LIB_PATH_H
+#pragma once
 
 #include "lib/error.h"
 
@@ -24,5 +23,3 @@ MUST_USE char *path_find_program(const char *name, const char *search);
 
 /* One of our helper programs, found from the running one, in a build tree or an install. */
 MUST_USE int path_find_helper(char **out, const char *name, struct error *err);
-
-#endif

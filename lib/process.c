@@ -1,9 +1,6 @@
 #include "lib/process.h"
 
-#include <poll.h>
-#include <signal.h>
 #include <spawn.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 

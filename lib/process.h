@@ -9,8 +9,7 @@
  * or process_start(), then process_wait(). A child gets default signal
  * handling and no descriptor but 0, 1, 2 and those in `fd`.
  */
-#ifndef LIB_PROCESS_H
-#define LIB_PROCESS_H
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strbuf.h"
@@ -81,5 +80,3 @@ void process_release(struct process *process);
 
 /* A close-on-exec pipe. */
 MUST_USE int process_pipe(int *read_end, int *write_end, struct error *err);
-
-#endif

@@ -1,8 +1,5 @@
 #include "lib/secrets.h"
 
-#include <fnmatch.h>
-#include <sys/param.h>
-
 bool secrets_is_secret_name(const char *name)
 {
 	static const char *const patterns[] = {

@@ -1,6 +1,5 @@
 /* Known secret values, and striking them out of text. */
-#ifndef LIB_SECRETS_H
-#define LIB_SECRETS_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -36,5 +35,3 @@ size_t secrets_undecided(const struct secrets *secrets, const struct strbuf *tex
 void secrets_strike_json(const struct secrets *secrets, json_object *value);
 
 void secrets_release(struct secrets *secrets);
-
-#endif

@@ -1,7 +1,5 @@
 #include "lib/strbuf.h"
 
-#include <ctype.h>
-
 char *strbuf_grow(struct strbuf *sb, size_t extra)
 {
 	size_t need = sb->len + extra + 1;
@@ -42,12 +40,8 @@ void strbuf_addch(struct strbuf *sb, char c)
 
 void strbuf_addf(struct strbuf *sb, const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
-	va_list args;
+	AUTO_FREE char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	strbuf_addstr(sb, text);
 }
 

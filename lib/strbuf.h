@@ -2,8 +2,7 @@
  * A growing run of bytes. `{ 0 }` is empty; `buf` is NULL until something is
  * added and NUL-terminated from then on. strbuf_str() is never NULL.
  */
-#ifndef LIB_STRBUF_H
-#define LIB_STRBUF_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -30,5 +29,3 @@ void strbuf_rtrim(struct strbuf *sb);
 /* The caller owns the text; the buffer is left empty. */
 ALLOCATES char *strbuf_detach(struct strbuf *sb);
 void strbuf_release(struct strbuf *sb);
-
-#endif

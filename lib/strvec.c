@@ -19,11 +19,7 @@ void strvec_push(struct strvec *vec, const char *text)
 
 void strvec_pushf(struct strvec *vec, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	strvec_push_owned(vec, xvasprintf(format, args));
-	va_end(args);
+	strvec_push_owned(vec, FORMATTED(format));
 }
 
 void strvec_pushl(struct strvec *vec, ...)

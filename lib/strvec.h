@@ -2,8 +2,7 @@
  * A list that owns its strings. `{ 0 }` is empty; once anything is pushed,
  * `v` ends in NULL and can serve as an argv or an environment.
  */
-#ifndef LIB_STRVEC_H
-#define LIB_STRVEC_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -37,5 +36,3 @@ void strvec_setenv(struct strvec *env, const char *name, const char *value);
 const char *strvec_getenv(const struct strvec *env, const char *name);
 
 void strvec_release(struct strvec *vec);
-
-#endif

@@ -1,31 +1,6 @@
 #include "lib/text.h"
 
-#include <ctype.h>
-#include <sys/param.h>
-
 #define REPLACEMENT "\xef\xbf\xbd"
-
-bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
-bool ends_with(const char *text, const char *suffix)
-{
-	size_t len = strlen(text), suffix_len = strlen(suffix);
-
-	return len >= suffix_len && !strcmp(text + len - suffix_len, suffix);
-}
-
-const char *after_prefix(const char *text, const char *prefix)
-{
-	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
-}
-
-bool text_equal(const char *a, const char *b)
-{
-	return a && b ? !strcmp(a, b) : a == b;
-}
 
 const char *text_tail(const char *text, size_t max)
 {
@@ -211,12 +186,8 @@ char *text_one_line(const char *text, size_t max)
 void text_print(FILE *out, const char *format, ...)
 {
 	AUTO(strbuf) inert = { 0 };
-	AUTO_FREE char *text = NULL;
-	va_list args;
+	AUTO_FREE char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	text_add_inert(&inert, text, strlen(text));
 	fputs(strbuf_str(&inert), out);
 }
@@ -275,11 +246,6 @@ void text_add_shell_word(struct strbuf *out, const char *word)
 	strbuf_addch(out, '\'');
 }
 
-static bool is_same_letter(char a, char b)
-{
-	return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
-
 /* Two neighbours that have changed places are one edit. */
 static size_t edit_distance(const char *a, const char *b)
 {
@@ -295,7 +261,7 @@ static size_t edit_distance(const char *a, const char *b)
 		row = rows + i % 3 * width;
 		row[0] = i;
 		for (size_t j = 1; j < width; j++) {
-			row[j] = MIN(last[j - 1] + !is_same_letter(a[i - 1], b[j - 1]),
+			row[j] = MIN(last[j - 1] + !!strncasecmp(a + i - 1, b + j - 1, 1),
 				     MIN(last[j], row[j - 1]) + 1);
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
 				row[j] = MIN(row[j], before[j - 2] + 1);

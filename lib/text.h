@@ -1,23 +1,7 @@
-/* Looking at strings, and writing untrusted bytes so that they stay text. */
-#ifndef LIB_TEXT_H
-#define LIB_TEXT_H
+/* Cutting text to size, and writing untrusted bytes so that they stay text. */
+#pragma once
 
 #include "lib/strbuf.h"
-
-bool starts_with(const char *text, const char *prefix);
-bool ends_with(const char *text, const char *suffix);
-
-/* What follows `prefix` in `text`, or NULL if it does not start so. */
-const char *after_prefix(const char *text, const char *prefix);
-
-/* "s" unless there is just one. */
-static inline const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
-/* Equality in which NULL equals only NULL. */
-bool text_equal(const char *a, const char *b);
 
 /* The last `max` bytes at most, starting at a whole line where there is one. */
 const char *text_tail(const char *text, size_t max);
@@ -54,5 +38,3 @@ void text_add_shell_word(struct strbuf *out, const char *word);
 
 /* The name, in a list ending in NULL, that `word` is most likely a misspelling of, or NULL. */
 const char *text_nearest(const char *word, const char *const *names);
-
-#endif

@@ -1,9 +1,5 @@
 #include "lib/units.h"
 
-#include <ctype.h>
-#include <math.h>
-#include <strings.h>
-
 struct unit {
 	const char *names[6];
 	double factor;

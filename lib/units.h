@@ -1,6 +1,5 @@
 /* Numbers, durations and sizes as people write them. Each gives false for other text. */
-#ifndef LIB_UNITS_H
-#define LIB_UNITS_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -15,5 +14,3 @@ MUST_USE bool units_parse_size(double *bytes, const char *text);
 
 /* A size for people: "512 MiB", "1.5 GiB". The caller frees it. */
 ALLOCATES char *units_format_size(uint64_t bytes);
-
-#endif

@@ -1,12 +1,10 @@
 #include "lib/url.h"
 
-#include <ctype.h>
 #include <pthread.h>
 
 #include "lib/address.h"
 #include "lib/curl.h"
 #include "lib/strvec.h"
-#include "lib/text.h"
 
 static struct curl curl;
 

@@ -1,6 +1,5 @@
 /* The parts of an http or https URL, and which of the user's proxies leads to it. */
-#ifndef LIB_URL_H
-#define LIB_URL_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -26,5 +25,3 @@ bool url_is_loopback(const struct url *url);
  * applies. NULL if there is none, no_proxy covers the host, or it is loopback.
  */
 const char *url_user_proxy(const struct url *url);
-
-#endif

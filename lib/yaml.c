@@ -1,9 +1,7 @@
 #include "lib/yaml.h"
 
-#include <strings.h>
 #include <yaml.h>
 
-#include "lib/text.h"
 #include "lib/units.h"
 
 #define MERGE_KEY "<<"

@@ -5,8 +5,7 @@
  * a boolean or a command, and `1.10` a number or a version. The functions that
  * look at a value take plain JSON too.
  */
-#ifndef LIB_YAML_H
-#define LIB_YAML_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -42,5 +41,3 @@ bool yaml_parse_bool(bool *out, const char *text);
 
 /* A copy in which unquoted scalars are the nulls, booleans and numbers that they spell. */
 json_object *yaml_to_json(json_object *value);
-
-#endif

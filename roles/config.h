@@ -1,6 +1,5 @@
 /* What roles are, and the settings that they all run under. */
-#ifndef ROLES_CONFIG_H
-#define ROLES_CONFIG_H
+#pragma once
 
 #include "roles/network/llm.h"
 #include "worktree/policy/policy.h"
@@ -48,5 +47,3 @@ struct role_config {
 	json_object *agents; /* the manifest's own presets by name, or NULL */
 	int max_turns;	     /* of the built-in agent */
 };
-
-#endif

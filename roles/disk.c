@@ -1,7 +1,5 @@
 #include "roles/disk.h"
 
-#include <sys/param.h>
-
 #include "lib/clock.h"
 #include "lib/units.h"
 

@@ -3,10 +3,7 @@
  * free space is watched, which is cheap, and the role's files are counted only when
  * that has fallen far enough.
  */
-#ifndef ROLES_DISK_H
-#define ROLES_DISK_H
-
-#include <time.h>
+#pragma once
 
 #include "roles/role.h"
 
@@ -27,5 +24,3 @@ MUST_USE char *disk_watch_check(struct disk_watch *watch, bool ended);
 
 /* Once the sandbox is dead: if the role passed a limit, its space is given back. */
 void disk_watch_end(struct disk_watch *watch);
-
-#endif

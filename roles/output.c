@@ -1,8 +1,5 @@
 #include "roles/output.h"
 
-#include <poll.h>
-#include <sys/param.h>
-
 #include "lib/clock.h"
 #include "lib/file.h"
 

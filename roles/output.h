@@ -1,6 +1,5 @@
 /* What a running role prints: struck of secrets, capped, and passed on as it comes. */
-#ifndef ROLES_OUTPUT_H
-#define ROLES_OUTPUT_H
+#pragma once
 
 #include "lib/excerpt.h"
 #include "roles/role.h"
@@ -31,5 +30,3 @@ void output_read(struct output *output, struct stream *stream);
 void output_finish(struct role_result *out, struct output *output);
 
 void output_release(struct output *output);
-
-#endif

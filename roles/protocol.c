@@ -1,8 +1,5 @@
 #include "roles/protocol.h"
 
-#include <limits.h>
-#include <math.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -106,15 +103,6 @@ static int set_task(struct strvec *env, const struct exchange *exchange, const c
 	return write_text(exchange->folder, TASK_NAME, task, err);
 }
 
-static void set_variables(struct strvec *env, const char *inside, const struct role_call *call)
-{
-	strvec_setenv(env, "GIT_AGENT_RUN", call->run_id);
-	strvec_pushf(env, "GIT_AGENT_ROUND=%d", call->round);
-	strvec_pushf(env, "GIT_AGENT_CANDIDATE=%d", call->candidate);
-	strvec_pushf(env, "GIT_AGENT_INPUT=%s/" INPUT_NAME, inside);
-	strvec_pushf(env, "GIT_AGENT_OUTPUT=%s/" OUTPUT_NAME, inside);
-}
-
 static int set_command(struct sandbox_spec *spec, const struct exchange *exchange,
 		       const struct role_call *call, struct error *err)
 {
@@ -149,7 +137,11 @@ int protocol_prepare(json_object **input, struct sandbox_spec *spec, const char 
 	*input = exchange.input;
 	json_set_string(exchange.input, "worktree", worktree_path(call->worktree));
 	sandbox_spec_mount(spec, MOUNT_WRITE, folder, exchange.inside);
-	set_variables(&spec->env, exchange.inside, call);
+	strvec_setenv(&spec->env, "GIT_AGENT_RUN", call->run_id);
+	strvec_pushf(&spec->env, "GIT_AGENT_ROUND=%d", call->round);
+	strvec_pushf(&spec->env, "GIT_AGENT_CANDIDATE=%d", call->candidate);
+	strvec_pushf(&spec->env, "GIT_AGENT_INPUT=%s/" INPUT_NAME, exchange.inside);
+	strvec_pushf(&spec->env, "GIT_AGENT_OUTPUT=%s/" OUTPUT_NAME, exchange.inside);
 	if (set_task(&spec->env, &exchange, task ? task : "", err) < 0 ||
 	    set_command(spec, &exchange, call, err) < 0)
 		return -1;

@@ -1,6 +1,5 @@
 /* What a role is told and what it may answer: docs/roles.md, as code. */
-#ifndef ROLES_PROTOCOL_H
-#define ROLES_PROTOCOL_H
+#pragma once
 
 #include "roles/role.h"
 
@@ -34,5 +33,3 @@ const char *protocol_objection(json_object *output, bool explicit);
 
 /* The number that is the last line printed, or NAN. */
 double protocol_printed_score(const char *printed);
-
-#endif

@@ -1,7 +1,5 @@
 #include "roles/role.h"
 
-#include <signal.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"

@@ -2,8 +2,7 @@
  * Running one role in one worktree: its input and variables, its sandbox, the
  * services on its loopback, its log and its output. A worktree serves one role.
  */
-#ifndef ROLES_ROLE_H
-#define ROLES_ROLE_H
+#pragma once
 
 #include "lib/secrets.h"
 #include "roles/config.h"
@@ -95,5 +94,3 @@ MUST_USE int role_check(const struct role_def *def, const struct role_config *co
 /* Adds the names of the variables, its model's key among them, that running the role reads. */
 void role_variables(struct strvec *names, const struct role_def *def,
 		    const struct role_config *config);
-
-#endif

@@ -1,15 +1,12 @@
 #include "roles/supervise.h"
 
-#include <poll.h>
-#include <sys/param.h>
-
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/units.h"
 #include "roles/disk.h"
 #include "roles/network/network.h"
 #include "roles/output.h"
-#include "worktree/sandbox/terminal.h"
+#include "worktree/sandbox/pty.h"
 
 /* Bounds on what an agent may report of its own tool calls. */
 #define REPORT_LINE_MAX MIB
@@ -49,14 +46,10 @@ static void watch_release(struct watch *watch)
 
 void role_result_fail(struct role_result *result, enum role_end end, const char *format, ...)
 {
-	va_list args;
-
 	if (result->end != ROLE_PASSED)
 		return;
 	result->end = end;
-	va_start(args, format);
-	result->reason = xvasprintf(format, args);
-	va_end(args);
+	result->reason = FORMATTED(format);
 }
 
 void role_result_spend(struct role_result *result, const struct role_call *call,

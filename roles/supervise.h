@@ -1,6 +1,5 @@
 /* Watching over a role's sandbox from its start to its end. */
-#ifndef ROLES_SUPERVISE_H
-#define ROLES_SUPERVISE_H
+#pragma once
 
 #include "roles/role.h"
 
@@ -19,5 +18,3 @@ void role_result_fail(struct role_result *result, enum role_end end, const char 
 /* Counts spending, in the result and with the monitor. */
 void role_result_spend(struct role_result *result, const struct role_call *call,
 		       const struct usage *more);
-
-#endif

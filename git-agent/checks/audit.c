@@ -13,12 +13,8 @@ const struct word audit_results[] = {
 void audit_say(struct audit *audit, const char *check, enum audit_result result, const char *format,
 	       ...)
 {
-	va_list args;
-
-	va_start(args, format);
 	*ARRAY_APPEND(audit->v, audit->nr) =
-		(struct audit_finding){ check, result, xvasprintf(format, args) };
-	va_end(args);
+		(struct audit_finding){ check, result, FORMATTED(format) };
 }
 
 bool audit_passed(const struct audit *audit)

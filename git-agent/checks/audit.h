@@ -1,6 +1,5 @@
 /* Checking what a record says against what git has. Nothing in the record is believed. */
-#ifndef CHECKS_AUDIT_H
-#define CHECKS_AUDIT_H
+#pragma once
 
 #include "git-agent/config/settings.h"
 #include "git-agent/ledger/ledger.h"
@@ -42,5 +41,3 @@ void audit_manifest(struct audit *audit, const struct settings *manifest);
 
 /* "rerun": the evaluators, once more. The settings must be trusted. */
 MUST_USE int audit_rerun(struct audit *audit, const struct settings *settings, struct error *err);
-
-#endif

@@ -16,12 +16,8 @@ json_object *checklist_add(json_object *list, const char *id, enum check_status 
 			   const char *entry, const char *summary, ...)
 {
 	json_object *item = json_append(list, json_object_new_object());
-	AUTO_FREE char *text = NULL;
-	va_list args;
+	AUTO_FREE char *text = FORMATTED(summary);
 
-	va_start(args, summary);
-	text = xvasprintf(summary, args);
-	va_end(args);
 	json_set_string(item, "id", id);
 	json_set_string(item, "status", statuses[status].name);
 	json_set_string(item, "summary", text);

@@ -3,8 +3,7 @@
  * {"id", "status", "summary", "entry"}, to which a probe adds its evidence as
  * "command" and "output".
  */
-#ifndef CHECKS_CHECKLIST_H
-#define CHECKS_CHECKLIST_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -21,5 +20,3 @@ json_object *checklist_add(json_object *list, const char *id, enum check_status 
 
 /* Prints the list, or {"ok", "checks"}, on stdout. True if nothing failed. */
 bool checklist_print(json_object *list, bool as_json);
-
-#endif

@@ -1,9 +1,9 @@
-#include "git-agent/checks/doctor-cluster.h"
+#include "git-agent/checks/doctor.h"
 
 #include <paths.h>
 
 #include "git-agent/checks/checklist.h"
-#include "git-agent/engine/cluster/slurm.h"
+#include "git-agent/engine/cluster/cluster.h"
 #include "lib/text.h"
 
 #define QUEUE_SECONDS "30"
@@ -51,13 +51,6 @@ static void add_evidence(json_object *item, const char *command, const char *out
 {
 	json_set_string(item, "command", command);
 	json_set_string(item, "output", text_tail(output, EVIDENCE_MAX));
-}
-
-static void skip_version(json_object *checklist)
-{
-	add_evidence(checklist_add(checklist, "node-version", CHECK_SKIP, "node-version",
-				   "no node was asked for its version"),
-		     "", "");
 }
 
 static void add_node_checks(json_object *checklist, const char *text, const char *errors)
@@ -126,6 +119,9 @@ void doctor_examine_cluster(json_object *checklist, const struct cluster_request
 	add_evidence(item, command, strbuf_str(&visit.errors));
 	if (said)
 		judge_node(checklist, said, strbuf_str(&visit.errors));
-	else
-		skip_version(checklist);
+	else {
+		add_evidence(checklist_add(checklist, "node-version", CHECK_SKIP, "node-version",
+					   "no node was asked for its version"),
+			     "", "");
+	}
 }

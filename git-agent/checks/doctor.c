@@ -1,12 +1,7 @@
 #include "git-agent/checks/doctor.h"
 
-#include <poll.h>
-#include <signal.h>
-
 #include "lib/clock.h"
 #include "lib/file.h"
-#include "lib/process.h"
-#include "lib/text.h"
 #include "roles/network/network.h"
 
 #define PROBE_SECONDS 10
@@ -191,30 +186,11 @@ static bool is_interrupted(void)
 	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
 }
 
-/* An interruption waits until the fixtures are gone. */
-static int examine_all(struct examination *exam, struct error *err)
-{
-	sigset_t held, before;
-	int result;
-
-	sigemptyset(&held);
-	sigaddset(&held, SIGINT);
-	sigaddset(&held, SIGTERM);
-	sigprocmask(SIG_BLOCK, &held, &before);
-	result = fixtures_create(&exam->fixtures, err);
-	for (const struct probe *probe = probes; !result && probe->id; probe++)
-		if (is_interrupted())
-			result = error_set(err, "interrupted");
-		else
-			examine(exam, probe);
-	fixtures_release(&exam->fixtures);
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	return result;
-}
-
 int doctor_examine(json_object *checklist, const char *sandbox, struct error *err)
 {
 	struct examination exam = { .checklist = checklist };
+	sigset_t held, before;
+	int result;
 
 	if (sandbox_choose(&exam.backend, sandbox, err) < 0) {
 		if (err->usage)
@@ -222,5 +198,18 @@ int doctor_examine(json_object *checklist, const char *sandbox, struct error *er
 		error_release(err);
 		exam.backend = sandbox_find(sandbox) ?: *sandbox_backends;
 	}
-	return examine_all(&exam, err);
+	/* An interruption waits until the fixtures are gone. */
+	sigemptyset(&held);
+	sigaddset(&held, SIGINT);
+	sigaddset(&held, SIGTERM);
+	sigprocmask(SIG_BLOCK, &held, &before);
+	result = fixtures_create(&exam.fixtures, err);
+	for (const struct probe *probe = probes; !result && probe->id; probe++)
+		if (is_interrupted())
+			result = error_set(err, "interrupted");
+		else
+			examine(&exam, probe);
+	fixtures_release(&exam.fixtures);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return result;
 }

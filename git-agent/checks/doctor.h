@@ -2,12 +2,39 @@
  * Live probes: each is a line of shell that runs through the real sandbox,
  * against fixtures.h. To add one, add a row to probes.c.
  */
-#ifndef CHECKS_DOCTOR_H
-#define CHECKS_DOCTOR_H
+#pragma once
 
 #include "git-agent/checks/checklist.h"
-#include "git-agent/checks/fixtures.h"
+#include "lib/error.h"
+#include "lib/strvec.h"
+#include "worktree/repo/repo.h"
 #include "worktree/sandbox/sandbox.h"
+
+/*
+ * What doctor's probes are aimed at, so that none touches a real key, socket or
+ * server. A probe's script finds them through these variables:
+ *
+ *	OUTSIDE		a folder that no sandbox is given, with made-up secrets,
+ *			agent.sock and docker.sock
+ *	GRANTED		a folder that every sandbox may read
+ *	PORT		a listener on the host's loopback
+ *	ABSTRACT	a listener in the host's abstract socket namespace
+ *	CANARY		the program git-agent-canary
+ */
+struct fixtures {
+	char *root; /* in the cache, where worktrees are */
+	struct strvec env;
+	int *listeners;
+	size_t listeners_nr;
+};
+
+/* It also sets GH_TOKEN and DOCTOR_SECRET in our own environment, to a made-up value. */
+MUST_USE int fixtures_create(struct fixtures *out, struct error *err);
+
+/* A new, empty folder that goes when the fixtures do. */
+MUST_USE int fixtures_folder(char **out, const struct fixtures *fixtures, struct error *err);
+
+void fixtures_release(struct fixtures *fixtures);
 
 /* One probe's run. */
 struct trial {
@@ -41,4 +68,12 @@ extern const struct probe probes[];
 /* Runs every probe, adding each to the checklist. `sandbox` is as sandbox_choose() takes it. */
 MUST_USE int doctor_examine(json_object *checklist, const char *sandbox, struct error *err);
 
-#endif
+/* Each may be NULL. */
+struct cluster_request {
+	struct repo *repo;
+	json_object *launcher; /* the manifest's, if it is trusted */
+	const char *sandbox;
+};
+
+/* Adds to the checklist; the node's own checks get "node/" before their ids. NULL skips them. */
+void doctor_examine_cluster(json_object *checklist, const struct cluster_request *request);

@@ -1,7 +1,6 @@
-#include "git-agent/checks/fixtures.h"
+#include "git-agent/checks/doctor.h"
 
 #include <netinet/in.h>
-#include <sys/socket.h>
 #include <sys/un.h>
 
 #include "lib/file.h"

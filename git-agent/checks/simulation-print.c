@@ -13,12 +13,8 @@ static const char *const labels[] = {
 static void print_line(const char *format, ...) PRINTF(1, 2);
 static void print_line(const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
-	va_list args;
+	AUTO_FREE char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	for (char *at = text; (at = strchr(at, '\n'));)
 		*at = ' ';
 	text_print(stdout, "%s\n", text);

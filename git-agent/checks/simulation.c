@@ -4,7 +4,6 @@
 #include <bsd/vis.h>
 
 #include "lib/file.h"
-#include "lib/text.h"
 #include "roles/agents/agent.h"
 #include "worktree/policy/schema.h"
 

@@ -5,11 +5,11 @@
  *	simulation_add*()	what is judged
  *	simulation_print_*()
  */
-#ifndef CHECKS_SIMULATION_H
-#define CHECKS_SIMULATION_H
+#pragma once
 
 #include "git-agent/config/settings.h"
 #include "git-agent/model/run.h"
+#include "lib/error.h"
 #include "worktree/policy/rules.h"
 
 struct finding {
@@ -60,4 +60,9 @@ void simulation_print_markdown(const struct simulation *simulation);
 /* A line for each finding, for when the user has just named the actions. */
 void simulation_print_answers(const struct simulation *simulation);
 
-#endif
+/* A folder with a policy file and a trace file, under the names that AgentPermit uses. */
+#define WORKSPACE_POLICY "agentpermit.policy.json"
+#define WORKSPACE_TRACE "agentpermit.trace.json"
+
+/* Writes a sample of both files, or neither. That one exists is a usage error. */
+MUST_USE int workspace_create(const char *folder, struct error *err);

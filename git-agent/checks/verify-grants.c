@@ -1,9 +1,8 @@
 /* Whether the grants are approved, and whether they give away more than they seem to. */
-#include "git-agent/checks/verify-check.h"
+#include "git-agent/checks/verify.h"
 #include "git-agent/config/trust.h"
 #include "lib/path.h"
 #include "lib/secrets.h"
-#include "lib/text.h"
 
 static void check_trust(const struct verifier *verifier)
 {

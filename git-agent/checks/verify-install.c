@@ -1,10 +1,9 @@
 /* Whether this machine has what the settings need. */
 #include <sys/utsname.h>
 
-#include "git-agent/checks/verify-check.h"
+#include "git-agent/checks/verify.h"
 #include "git-agent/config/starts.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "roles/agents/agent.h"
 #include "roles/role.h"
 #include "worktree/snapshot/worktree.h"

@@ -1,10 +1,9 @@
 /* Whether the manifest's rules say what their author means. */
-#include "git-agent/checks/verify-check.h"
-#include "git-agent/config/checkout.h"
+#include "git-agent/checks/verify.h"
 #include "git-agent/config/guard.h"
 #include "git-agent/config/project.h"
-#include "git-agent/engine/preflight.h"
-#include "lib/text.h"
+#include "git-agent/config/user-files.h"
+#include "git-agent/engine/engine.h"
 #include "worktree/policy/globs.h"
 
 static void check_manifest(const struct verifier *verifier)
@@ -85,17 +84,6 @@ static void add_if_writable(struct strvec *open, const struct verifier *verifier
 		strvec_push(open, path);
 }
 
-static void add_open_tests(struct strvec *open, const struct verifier *verifier)
-{
-	AUTO(strvec) writable = { 0 };
-	AUTO(error) err = { 0 };
-
-	strvec_for_each(file, verifier->files)
-		if ((strstr(file, "test") || strstr(file, "spec")) && is_writable(verifier, file))
-			strvec_push(&writable, file);
-	error_ignore(project_find_tests(open, &writable, &err), &err);
-}
-
 static void add_open_files(struct strvec *open, const struct verifier *verifier)
 {
 	const char *top = verifier->repo->top;
@@ -111,7 +99,7 @@ static void add_open_files(struct strvec *open, const struct verifier *verifier)
 			add_if_writable(open, verifier, runner->files[i]);
 	}
 	strvec_for_each(script, &starts.scripts) {
-		AUTO_FREE char *path = top ? checkout_relative(top, "", script) : NULL;
+		AUTO_FREE char *path = top ? user_files_relative(top, "", script) : NULL;
 
 		if (path && *path)
 			add_if_writable(open, verifier, path);
@@ -122,6 +110,8 @@ static void check_evaluator(const struct verifier *verifier)
 {
 	AUTO(strvec) open = { 0 };
 	AUTO_FREE char *list = NULL;
+	AUTO(strvec) writable = { 0 };
+	AUTO(error) err = { 0 };
 
 	if (!verifier->settings->roles[ROLE_EVALUATOR].nr) {
 		verifier_report(verifier, CHECK_WARN,
@@ -129,7 +119,10 @@ static void check_evaluator(const struct verifier *verifier)
 		return;
 	}
 	add_open_files(&open, verifier);
-	add_open_tests(&open, verifier);
+	strvec_for_each(file, verifier->files)
+		if ((strstr(file, "test") || strstr(file, "spec")) && is_writable(verifier, file))
+			strvec_push(&writable, file);
+	error_ignore(project_find_tests(&open, &writable, &err), &err);
 	list = strvec_join(&open, ", ");
 	if (open.nr)
 		verifier_report(

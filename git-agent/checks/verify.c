@@ -1,4 +1,4 @@
-#include "git-agent/checks/verify-check.h"
+#include "git-agent/checks/verify.h"
 #include "git-agent/config/project.h"
 
 void verifier_each_role(const struct verifier *verifier,

@@ -1,7 +1,258 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/merge.h"
-#include "git-agent/commands/open.h"
 #include "lib/text.h"
+#include "worktree/repo/merge.h"
+#include "worktree/repo/paths.h"
+#include "worktree/repo/working.h"
+
+#define NOT_APPLIED "so nothing was applied"
+
+struct application {
+	struct repo *repo;
+	const struct run *run;
+	struct oid head, base, commit;
+	bool squash;
+	int status; /* other than 0 once it has been refused */
+};
+
+static int refuse(struct application *it, const char *format, const char *path)
+{
+	AUTO(strbuf) shown = { 0 };
+
+	text_add_path(&shown, path);
+	text_print(stderr, format, shown.buf);
+	it->status = 1;
+	return 0;
+}
+
+static int refuse_edited(struct application *it, const char *path)
+{
+	return refuse(it,
+		      "The change meets your uncommitted work in '%s', " NOT_APPLIED ".\n"
+		      "Commit or stash that, and apply again.\n",
+		      path);
+}
+
+static int check_files(struct application *it, const struct oid *from,
+		       const struct changes *changes, struct error *err)
+{
+	AUTO(obstacle) obstacle = { 0 };
+
+	if (working_find_obstacle(&obstacle, it->repo, from, changes, err) < 0)
+		return -1;
+	switch (obstacle.kind) {
+	case OBSTACLE_EDITED:
+		return refuse_edited(it, obstacle.path);
+	case OBSTACLE_UNTRACKED:
+		return refuse(it,
+			      "The change would overwrite the untracked file '%s', " NOT_APPLIED
+			      ".\nMove it away, and apply again.\n",
+			      obstacle.path);
+	case OBSTACLE_IGNORED:
+		return error_set(
+			err, "the change would overwrite the ignored file '%s'; move it away first",
+			obstacle.path);
+	case OBSTACLE_READ_ONLY:
+		return error_set(err, "the folder '%s' cannot be written, " NOT_APPLIED,
+				 obstacle.path);
+	default:
+		return 0;
+	}
+}
+
+/* Refuses whatever git would fail at half-way, or could not undo with --abort. */
+static int check_merge(struct application *it, const struct merge *merge, bool fast_forward,
+		       struct error *err)
+{
+	AUTO(changes) changes = { 0 };
+	AUTO(strvec) edited = { 0 };
+	AUTO(strvec) staged = { 0 };
+
+	if (changes_list(&changes, it->repo, &it->head, &merge->tree, err) < 0 ||
+	    working_list_edits(&edited, &staged, it->repo, err) < 0)
+		return -1;
+	for (size_t i = 0; i < changes.nr; i++)
+		if (paths_cover(&edited, changes.v[i].path) ||
+		    paths_any_below(&edited, changes.v[i].path))
+			return refuse_edited(it, changes.v[i].path);
+	if (merge->conflicts && edited.nr)
+		return refuse(
+			it,
+			"The change conflicts with this branch, and you have uncommitted work "
+			"in '%s', " NOT_APPLIED ".\n"
+			"Commit or stash that and apply again, and git will show the conflicts.\n",
+			edited.v[0]);
+	if (!fast_forward && staged.nr)
+		return refuse(it,
+			      "git cannot merge while '%s' is staged, " NOT_APPLIED ".\n"
+			      "Commit or stash that, and apply again.\n",
+			      staged.v[0]);
+	return check_files(it, &it->head, &changes, err);
+}
+
+/* git speaks for itself, and the user's hooks may ask questions. */
+static int run_checked(struct application *it, struct process *git, const struct merge *merge,
+		       bool fast_forward, struct error *err)
+{
+	if (check_merge(it, merge, fast_forward, err) < 0)
+		return -1;
+	if (it->status)
+		return 0;
+	git->fd[0] = PROCESS_STDIN;
+	fflush(stdout);
+	if (process_start(git, err) < 0)
+		return -1;
+	it->status = process_wait(git);
+	return 0;
+}
+
+static int merge(struct application *it, const struct oid *commit, struct error *err)
+{
+	AUTO_FREE char *task = text_one_line(it->run->task ?: "", 200);
+	AUTO_FREE char *message = xasprintf("Merge run %s\n\n%s", it->run->id, task);
+	bool ahead = repo_is_ancestor(it->repo, &it->head, commit);
+	bool fast_forward = ahead && (it->squash || repo_config_bool(it->repo, "merge.ff", true));
+	AUTO(process) git = { 0 };
+	struct merge result = { .tree = *commit };
+
+	if (!ahead && repo_is_ancestor(it->repo, commit, &it->head)) {
+		puts("Already up to date.");
+		return 0;
+	}
+	if (!ahead && merge_commits(&result, it->repo, &it->base, commit, err) < 0)
+		return -1;
+	merge_git_command(&git, it->repo, &result);
+	/* To stash is to reset, which removes untracked files in a tracked one's place. */
+	strvec_pushl(&git.argv, "merge", "--no-autostash", NULL);
+	if (it->squash)
+		strvec_pushl(&git.argv, "--squash", "--ff", NULL);
+	else if (!fast_forward)
+		strvec_pushl(&git.argv, "-m", message, NULL);
+	strvec_push(&git.argv, OID_HEX(commit));
+	return run_checked(it, &git, &result, fast_forward, err);
+}
+
+static int bring_own_commits(struct application *it, struct error *err)
+{
+	AUTO(process) git = { 0 };
+	struct replayed replayed;
+
+	if (replay_commits(&replayed, it->repo, &it->base, &it->commit, &it->head, !it->squash,
+			   err) < 0)
+		return -1;
+	if (oid_equal(&replayed.commit, &it->head)) {
+		puts("Already up to date.");
+		return 0;
+	}
+	if (!replayed.merge.conflicts)
+		return merge(it, &replayed.commit, err);
+	merge_git_command(&git, it->repo, &replayed.merge);
+	strvec_pushl(&git.argv, "cherry-pick", it->squash ? "--no-commit" : "--no-edit",
+		     OID_HEX(&replayed.commit), NULL);
+	return run_checked(it, &git, &replayed.merge, false, err);
+}
+
+/* `now` is a commit of the working files. The index is left as the user arranged it. */
+static int change_working_files(struct application *it, const struct oid *now,
+				const struct merge *merge, struct error *err)
+{
+	AUTO(changes) changes = { 0 };
+
+	if (merge->conflicts)
+		return refuse(it,
+			      "The change conflicts with your uncommitted work, " NOT_APPLIED ".\n"
+			      "Commit that and apply again, and git will show the conflicts.%s\n",
+			      "");
+	if (changes_list(&changes, it->repo, now, &merge->tree, err) < 0 ||
+	    check_files(it, now, &changes, err) < 0)
+		return -1;
+	if (it->status)
+		return 0;
+	if (working_update(it->repo, &merge->tree, &changes, err) < 0)
+		return -1;
+	puts("Applied to your working files, beside your uncommitted work.");
+	return 0;
+}
+
+/* Whether any file that was uncommitted when the run began still is. */
+static int is_still_uncommitted(bool *still, const struct application *it,
+				const struct oid *old_head, const struct oid *now,
+				struct error *err)
+{
+	AUTO(changes) then = { 0 };
+
+	if (changes_list(&then, it->repo, old_head, &it->base, err) < 0)
+		return -1;
+	*still = false;
+	for (size_t i = 0; i < then.nr && !*still; i++) {
+		unsigned committed_mode, working_mode;
+		struct oid committed, working;
+
+		if (repo_find_path(&committed_mode, &committed, it->repo, &it->head, then.v[i].path,
+				   err) < 0 ||
+		    repo_find_path(&working_mode, &working, it->repo, now, then.v[i].path, err) < 0)
+			return -1;
+		*still = committed_mode != working_mode ||
+			 (working_mode && !oid_equal(&committed, &working));
+	}
+	return 0;
+}
+
+static int add_to_own_work(struct application *it, const struct oid *old_head, struct error *err)
+{
+	struct oid now, now_tree;
+	struct merge merge;
+	bool still;
+
+	if (repo_commit_uncommitted(&now, it->repo, &it->head, err) < 0 ||
+	    repo_tree_of(&now_tree, it->repo, &now, err) < 0 ||
+	    merge_change(&merge, it->repo, &it->base, &now, &it->commit, err) < 0 ||
+	    is_still_uncommitted(&still, it, old_head, &now, err) < 0)
+		return -1;
+	if (!merge.conflicts && oid_equal(&merge.tree, &now_tree)) {
+		puts("Already in your working files.");
+		return 0;
+	}
+	return still ? change_working_files(it, &now, &merge, err) : bring_own_commits(it, err);
+}
+
+static int bring(struct application *it, struct error *err)
+{
+	if (repo_is_ancestor(it->repo, &it->base, &it->head))
+		return merge(it, &it->commit, err);
+	if (run_is_dirty(it->run))
+		return add_to_own_work(it, &it->run->head, err);
+	text_print(
+		stderr,
+		"note: this branch lacks the run's base, %.12s, so only the run's own change comes\n",
+		OID_HEX(&it->base));
+	return bring_own_commits(it, err);
+}
+
+/*
+ * Brings the change from the run's base to the candidate's commit, and nothing else:
+ *
+ *  - by `git merge`, where the current branch has the base;
+ *  - into the working files, where the base is work that is still uncommitted;
+ *  - else as new commits, since a merge would bring the base's own commits too.
+ *
+ * `status` is 0 if the change is in. A conflict or a refusal is no error.
+ */
+static int merge_candidate(int *status, struct repo *repo, const struct run *run,
+			   const struct candidate *candidate, bool squash, struct error *err)
+{
+	struct application it = { .repo = repo,
+				  .run = run,
+				  .base = run->base,
+				  .commit = candidate->commit,
+				  .squash = squash };
+
+	if (!repo->top)
+		return error_set(err, "a bare repository has no checkout to apply a change to");
+	if (repo_resolve(&it.head, repo, "HEAD", err) < 0 || bring(&it, err) < 0)
+		return -1;
+	*status = it.status;
+	return 0;
+}
 
 static const struct option_spec apply_options[] = {
 	{ "squash", 0, NULL, "stage the change and leave the commit to you" },

@@ -1,6 +1,5 @@
 #include "git-agent/checks/audit.h"
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "git-agent/config/trust.h"
 #include "git-agent/output/display.h"
 

@@ -1,7 +1,8 @@
 /* A subcommand, and what they all share. Only this layer prints errors and picks exit statuses. */
-#ifndef COMMANDS_COMMAND_H
-#define COMMANDS_COMMAND_H
+#pragma once
 
+#include "git-agent/engine/engine.h"
+#include "git-agent/ledger/ledger.h"
 #include "lib/options.h"
 
 enum {
@@ -37,4 +38,16 @@ static inline const char *command_arg(const struct options *options, size_t inde
 	return index < options->args.nr ? options->args.v[index] : NULL;
 }
 
-#endif
+/* Opens the repository and recovers dead runs. If that fails it only warns. */
+MUST_USE int open_ledger(struct repo **repo, struct error *err);
+
+/* The same, and then ledger_find(). */
+MUST_USE int open_run(struct repo **repo, struct stored_run *stored, const char *name,
+		      struct error *err);
+
+/* Has the settings trusted, runs, and writes what the options ask for. Returns like a command. */
+int conduct(struct engine_request *request, const struct options *options, struct error *err);
+
+/* Gives the caller a run that starts where --base or --dirty says, or else at HEAD. */
+MUST_USE int conduct_new_run(struct run **out, struct repo *repo, const struct options *options,
+			     struct error *err);

@@ -1,7 +1,3 @@
-#include "git-agent/commands/conduct.h"
-
-#include <sys/stat.h>
-
 #include "git-agent/commands/command.h"
 #include "git-agent/config/trust.h"
 #include "git-agent/hints/hints.h"
@@ -128,4 +124,20 @@ int conduct(struct engine_request *request, const struct options *options, struc
 	if (end.signal)
 		return 128 + end.signal;
 	return result < 0 ? -1 : run_has_result(request->run) ? EXIT_OK : EXIT_NO;
+}
+
+int open_ledger(struct repo **repo, struct error *err)
+{
+	AUTO(error) trouble = { 0 };
+
+	if (repo_open(repo, NULL, err) < 0)
+		return -1;
+	if (ledger_recover(*repo, &trouble) < 0)
+		text_print(stderr, "warning: %s\n", trouble.message);
+	return 0;
+}
+
+int open_run(struct repo **repo, struct stored_run *stored, const char *name, struct error *err)
+{
+	return open_ledger(repo, err) < 0 ? -1 : ledger_find(stored, *repo, name, err);
 }

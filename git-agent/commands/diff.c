@@ -1,7 +1,4 @@
-#include <signal.h>
-
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "git-agent/output/terminal.h"
 #include "lib/text.h"
 #include "worktree/repo/patch.h"

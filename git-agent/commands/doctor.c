@@ -1,5 +1,4 @@
 #include "git-agent/checks/doctor.h"
-#include "git-agent/checks/doctor-cluster.h"
 #include "git-agent/commands/command.h"
 #include "git-agent/config/trust.h"
 #include "lib/text.h"

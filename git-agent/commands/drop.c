@@ -1,5 +1,4 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "git-agent/ledger/forget.h"
 #include "git-agent/ledger/journal.h"
 

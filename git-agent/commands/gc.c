@@ -1,7 +1,4 @@
-#include <time.h>
-
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "git-agent/ledger/forget.h"
 #include "git-agent/ledger/journal.h"
 #include "git-agent/ledger/salvage.h"

@@ -1,6 +1,6 @@
 #include "git-agent/commands/command.h"
+#include "git-agent/hints/catalog.h"
 #include "git-agent/hints/hints.h"
-#include "git-agent/hints/manual.h"
 #include "lib/file.h"
 #include "lib/text.h"
 

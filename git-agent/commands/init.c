@@ -4,7 +4,6 @@
 #include "git-agent/config/table.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 static const struct option_spec init_options[] = {
 	{ "schema", 0, NULL, "print the manifest's JSON Schema instead" },
@@ -27,16 +26,6 @@ static void add_commands(struct strbuf *text, const struct recipe *recipe)
 		strbuf_addf(text, "  evaluator: %s\n", recipe->test);
 	else
 		strbuf_addstr(text, "  # evaluator: ./run-the-tests\n");
-}
-
-static void add_paths(struct strbuf *text, const struct strvec *protect)
-{
-	strbuf_addstr(text, "\npaths:\n  # write: [src/]\n");
-	if (protect->nr)
-		strbuf_addstr(text,
-			      "  # A change to these could make any candidate pass.\n  protect:\n");
-	strvec_for_each(glob, protect)
-		strbuf_addf(text, "    - \"%s\"\n", glob);
 }
 
 static int create(const char *top, const struct strbuf *text, struct error *err)
@@ -68,7 +57,12 @@ static int write_manifest(struct recipe *recipe, struct repo *repo, struct error
 		strvec_pushv(&protect, recipe->runner->files);
 	strbuf_addstr(&text, "# Settings for `git agent run`; `git agent verify` checks them.\n\n");
 	add_commands(&text, recipe);
-	add_paths(&text, &protect);
+	strbuf_addstr(&text, "\npaths:\n  # write: [src/]\n");
+	if (protect.nr)
+		strbuf_addstr(&text,
+			      "  # A change to these could make any candidate pass.\n  protect:\n");
+	strvec_for_each(glob, &protect)
+		strbuf_addf(&text, "    - \"%s\"\n", glob);
 	return create(repo->top, &text, err);
 }
 

@@ -1,7 +1,4 @@
-#include <limits.h>
-
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "git-agent/output/terminal.h"
 #include "lib/text.h"
 

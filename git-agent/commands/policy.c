@@ -1,10 +1,8 @@
 #include "git-agent/checks/simulation.h"
-#include "git-agent/checks/workspace.h"
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "worktree/policy/paths.h"
+#include "worktree/policy/files.h"
 
 #define SYNOPSIS "(init | check | explain | report) [<options>] [<workspace>]"
 

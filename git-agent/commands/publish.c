@@ -1,5 +1,4 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "git-agent/forge/remote.h"
 #include "git-agent/forge/transfer.h"
 #include "git-agent/ledger/branch.h"

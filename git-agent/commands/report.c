@@ -1,9 +1,7 @@
 #include "git-agent/output/report.h"
 
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "lib/file.h"
-#include "lib/text.h"
 
 static const struct option_spec report_options[] = {
 	{ "format", 0, "(md|html)", "a pull request's body (the default), or one web page" },

@@ -1,6 +1,4 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/conduct.h"
-#include "git-agent/commands/open.h"
 
 /* Nothing here changes what a score means, or what roles may do. */
 static const struct option_spec resume_options[] = {

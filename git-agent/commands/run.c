@@ -1,6 +1,4 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/conduct.h"
-#include "git-agent/commands/open.h"
 
 static int start_run(const struct options *options, struct error *err)
 {

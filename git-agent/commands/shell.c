@@ -1,5 +1,4 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/conduct.h"
 #include "git-agent/config/trust.h"
 #include "lib/path.h"
 

@@ -1,5 +1,4 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/commands/open.h"
 #include "git-agent/output/summary.h"
 #include "git-agent/output/terminal.h"
 

@@ -8,14 +8,6 @@ static const struct option_spec trust_options[] = {
 	{ 0 },
 };
 
-static int withdraw(struct repo *repo, struct error *err)
-{
-	if (trust_revoke(repo, err) < 0)
-		return -1;
-	puts("Nothing is approved for this repository now.");
-	return EXIT_OK;
-}
-
 static int trust(const struct options *options, struct error *err)
 {
 	bool show = options_get(options, "show"), given;
@@ -27,8 +19,12 @@ static int trust(const struct options *options, struct error *err)
 		return error_usage(err, "--show and --revoke cannot go together");
 	if (repo_open(&repo, NULL, err) < 0)
 		return -1;
-	if (options_get(options, "revoke"))
-		return withdraw(repo, err);
+	if (options_get(options, "revoke")) {
+		if (trust_revoke(repo, err) < 0)
+			return -1;
+		puts("Nothing is approved for this repository now.");
+		return EXIT_OK;
+	}
 	if (settings_load(&settings, repo, options, NULL, err) < 0)
 		return -1;
 	/* Flags may give the roles a model later, as `run --agent claude` does. */

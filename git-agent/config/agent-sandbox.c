@@ -1,6 +1,4 @@
 /* .agent-sandbox.yml, of Agent Sandbox for GitHub Actions. */
-#include <strings.h>
-
 #include "git-agent/config/manifest.h"
 #include "lib/url.h"
 #include "worktree/policy/policy.h"

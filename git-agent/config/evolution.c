@@ -1,7 +1,6 @@
 /* evolution.yml, of evolution-kernel. */
 #include "git-agent/config/manifest.h"
 #include "git-agent/config/table.h"
-#include "lib/text.h"
 #include "lib/yaml.h"
 #include "worktree/policy/policy.h"
 #include "worktree/sandbox/sandbox.h"

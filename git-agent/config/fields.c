@@ -1,9 +1,4 @@
-#include "git-agent/config/fields.h"
-
-#include <math.h>
-#include <sys/param.h>
-
-#include "lib/text.h"
+#include "git-agent/config/steps.h"
 
 /* Candidates mostly wait for a model, so the bound is on memory and not on processors. */
 #define LOCAL_JOBS 32
@@ -41,14 +36,6 @@ static void add_role(struct role_list *list, json_object *json)
 	json_get_strings(&def->network, json, "network");
 	def->gateway = def->agent || def->model || json_get_bool(json, "gateway", false);
 	def->file_arguments = json_get_bool(json, "file_arguments", false);
-}
-
-static void fill_roles(struct role_list *list, json_object *one_or_list)
-{
-	if (json_get_object(one_or_list, ""))
-		add_role(list, one_or_list);
-	json_for_each(role, one_or_list)
-		add_role(list, role);
 }
 
 static void release_roles(struct role_list *list)
@@ -173,9 +160,15 @@ void fields_fill(struct settings *settings)
 	settings->source = text_at(json, "source");
 	settings->foreign = json_get(json, "foreign");
 	fill_config(&settings->config, json);
-	for (int kind = 0; kind < ROLE_KINDS; kind++)
-		if (role_paths[kind])
-			fill_roles(&settings->roles[kind], json_get(json, role_paths[kind]));
+	for (int kind = 0; kind < ROLE_KINDS; kind++) {
+		json_object *one_or_list =
+			role_paths[kind] ? json_get(json, role_paths[kind]) : NULL;
+
+		if (json_get_object(one_or_list, ""))
+			add_role(&settings->roles[kind], one_or_list);
+		json_for_each(role, one_or_list)
+			add_role(&settings->roles[kind], role);
+	}
 	json_get_strings(&settings->setup_inputs, json, "setup.inputs");
 	settings->observe = json_get(json, "observe") ? json_copy(json_get(json, "observe"))
 						      : json_object_new_array();

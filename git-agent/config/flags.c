@@ -1,4 +1,4 @@
-#include "git-agent/config/flags.h"
+#include "git-agent/config/steps.h"
 
 #include "git-agent/config/settings.h"
 #include "git-agent/config/table.h"

@@ -1,7 +1,5 @@
-#include "git-agent/config/grants.h"
+#include "git-agent/config/steps.h"
 
-#include "git-agent/config/headers.h"
-#include "git-agent/config/spending.h"
 #include "git-agent/config/table.h"
 #include "lib/path.h"
 #include "lib/text.h"

@@ -1,7 +1,7 @@
 #include "git-agent/config/guard.h"
 
-#include "git-agent/config/checkout.h"
 #include "git-agent/config/keys.h"
+#include "git-agent/config/user-files.h"
 
 /* Stands in for the root of a checkout that is not there: it has no links to follow. */
 #define NO_CHECKOUT "/dev/null"
@@ -50,6 +50,6 @@ void guard_add_paths(json_object *values, const char *top)
 		     json_get_text(values, "policy"), NULL);
 	json_get_strings(&paths, values, "paths.guarded");
 	strvec_for_each(script, &starts.scripts)
-		checkout_follow(&paths, top ? top : NO_CHECKOUT, script);
+		user_files_follow(&paths, top ? top : NO_CHECKOUT, script);
 	keys_put(values, "paths.guarded", sorted_set(&paths));
 }

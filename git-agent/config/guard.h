@@ -1,6 +1,5 @@
 /* The files that a run relies on, and that its executor therefore may not change. */
-#ifndef CONFIG_GUARD_H
-#define CONFIG_GUARD_H
+#pragma once
 
 #include "git-agent/config/starts.h"
 
@@ -12,5 +11,3 @@ void guard_role_starts(struct starts *starts, json_object *values, const char *r
  * start to plan, observe or judge. `top`, the checkout's root, may be NULL.
  */
 void guard_add_paths(json_object *values, const char *top);
-
-#endif

@@ -1,9 +1,6 @@
-#include "git-agent/config/headers.h"
-
-#include <strings.h>
+#include "git-agent/config/steps.h"
 
 #include "lib/secrets.h"
-#include "lib/text.h"
 
 static bool is_plain(const char *name)
 {

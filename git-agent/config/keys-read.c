@@ -1,10 +1,6 @@
 /* Reading a document strictly against a table of keys. */
 #include "git-agent/config/keys.h"
 
-#include <ctype.h>
-#include <math.h>
-#include <strings.h>
-
 #include "lib/text.h"
 #include "lib/units.h"
 #include "lib/yaml.h"
@@ -247,11 +243,6 @@ static int check_names(const struct place *at, struct error *err)
 	return 0;
 }
 
-static json_object *default_of(const struct key *key)
-{
-	return key_is_section(key) ? json_object_new_object() : json_new_string(key->fallback);
-}
-
 static int read_member(json_object *map, const struct place *at, const struct key *key,
 		       struct error *err)
 {
@@ -262,7 +253,8 @@ static int read_member(json_object *map, const struct place *at, const struct ke
 	bool present = json_object_object_get_ex(at->value, key->name, &value);
 
 	if (!present && at->source->stored)
-		value = fallback = default_of(key);
+		value = fallback = key_is_section(key) ? json_object_new_object()
+						       : json_new_string(key->fallback);
 	if (present || fallback) {
 		path = keys_path(at->path, key->name);
 		if (keys_read(&result, key, value, path, at->source, err) < 0)

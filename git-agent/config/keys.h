@@ -5,8 +5,7 @@
  * arrays, shorthands spelt out, durations in seconds and sizes in bytes.
  * Reading that form again changes nothing.
  */
-#ifndef CONFIG_KEYS_H
-#define CONFIG_KEYS_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -83,5 +82,3 @@ void keys_merge(json_object *document, json_object *over, const struct key *tabl
 
 /* The JSON Schema of the files that `key` describes. */
 json_object *keys_schema(const struct key *key);
-
-#endif

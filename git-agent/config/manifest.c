@@ -1,10 +1,9 @@
 #include "git-agent/config/manifest.h"
 
-#include "git-agent/config/checkout.h"
 #include "git-agent/config/table.h"
+#include "git-agent/config/user-files.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "lib/yaml.h"
 #include "worktree/policy/policy.h"
 
@@ -91,7 +90,7 @@ static int load_found(struct manifest *out, const char *top, struct error *err)
 	/* Running without it would drop what it protects. */
 	if (!strcmp(name, MISNAMED_FILE))
 		return error_set(err, "rename " MISNAMED_FILE " to " MANIFEST_FILE);
-	if (checkout_read(&text, top, name, YAML_SIZE_MAX, err) < 0 ||
+	if (user_files_read(&text, top, name, YAML_SIZE_MAX, err) < 0 ||
 	    yaml_read(&document, name, strbuf_str(&text), text.len, err) < 0)
 		return -1;
 	if (!strcmp(name, MANIFEST_FILE) || count_known(choose_format(document), document))
@@ -107,10 +106,10 @@ static char *locate(const char *top, const char *path)
 	AUTO_FREE char *parent = path_parent(path);
 	AUTO_FREE char *folder = realpath(parent, NULL);
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	char *inside = top && here ? checkout_relative(top, here, path) : NULL;
+	char *inside = top && here ? user_files_relative(top, here, path) : NULL;
 
 	if (!inside && top && folder)
-		inside = checkout_relative(top, folder, name);
+		inside = user_files_relative(top, folder, name);
 	if (inside)
 		return inside;
 	if (folder)
@@ -123,7 +122,7 @@ static int load_named(struct manifest *out, const char *top, const char *path, s
 	AUTO_FREE char *name = locate(top, path);
 	AUTO(strbuf) text = { 0 };
 	int result = *name == '/' ? file_read(&text, AT_FDCWD, name, YAML_SIZE_MAX, err)
-				  : checkout_read(&text, top, name, YAML_SIZE_MAX, err);
+				  : user_files_read(&text, top, name, YAML_SIZE_MAX, err);
 
 	return result < 0 ? -1 : manifest_parse(out, name, strbuf_str(&text), text.len, err);
 }
@@ -141,7 +140,7 @@ static int load_policy(struct manifest *out, const char *top, struct error *err)
 		return 0;
 	if (!top || (*source == '/' && has_file(beside, name)))
 		top = beside;
-	if (checkout_read(&text, top, name, POLICY_FILE_MAX, err) < 0)
+	if (user_files_read(&text, top, name, POLICY_FILE_MAX, err) < 0)
 		return error_prefix(err, "%s: policy", source);
 	if (policy_parse_rules(&rules, strbuf_str(&text), text.len, err) < 0)
 		return error_prefix(err, "%s", name);

@@ -1,6 +1,5 @@
 /* Finding and reading the manifest, in our format or in one that is translated into it. */
-#ifndef CONFIG_MANIFEST_H
-#define CONFIG_MANIFEST_H
+#pragma once
 
 #include "git-agent/config/keys.h"
 
@@ -41,5 +40,3 @@ void manifest_release(struct manifest *manifest);
 
 /* For translators: copies the value at `from`, if there is one, to `to` in `values`. */
 void manifest_carry(struct manifest *manifest, const char *to, json_object *file, const char *from);
-
-#endif

@@ -2,9 +2,8 @@
 
 #include <regex.h>
 
-#include "git-agent/config/checkout.h"
+#include "git-agent/config/user-files.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/policy/policy.h"
 
 #define BUILD_FILE_MAX (16 * MIB)
@@ -101,7 +100,7 @@ static bool read_file(struct strbuf *text, const struct project *project, const 
 	AUTO(error) err = { 0 };
 
 	return has(project, path) &&
-	       checkout_read(text, project->top, path, BUILD_FILE_MAX, &err) == 0;
+	       user_files_read(text, project->top, path, BUILD_FILE_MAX, &err) == 0;
 }
 
 static bool matches(const char *text, const char *pattern)

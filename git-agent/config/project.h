@@ -1,6 +1,5 @@
 /* What is known of common kinds of project: how they are tested, and what decides the outcome. */
-#ifndef CONFIG_PROJECT_H
-#define CONFIG_PROJECT_H
+#pragma once
 
 #include "worktree/repo/repo.h"
 
@@ -32,5 +31,3 @@ struct recipe {
 
 void project_find_recipe(struct recipe *out, const char *top, const struct strvec *files);
 void recipe_release(struct recipe *recipe);
-
-#endif

@@ -1,17 +1,10 @@
 #include "git-agent/config/settings.h"
 
-#include <sys/stat.h>
-
-#include "git-agent/config/fields.h"
-#include "git-agent/config/flags.h"
-#include "git-agent/config/grants.h"
 #include "git-agent/config/guard.h"
-#include "git-agent/config/headers.h"
 #include "git-agent/config/manifest.h"
+#include "git-agent/config/steps.h"
 #include "git-agent/config/table.h"
-#include "git-agent/config/typos.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "roles/agents/preset.h"
 
 static int read_stored(json_object **out, json_object *values, const char *name, struct error *err)
@@ -83,20 +76,6 @@ static void defaults_from_model(json_object *values)
 
 static const char *const guard_keys[] = { "paths.hide", "paths.protect" };
 
-/* In a record of release 0.1, which lacks paths.any_depth, every glob starts at the root. */
-static void anchor_old_globs(json_object *values)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(guard_keys) && !json_get(values, "paths.any_depth");
-	     i++) {
-		json_for_each(glob, json_get(values, guard_keys[i])) {
-			AUTO_FREE char *anchored = path_join("/", json_get_text(glob, ""));
-
-			if (*json_get_text(glob, "") != '/')
-				json_object_set_string(glob, anchored);
-		}
-	}
-}
-
 /* `values` is the manifest's with the user's word laid over them. */
 static int finish(struct settings *out, json_object *values, const struct manifest *manifest,
 		  const struct options *flags, struct error *err)
@@ -164,7 +143,17 @@ int settings_from_json(struct settings *out, json_object *json, const struct opt
 	    flags_read(&record.given, flags, err) < 0)
 		return -1;
 	values = lay_over(&record, NULL);
-	anchor_old_globs(values);
+	/* In a record of release 0.1, which lacks paths.any_depth, every glob starts at the root.
+	 */
+	for (size_t i = 0; i < ARRAY_SIZE(guard_keys) && !json_get(values, "paths.any_depth");
+	     i++) {
+		json_for_each(glob, json_get(values, guard_keys[i])) {
+			AUTO_FREE char *anchored = path_join("/", json_get_text(glob, ""));
+
+			if (*json_get_text(glob, "") != '/')
+				json_object_set_string(glob, anchored);
+		}
+	}
 	if (finish(out, values, &record, flags, err) < 0)
 		return -1;
 	out->grants.record = xstrdup(json_compact(record.values));

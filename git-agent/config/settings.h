@@ -5,8 +5,7 @@
  * from it. The JSON is the record's `config` and what a worker is sent; it is
  * complete, so reading it back needs no file, and it holds no secret.
  */
-#ifndef CONFIG_SETTINGS_H
-#define CONFIG_SETTINGS_H
+#pragma once
 
 #include "git-agent/model/score.h"
 #include "lib/options.h"
@@ -88,5 +87,3 @@ MUST_USE int settings_restore_headers(struct settings *settings, struct repo *re
 				      struct error *err);
 
 void settings_release(struct settings *settings);
-
-#endif

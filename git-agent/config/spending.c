@@ -1,7 +1,4 @@
-#include "git-agent/config/spending.h"
-
-#include <inttypes.h>
-#include <math.h>
+#include "git-agent/config/steps.h"
 
 #include "lib/text.h"
 #include "roles/builtin/brief.h"

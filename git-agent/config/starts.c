@@ -1,9 +1,6 @@
 #include "git-agent/config/starts.h"
 
-#include <ctype.h>
-
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define NESTING_MAX 8
 #define FOLDER_MAX \
@@ -96,15 +93,6 @@ static const struct interpreter *find_interpreter(const char *program)
 	return NULL;
 }
 
-static void take_code(const struct shell *shell, const struct interpreter *interpreter,
-		      const char *option, const char *next)
-{
-	if (interpreter->shell && next)
-		scan(shell, next, strlen(next));
-	else if (*option == 'm' && (option[1] || next))
-		add_module(shell, option[1] ? option + 1 : next);
-}
-
 static void interpret(const struct shell *shell, const struct interpreter *interpreter,
 		      char **words)
 {
@@ -119,7 +107,10 @@ static void interpret(const struct shell *shell, const struct interpreter *inter
 		if (**words == 'r' || starts_with(*words, "--")) {
 			words += words[1] && is_among(*words, options_with_value);
 		} else if (*option && strchr(interpreter->with_code, *option)) {
-			take_code(shell, interpreter, option, words[1]);
+			if (interpreter->shell && words[1])
+				scan(shell, words[1], strlen(words[1]));
+			else if (*option == 'm' && (option[1] || words[1]))
+				add_module(shell, option[1] ? option + 1 : words[1]);
 			return;
 		} else if (*option && !option[1] && words[1]) {
 			words++;

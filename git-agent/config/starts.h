@@ -2,8 +2,7 @@
  * What a role's command starts, as far as its text tells: through lists, pipes,
  * substitutions, `cd`, `sh -c`, interpreters, and wrappers such as env and timeout.
  */
-#ifndef CONFIG_STARTS_H
-#define CONFIG_STARTS_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -17,5 +16,3 @@ struct starts {
 /* Adds to `starts` for a role's `run`: a line for the shell, or an array of arguments. */
 void starts_find(struct starts *starts, json_object *run);
 void starts_release(struct starts *starts);
-
-#endif

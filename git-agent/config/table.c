@@ -1,8 +1,6 @@
 #include "git-agent/config/table.h"
 
-#include <ctype.h>
 #include <float.h>
-#include <strings.h>
 
 #include "lib/path.h"
 #include "lib/url.h"

@@ -1,6 +1,5 @@
 /* The manifest's keys, and those of their rows that other tools' formats share. */
-#ifndef CONFIG_TABLE_H
-#define CONFIG_TABLE_H
+#pragma once
 
 #include "git-agent/config/keys.h"
 
@@ -21,5 +20,3 @@ MUST_USE int check_header_name(const char *name, struct error *err);
 MUST_USE int check_repository_path(const char *path, struct error *err);
 MUST_USE int check_url(const char *url, struct error *err);
 MUST_USE int check_variable(const char *name, struct error *err);
-
-#endif

@@ -9,11 +9,7 @@
  */
 #include "git-agent/config/trust.h"
 
-#include <strings.h>
-#include <sys/stat.h>
-
-#include "git-agent/config/grants.h"
-#include "git-agent/config/spending.h"
+#include "git-agent/config/steps.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"

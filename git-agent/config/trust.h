@@ -1,6 +1,5 @@
 /* A manifest comes with a clone, so what it asks for beyond the repository needs approval. */
-#ifndef CONFIG_TRUST_H
-#define CONFIG_TRUST_H
+#pragma once
 
 #include "git-agent/config/settings.h"
 
@@ -34,5 +33,3 @@ MUST_USE int trust_revoke(struct repo *repo, struct error *err);
 
 /* What is asked for, as lines. Print it as inert text. The caller frees it. */
 ALLOCATES char *trust_describe(const struct settings *settings);
-
-#endif

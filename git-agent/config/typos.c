@@ -1,11 +1,8 @@
-#include "git-agent/config/typos.h"
+#include "git-agent/config/steps.h"
 
-#include <strings.h>
-
-#include "git-agent/config/checkout.h"
+#include "git-agent/config/user-files.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/policy/globs.h"
 #include "worktree/repo/paths.h"
 
@@ -94,12 +91,18 @@ static bool is_outside(const char *glob, const char *top)
 	return file_exists(AT_FDCWD, named) || !strcmp(first, "/home") || !strcmp(first, "/Users");
 }
 
-/* The path in the checkout that differs from `glob` in case alone, or NULL. */
-static char *in_other_case(const char *glob, const char *top)
+/* The path that was meant, if it was typed from a sub-folder or in another case; or NULL. */
+static char *guess_path(const char *glob, const char *top)
 {
+	AUTO_FREE char *here = getcwd(NULL, 0);
 	AUTO(strvec) parts = { 0 };
 	AUTO(strbuf) found = { 0 };
 
+	if (!top || strpbrk(glob, WILDCARDS) || is_in(top, glob))
+		return NULL;
+	if (here && *glob != '/' && strchr(glob, '/') && is_in(here, glob))
+		return user_files_relative(top, here, glob);
+	/* The path in the checkout that differs from `glob` in case alone, or NULL. */
 	strvec_split(&parts, glob, "/");
 	strvec_for_each(part, &parts) {
 		AUTO_FREE char *folder = path_join(top, strbuf_str(&found));
@@ -115,18 +118,6 @@ static char *in_other_case(const char *glob, const char *top)
 		path_push(&found, names.v[at]);
 	}
 	return found.len ? strbuf_detach(&found) : NULL;
-}
-
-/* The path that was meant, if it was typed from a sub-folder or in another case; or NULL. */
-static char *guess_path(const char *glob, const char *top)
-{
-	AUTO_FREE char *here = getcwd(NULL, 0);
-
-	if (!top || strpbrk(glob, WILDCARDS) || is_in(top, glob))
-		return NULL;
-	if (here && *glob != '/' && strchr(glob, '/') && is_in(here, glob))
-		return checkout_relative(top, here, glob);
-	return in_other_case(glob, top);
 }
 
 /* A list may have "makefile" beside "Makefile", so that neither can be made. */

@@ -1,12 +1,8 @@
 /* The coordinator's one loop: it carries out the search's steps, and tells it what happens. */
 #include "git-agent/engine/engine.h"
 
-#include <math.h>
-
-#include "git-agent/engine/input.h"
 #include "git-agent/engine/limits.h"
 #include "git-agent/engine/news.h"
-#include "git-agent/engine/preflight.h"
 #include "git-agent/worker/inspect.h"
 #include "git-agent/worker/naming.h"
 #include "lib/clock.h"

@@ -1,6 +1,5 @@
 /* The coordinator: what commands ask of the engine. */
-#ifndef ENGINE_ENGINE_H
-#define ENGINE_ENGINE_H
+#pragma once
 
 #include "git-agent/config/settings.h"
 #include "git-agent/model/job.h"
@@ -39,4 +38,12 @@ MUST_USE int engine_evaluate_again(struct result *out, struct repo *repo,
 MUST_USE int engine_shell(int *status, const struct engine_request *request,
 			  const struct strvec *argv, struct error *err);
 
-#endif
+/* Sets `run`, `base`, `scorer` and `input` of a job that has its kind, its numbers and its parent.
+ */
+void input_complete_job(struct job *job, const struct settings *settings, const struct run *run);
+
+/* What is checked before a run begins or goes on. Errors are usage errors. */
+MUST_USE int preflight(const struct engine_request *request, struct error *err);
+
+/* The part of it that asks whether goal, evaluators and the keys about scores go together. */
+MUST_USE int preflight_search(const struct settings *settings, struct error *err);

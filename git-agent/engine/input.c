@@ -1,4 +1,4 @@
-#include "git-agent/engine/input.h"
+#include "git-agent/engine/engine.h"
 
 #include "lib/text.h"
 

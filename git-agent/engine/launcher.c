@@ -1,7 +1,6 @@
 #include "git-agent/engine/launcher.h"
 
 #include "git-agent/engine/cluster/cluster.h"
-#include "lib/text.h"
 
 static int prepare_here(struct workplace *place, UNUSED const struct oid *base, struct error *err)
 {

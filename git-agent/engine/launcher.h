@@ -1,6 +1,5 @@
 /* A launcher has jobs worked on: on this machine, or on a cluster. */
-#ifndef ENGINE_LAUNCHER_H
-#define ENGINE_LAUNCHER_H
+#pragma once
 
 #include "git-agent/worker/worker.h"
 
@@ -19,5 +18,3 @@ struct launcher {
 };
 
 const struct launcher *launcher_of(const struct settings *settings);
-
-#endif

@@ -1,6 +1,5 @@
 /* Ending a run when its budget or its time is used up. */
-#ifndef ENGINE_LIMITS_H
-#define ENGINE_LIMITS_H
+#pragma once
 
 #include "git-agent/engine/pool.h"
 #include "git-agent/search/search.h"
@@ -18,5 +17,3 @@ void limits_enforce_budget(struct search *search, struct pool *pool,
 /* Gives when it must be called again, or 0 for never. */
 double limits_enforce_time(struct search *search, struct run_clock *clock, const struct pool *pool,
 			   const struct settings *settings);
-
-#endif

@@ -1,12 +1,8 @@
 #include "git-agent/engine/news.h"
 
-#include <math.h>
-#include <signal.h>
-
 #include "git-agent/hints/hints.h"
 #include "lib/clock.h"
 #include "lib/text.h"
-#include "roles/config.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 #define HINTED_TAIL (64 * KIB)

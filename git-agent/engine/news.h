@@ -1,6 +1,5 @@
 /* What workers report on their way, as it goes into the run, its journal and the display. */
-#ifndef ENGINE_NEWS_H
-#define ENGINE_NEWS_H
+#pragma once
 
 #include "git-agent/engine/pool.h"
 #include "git-agent/ledger/live.h"
@@ -20,5 +19,3 @@ MUST_USE int news_take_message(const struct audience *to, struct ticket *ticket,
 /* Closes the job's row, and its last role if that was cut off. */
 MUST_USE int news_take_result(const struct audience *to, struct ticket *ticket,
 			      const struct result *result, struct error *err);
-
-#endif

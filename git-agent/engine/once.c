@@ -1,6 +1,5 @@
 /* Single jobs that run in this process, with no coordinator and no record. */
 #include "git-agent/engine/engine.h"
-#include "git-agent/engine/input.h"
 #include "git-agent/worker/naming.h"
 #include "git-agent/worker/worker.h"
 

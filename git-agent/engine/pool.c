@@ -1,9 +1,6 @@
 #include "git-agent/engine/pool.h"
 
-#include <poll.h>
-#include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 
 #include "lib/clock.h"
 #include "lib/file.h"

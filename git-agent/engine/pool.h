@@ -1,6 +1,5 @@
 /* Jobs in processes of their own, a bounded number at a time, and what they say. */
-#ifndef ENGINE_POOL_H
-#define ENGINE_POOL_H
+#pragma once
 
 #include "git-agent/engine/launcher.h"
 #include "git-agent/model/run.h"
@@ -76,5 +75,3 @@ void pool_finish(struct pool *pool);
 
 /* Kills what is left, whose work then waits for recovery. */
 void pool_release(struct pool *pool);
-
-#endif

@@ -1,4 +1,4 @@
-#include "git-agent/engine/preflight.h"
+#include "git-agent/engine/engine.h"
 
 #include "git-agent/ledger/branch.h"
 #include "roles/role.h"

@@ -3,7 +3,6 @@
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/journal.h"
 #include "git-agent/ledger/transaction.h"
-#include "lib/text.h"
 
 /* A run that the source has. */
 struct offer {

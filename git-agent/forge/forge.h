@@ -7,8 +7,7 @@
  *
  * Each token variable belongs to one server (docs/ci.md) and goes to no other.
  */
-#ifndef FORGE_FORGE_H
-#define FORGE_FORGE_H
+#pragma once
 
 #include "worktree/repo/repo.h"
 
@@ -49,5 +48,3 @@ struct request {
  */
 MUST_USE int forge_open_request(char **url, bool *created, const struct forge *forge,
 				const struct request *request, struct error *err);
-
-#endif

@@ -1,9 +1,5 @@
 #include "git-agent/forge/kinds.h"
 
-#include <ctype.h>
-
-#include "lib/text.h"
-
 static char *percent_encode(const char *text)
 {
 	struct strbuf encoded = { 0 };

@@ -1,6 +1,5 @@
 /* All that differs between GitHub, GitLab and Gitea. */
-#ifndef FORGE_KINDS_H
-#define FORGE_KINDS_H
+#pragma once
 
 #include "git-agent/forge/forge.h"
 
@@ -32,5 +31,3 @@ extern const struct forge_kind forge_github, forge_gitlab, forge_gitea;
 
 /* In any case; NULL if there is none. */
 const struct forge_kind *forge_kind_named(const char *name);
-
-#endif

@@ -2,7 +2,6 @@
 
 #include "git-agent/forge/kinds.h"
 #include "git-agent/forge/remote.h"
-#include "lib/text.h"
 
 /* A server that is named by a variable, or is always there. */
 struct server {

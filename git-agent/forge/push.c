@@ -1,7 +1,6 @@
 #include "git-agent/forge/transfer.h"
 
 #include "git-agent/ledger/branch.h"
-#include "lib/text.h"
 
 int transfer_branch(const char **branch, struct repo *repo, const struct run *run,
 		    const char *wanted, struct error *err)

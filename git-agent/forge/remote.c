@@ -2,7 +2,6 @@
 
 #include "git-agent/ledger/refs.h"
 #include "lib/address.h"
-#include "lib/text.h"
 
 /* The current branch's value of branch.NAME.`key`, or NULL. */
 static const char *branch_config(struct repo *repo, const char *key)

@@ -1,6 +1,5 @@
 /* A git remote, and what its URL says of the project's place on a forge. */
-#ifndef FORGE_REMOTE_H
-#define FORGE_REMOTE_H
+#pragma once
 
 #include "lib/url.h"
 #include "worktree/repo/repo.h"
@@ -25,5 +24,3 @@ MUST_USE int remote_push_url(struct strbuf *out, struct repo *repo, const char *
 MUST_USE bool remote_parse_url(struct url *out, const char *text);
 
 bool url_is_http(const struct url *url);
-
-#endif

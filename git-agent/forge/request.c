@@ -1,7 +1,5 @@
 #include "git-agent/forge/forge.h"
 
-#include <inttypes.h>
-
 #include "git-agent/forge/kinds.h"
 #include "lib/http.h"
 #include "lib/secrets.h"

@@ -3,7 +3,6 @@
 #include "git-agent/forge/kinds.h"
 #include "git-agent/forge/remote.h"
 #include "lib/base64.h"
-#include "lib/text.h"
 
 /* The remote's URL without its credentials; for ssh, the project's page. The caller frees it. */
 static char *public_url(const struct forge *forge, const char *url)

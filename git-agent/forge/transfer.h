@@ -2,8 +2,7 @@
  * Moving runs between repositories, with git's own transports and never by force.
  * What travels is the ledger ref, and so every candidate and log, and the review branch.
  */
-#ifndef FORGE_TRANSFER_H
-#define FORGE_TRANSFER_H
+#pragma once
 
 #include "git-agent/forge/forge.h"
 #include "git-agent/ledger/ledger.h"
@@ -44,5 +43,3 @@ struct fetched {
 MUST_USE int transfer_fetch(struct fetched *out, struct repo *repo, const char *source,
 			    const struct strvec *wanted, struct error *err);
 void fetched_release(struct fetched *fetched);
-
-#endif

@@ -2,8 +2,7 @@
  * The ways in which a correct sandbox makes things fail. Hints, doctor, verify
  * and docs/troubleshooting.md all come from this one table.
  */
-#ifndef HINTS_CATALOG_H
-#define HINTS_CATALOG_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -33,4 +32,6 @@ extern const struct catalog_entry catalog[];
 /* NULL if there is no such entry. */
 const struct catalog_entry *catalog_find(const char *id);
 
-#endif
+/* The catalog as Markdown: docs/troubleshooting.md, or one section of it. */
+void manual_print(FILE *out);
+void manual_print_entry(FILE *out, const struct catalog_entry *entry);

@@ -1,7 +1,5 @@
 #include "git-agent/hints/hints.h"
 
-#include <ctype.h>
-
 #include "git-agent/hints/catalog.h"
 #include "lib/text.h"
 #include "worktree/policy/pattern.h"

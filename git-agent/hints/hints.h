@@ -1,6 +1,5 @@
 /* Recognising the catalog's failures in what a program printed. */
-#ifndef HINTS_HINTS_H
-#define HINTS_HINTS_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -14,5 +13,3 @@ void hints_find(json_object *hints, const char *text);
 
 /* The same for one entry of the catalog, where the cause is known without a symptom. */
 void hints_add(json_object *hints, const char *id);
-
-#endif

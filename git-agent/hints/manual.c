@@ -1,4 +1,4 @@
-#include "git-agent/hints/manual.h"
+#include "git-agent/hints/catalog.h"
 
 #include "lib/strvec.h"
 

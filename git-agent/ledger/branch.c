@@ -2,7 +2,6 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 /* Leaves room in a file name for a suffix of ours and one of git's. */
 #define CHOSEN_BRANCH_MAX 200

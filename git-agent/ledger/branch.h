@@ -1,6 +1,5 @@
 /* Whether a review branch is ours to create, move or delete. */
-#ifndef LEDGER_BRANCH_H
-#define LEDGER_BRANCH_H
+#pragma once
 
 #include "git-agent/ledger/refs.h"
 
@@ -35,5 +34,3 @@ bool branch_has_agent_name(const char *branch);
  * tip cannot tell: "main" is at a run's result too, once that has been applied.
  */
 bool branch_is_the_users(struct repo *repo, const char *branch);
-
-#endif

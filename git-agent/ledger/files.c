@@ -1,8 +1,5 @@
 #include "git-agent/ledger/files.h"
 
-#include <sys/stat.h>
-
-#include "lib/text.h"
 #include "worktree/repo/change.h"
 
 #define PARTIAL_MAX (256 * KIB)

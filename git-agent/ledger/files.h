@@ -1,6 +1,5 @@
 /* The files that lie beside a record, on their way from the spools into its tree. */
-#ifndef LEDGER_FILES_H
-#define LEDGER_FILES_H
+#pragma once
 
 #include "git-agent/ledger/journal.h"
 #include "git-agent/ledger/spool.h"
@@ -40,5 +39,3 @@ MUST_USE int run_files_list(struct strvec *names, struct repo *repo, const struc
 MUST_USE int run_files_write(struct oid *tree, struct repo *repo, const struct run_files *files,
 			     struct error *err);
 void run_files_release(struct run_files *files);
-
-#endif

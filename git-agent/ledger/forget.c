@@ -1,7 +1,5 @@
 #include "git-agent/ledger/forget.h"
 
-#include <sys/param.h>
-
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/journal.h"
 #include "git-agent/ledger/salvage.h"

@@ -1,6 +1,5 @@
 /* Taking runs out of the ledger. */
-#ifndef LEDGER_FORGET_H
-#define LEDGER_FORGET_H
+#pragma once
 
 #include "git-agent/ledger/ledger.h"
 
@@ -16,5 +15,3 @@ struct forgetting {
  */
 MUST_USE int forget_runs(const struct forgetting *how, struct repo *repo, const struct strvec *ids,
 			 struct error *err);
-
-#endif

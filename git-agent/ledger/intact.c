@@ -1,6 +1,5 @@
-#include "git-agent/ledger/intact.h"
+#include "git-agent/ledger/store.h"
 
-#include "lib/text.h"
 #include "worktree/repo/change.h"
 
 #define PRUNED "was pruned from the repository while the run was live, as by 'git gc --prune=now'"

@@ -1,15 +1,9 @@
 #include "git-agent/ledger/journal.h"
 
-#include <poll.h>
-#include <sys/param.h>
-#include <sys/stat.h>
-#include <time.h>
-
 #include "git-agent/ledger/spool.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define SUFFIX ".journal"
 #define WRITABLE (O_RDWR | O_APPEND | O_CLOEXEC)

@@ -10,10 +10,9 @@
  * right to write, which it shares with the git that moves its refs, and which
  * whoever recovers the run takes over. The journal is made first and removed last.
  */
-#ifndef LEDGER_JOURNAL_H
-#define LEDGER_JOURNAL_H
+#pragma once
 
-#include "git-agent/ledger/stored.h"
+#include "git-agent/ledger/refs.h"
 
 #define JOURNAL_FILES ".files"
 #define JOURNAL_OUTPUT ".output"
@@ -72,5 +71,3 @@ void journal_state_release(struct journal_state *state);
 
 MUST_USE int journal_remove(struct journal *journal, struct error *err);
 void journal_release(struct journal *journal);
-
-#endif

@@ -2,7 +2,6 @@
 
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/journal.h"
-#include "lib/text.h"
 
 #define MATCHES_SHOWN 5
 #define SUFFIX_MIN 4

@@ -3,8 +3,7 @@
  * and the roles' files. A record may have been fetched, so it is untrusted input.
  * Nothing is cached, so refs may come and go by plain git.
  */
-#ifndef LEDGER_LEDGER_H
-#define LEDGER_LEDGER_H
+#pragma once
 
 #include "git-agent/ledger/refs.h"
 
@@ -56,5 +55,3 @@ MUST_USE int ledger_locate(struct run_ref *out, struct repo *repo, const char *n
 /* Leaves `run` NULL if there is no such run, or no longer. */
 MUST_USE int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref *ref,
 			 struct error *err);
-
-#endif

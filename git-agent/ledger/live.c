@@ -1,9 +1,5 @@
 #include "git-agent/ledger/live.h"
 
-#include <sys/param.h>
-#include <sys/stat.h>
-
-#include "git-agent/ledger/intact.h"
 #include "git-agent/ledger/store.h"
 #include "git-agent/worker/fingerprint.h"
 

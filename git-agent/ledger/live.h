@@ -11,10 +11,9 @@
  * "2.3/evaluator-2.log". Candidate "R.0" stands for round R as a whole, and
  * "0.0" for the base.
  */
-#ifndef LEDGER_LIVE_H
-#define LEDGER_LIVE_H
+#pragma once
 
-#include "git-agent/ledger/stored.h"
+#include "git-agent/ledger/refs.h"
 
 struct live;
 
@@ -66,5 +65,3 @@ MUST_USE int live_end(struct live *live, struct error *err);
 /* Without live_end(), the run is left for recovery. */
 void live_free(struct live *live);
 DEFINE_AUTO_PTR(live, struct live, live_free)
-
-#endif

@@ -1,10 +1,6 @@
 #include "git-agent/ledger/logs.h"
 
-#include <poll.h>
-#include <sys/stat.h>
-
 #include "git-agent/ledger/files.h"
-#include "lib/text.h"
 
 #define LOG_SUFFIX ".log"
 #define POLL_MILLISECONDS 50
@@ -193,22 +189,6 @@ static void read_new_output(struct reading *reading)
 	drain_output(reading);
 }
 
-static void follow_output(struct reading *reading)
-{
-	for (bool alive = true; alive && !reading->deaf;) {
-		poll(NULL, 0, POLL_MILLISECONDS);
-		alive = journal_is_alive(reading->repo, reading->id);
-		read_new_output(reading);
-	}
-	for (size_t i = 0; i < reading->open.nr; i++) {
-		struct run_file *file = &reading->open.v[i];
-
-		if (is_wanted(reading, file->name))
-			hand_over(reading, file->name, &file->data, file->data.len);
-		json_set_bool(reading->done, file->name, true);
-	}
-}
-
 int logs_read(const struct log_sink *sink, struct repo *repo, const struct stored_run *stored,
 	      bool follow, struct error *err)
 {
@@ -225,7 +205,18 @@ int logs_read(const struct log_sink *sink, struct repo *repo, const struct store
 		return -1;
 	if (!follow || !stored->live)
 		return 0;
-	follow_output(&reading);
+	for (bool alive = true; alive && !reading.deaf;) {
+		poll(NULL, 0, POLL_MILLISECONDS);
+		alive = journal_is_alive(reading.repo, reading.id);
+		read_new_output(&reading);
+	}
+	for (size_t i = 0; i < reading.open.nr; i++) {
+		struct run_file *file = &reading.open.v[i];
+
+		if (is_wanted(&reading, file->name))
+			hand_over(&reading, file->name, &file->data, file->data.len);
+		json_set_bool(reading.done, file->name, true);
+	}
 	/* A role may have come and gone between two looks. */
 	return catch_up(&reading, false, err);
 }

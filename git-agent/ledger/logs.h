@@ -1,6 +1,5 @@
 /* What a run's roles printed, from the ledger and, while it is live, as they print it. */
-#ifndef LEDGER_LOGS_H
-#define LEDGER_LOGS_H
+#pragma once
 
 #include "git-agent/ledger/ledger.h"
 
@@ -19,5 +18,3 @@ struct log_sink {
  */
 MUST_USE int logs_read(const struct log_sink *sink, struct repo *repo,
 		       const struct stored_run *stored, bool follow, struct error *err);
-
-#endif

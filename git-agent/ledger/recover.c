@@ -2,7 +2,6 @@
  * Recovery can itself be killed at any step, so each can be done twice. Nothing
  * is removed until git has what it held: the worktrees go next, the journal last.
  */
-#include "git-agent/ledger/intact.h"
 #include "git-agent/ledger/ledger.h"
 #include "git-agent/ledger/salvage.h"
 #include "git-agent/ledger/store.h"

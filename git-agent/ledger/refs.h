@@ -1,8 +1,8 @@
 /* Reading refs, which git does for us. An id of zero stands for a ref that does not exist. */
-#ifndef LEDGER_REFS_H
-#define LEDGER_REFS_H
+#pragma once
 
-#include "git-agent/ledger/stored.h"
+#include "git-agent/model/record.h"
+#include "worktree/repo/repo.h"
 
 #define LEDGER_REFS "refs/agent/runs/"
 #define BRANCH_REFS "refs/heads/"
@@ -27,4 +27,12 @@ void refs_parse(struct refs *refs, const char *lines);
 struct oid refs_get(const struct refs *refs, const char *prefix, const char *name);
 void refs_release(struct refs *refs);
 
-#endif
+/* A run's record in a ledger commit. */
+#define RECORD_FILE "run.json"
+/* What is read; and where a run is ended, with room left for its last candidates. */
+#define RECORD_MAX (1024 * MIB)
+#define RECORD_FULL (RECORD_MAX / 2)
+
+/* Reads the record in a ledger commit, which must be that of run `id`. */
+MUST_USE int record_read(struct run **out, struct repo *repo, const struct oid *commit,
+			 const char *id, struct error *err);

@@ -1,6 +1,5 @@
 /* The worktrees that the executors of a dead run have left. */
-#ifndef LEDGER_SALVAGE_H
-#define LEDGER_SALVAGE_H
+#pragma once
 
 #include "git-agent/model/run.h"
 #include "worktree/snapshot/worktree.h"
@@ -29,5 +28,3 @@ bool salvage_is_waiting(struct repo *repo, const struct run *run);
 
 /* Removes whatever worktrees the run still has. */
 MUST_USE int salvage_discard(struct repo *repo, const struct run *run, struct error *err);
-
-#endif

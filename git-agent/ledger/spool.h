@@ -2,8 +2,7 @@
  * Named pieces of data appended to a file, each as "LENGTH NAME\nDATA\n". A
  * reader stops at one that is incomplete, so it may read while another writes.
  */
-#ifndef LEDGER_SPOOL_H
-#define LEDGER_SPOOL_H
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strbuf.h"
@@ -34,5 +33,3 @@ bool spool_next(struct spool_reader *reader);
 /* Where the last whole piece that was read ends. */
 off_t spool_offset(const struct spool_reader *reader);
 void spool_reader_release(struct spool_reader *reader);
-
-#endif

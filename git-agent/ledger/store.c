@@ -1,9 +1,6 @@
 #include "git-agent/ledger/store.h"
 
-#include <time.h>
-
 #include "git-agent/ledger/branch.h"
-#include "git-agent/ledger/intact.h"
 #include "git-agent/ledger/transaction.h"
 #include "lib/text.h"
 
@@ -189,19 +186,6 @@ static void add_record(struct store *store, struct run_files *files)
 	store->record_candidates = store->run->candidates.nr;
 }
 
-/* Earlier candidates are reachable through the earlier commit. */
-static void list_parents(struct parents *parents, const struct store *store)
-{
-	const struct run *run = store->run;
-
-	add_parent(parents, &store->commit);
-	add_parent(parents, &store->ref);
-	if (!parents->nr && repo_has_object(store->repo, &run->base))
-		add_parent(parents, &run->base);
-	for (size_t i = store->settled; i < run->candidates.nr; i++)
-		add_parent(parents, &run->candidates.v[i]->commit);
-}
-
 static int write_commit(struct oid *commit, const struct store *store, const struct oid *tree,
 			struct error *err)
 {
@@ -210,8 +194,15 @@ static int write_commit(struct oid *commit, const struct store *store, const str
 					    statuses[store->run->status].name, *task ? "\n" : "",
 					    task, *task ? "\n" : "");
 	AUTO(parents) parents = { 0 };
+	const struct run *run = store->run;
 
-	list_parents(&parents, store);
+	/* Earlier candidates are reachable through the earlier commit. */
+	add_parent(&parents, &store->commit);
+	add_parent(&parents, &store->ref);
+	if (!parents.nr && repo_has_object(store->repo, &run->base))
+		add_parent(&parents, &run->base);
+	for (size_t i = store->settled; i < run->candidates.nr; i++)
+		add_parent(&parents, &run->candidates.v[i]->commit);
 	return repo_commit(commit, store->repo, tree, parents.v, parents.nr, message, err);
 }
 

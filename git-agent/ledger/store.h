@@ -1,8 +1,8 @@
 /* Putting a record into git: the ledger commit, its ref and the review branch. */
-#ifndef LEDGER_STORE_H
-#define LEDGER_STORE_H
+#pragma once
 
 #include "git-agent/ledger/files.h"
+#include "git-agent/ledger/refs.h"
 
 /* The first three are lent. The rest starts as zero, which is right for a new run. */
 struct store {
@@ -26,4 +26,14 @@ void store_settle(struct store *store);
 /* As live_commit() describes. */
 MUST_USE int store_commit(struct store *store, struct run_files *files, struct error *err);
 
-#endif
+/*
+ * Until the next ledger commit no ref leads to a candidate's objects, and
+ * `git gc --prune=now` deletes them. No ref may be made to lead to what is gone.
+ */
+
+/*
+ * Takes away the commit of each candidate, from the index `from` on, that has
+ * lost an object. If one had been accepted the run has failed: the record says
+ * so and goes back to the result before, and this gives false.
+ */
+bool intact_check(struct repo *repo, struct run *run, size_t from);

@@ -1,10 +1,5 @@
 #include "git-agent/ledger/transaction.h"
 
-#include <math.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <time.h>
-
 #include "lib/clock.h"
 
 #define STALE_AFTER_SECONDS 1.0

@@ -1,6 +1,5 @@
 /* Moving several refs at once, each by compare-and-swap, with none of the user's hooks. */
-#ifndef LEDGER_TRANSACTION_H
-#define LEDGER_TRANSACTION_H
+#pragma once
 
 #include "git-agent/ledger/refs.h"
 
@@ -23,5 +22,3 @@ void transaction_release(struct transaction *transaction);
  * transaction `began`, or that goes away by itself, is someone else's.
  */
 void transaction_clear_locks(struct repo *repo, const char *id, const char *branch, time_t began);
-
-#endif

@@ -1,9 +1,5 @@
 #include "git-agent/model/codec.h"
 
-#include <limits.h>
-#include <math.h>
-#include <sys/param.h>
-
 /* Any LIST(). It is copied in and out, because C does not let one struct type alias another. */
 struct any_list {
 	void **v;
@@ -72,10 +68,10 @@ static void read_member(void *member, json_object *json, const struct field *fie
 		json_for_each(item, json)
 			json_append(*(json_object **)member, json_object_get(item));
 		break;
-	case FIELD_REPLY:
-		*(enum reply *)member = !json				 ? REPLY_UNASKED
-					: json_get_bool(json, "", false) ? REPLY_YES
-									 : REPLY_NO;
+	case FIELD_YES_NO:
+		*(enum yes_no *)member = !json				  ? NOT_ASKED
+					 : json_get_bool(json, "", false) ? SAID_YES
+									  : SAID_NO;
 		break;
 	case FIELD_WORD:
 		*(unsigned *)member =
@@ -111,7 +107,7 @@ static json_object *write_list(struct any_list list, const struct shape *shape)
 static json_object *write_member(const void *member, const struct field *field)
 {
 	const struct count *count = member;
-	const enum reply *reply = member;
+	const enum yes_no *reply = member;
 
 	switch (field->type) {
 	case FIELD_TEXT:
@@ -137,9 +133,8 @@ static json_object *write_member(const void *member, const struct field *field)
 	case FIELD_JSON:
 	case FIELD_ARRAY:
 		return json_object_get(*(json_object *const *)member);
-	case FIELD_REPLY:
-		return *reply == REPLY_UNASKED ? NULL
-					       : json_object_new_boolean(*reply == REPLY_YES);
+	case FIELD_YES_NO:
+		return *reply == NOT_ASKED ? NULL : json_object_new_boolean(*reply == SAID_YES);
 	case FIELD_WORD:
 		assert(*(const unsigned *)member < field->words_nr);
 		return json_new_string(field->words[*(const unsigned *)member].name);

@@ -12,8 +12,7 @@
  * written again, every key keeps its stored value unless the member has changed. So
  * unknown keys, unknown words and the order of keys all survive.
  */
-#ifndef MODEL_CODEC_H
-#define MODEL_CODEC_H
+#pragma once
 
 #include "git-agent/model/score.h"
 #include "git-agent/model/verdict.h"
@@ -27,10 +26,10 @@ struct count {
 };
 
 /* A yes or no that may not have been asked for. */
-enum reply {
-	REPLY_UNASKED,
-	REPLY_NO,
-	REPLY_YES,
+enum yes_no {
+	NOT_ASKED,
+	SAID_NO,
+	SAID_YES,
 };
 
 enum field_type {
@@ -46,7 +45,7 @@ enum field_type {
 	FIELD_USAGE,
 	FIELD_JSON,  /* data that is only passed along */
 	FIELD_ARRAY, /* the same, but it is always an array */
-	FIELD_REPLY,
+	FIELD_YES_NO,
 	FIELD_WORD,   /* an enum */
 	FIELD_OBJECT, /* a struct */
 	FIELD_LIST,   /* a LIST() of structs */
@@ -74,7 +73,7 @@ struct shape {
 	char *: FIELD_TEXT, struct oid: FIELD_OID, bool: FIELD_BOOL, int: FIELD_INT, \
 	double: FIELD_NUMBER, struct count: FIELD_COUNT, struct score: FIELD_SCORE, \
 	struct samples: FIELD_SAMPLES, struct strvec: FIELD_STRINGS, struct usage: FIELD_USAGE, \
-	json_object *: FIELD_JSON, enum reply: FIELD_REPLY)
+	json_object *: FIELD_JSON, enum yes_no: FIELD_YES_NO)
 #define FIELD_AS(type, key, member, ...) \
 	{ key, offsetof(type, member), sizeof(((type *)0)->member), __VA_ARGS__ }
 
@@ -98,5 +97,3 @@ json_object *codec_write(const void *object, const struct shape *shape);
 
 /* Frees what the listed members own, and makes the struct zero. */
 void codec_release(void *object, const struct shape *shape);
-
-#endif

@@ -2,8 +2,7 @@
  * A job is what a worker is given, and a result is what it answers. Both have a JSON
  * form, so that a launcher can carry them to another machine. Each owns its members.
  */
-#ifndef MODEL_JOB_H
-#define MODEL_JOB_H
+#pragma once
 
 #include "git-agent/model/codec.h"
 
@@ -83,5 +82,3 @@ json_object *result_to_json(const struct result *result);
 /* A result without a verdict that a worker may give is read as a failure. */
 void result_from_json(struct result *out, json_object *json);
 void result_release(struct result *result);
-
-#endif

@@ -1,7 +1,6 @@
 #include "git-agent/model/names.h"
 
 #include <bsd/stdlib.h>
-#include <time.h>
 
 #include "lib/strbuf.h"
 

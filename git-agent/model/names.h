@@ -1,6 +1,5 @@
 /* The names of runs, candidates and branches. Those that pass here are safe to hand to git. */
-#ifndef MODEL_NAMES_H
-#define MODEL_NAMES_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -21,5 +20,3 @@ bool candidate_id_is_valid(const char *text);
 
 /* By the rules of git-check-ref-format(1), and not to be mistaken for an option. */
 bool branch_name_is_valid(const char *name);
-
-#endif

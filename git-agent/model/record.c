@@ -1,7 +1,5 @@
 #include "git-agent/model/record.h"
 
-#include <inttypes.h>
-
 #define ACTIVITY_FIELDS(type)                                   \
 	ARRAY_FIELD(type, "hints", activity.hints),             \
 		ARRAY_FIELD(type, "actions", activity.actions), \

@@ -1,6 +1,5 @@
 /* A run's record: its JSON form, as docs/ledger.md describes it. Unknown keys are kept. */
-#ifndef MODEL_RECORD_H
-#define MODEL_RECORD_H
+#pragma once
 
 #include "git-agent/model/run.h"
 
@@ -16,5 +15,3 @@ json_object *record_candidate_to_json(const struct candidate *candidate);
 
 /* The record without its first `rounds` rounds and its first `candidates` candidates. */
 json_object *record_tail_to_json(const struct run *run, size_t rounds, size_t candidates);
-
-#endif

@@ -2,7 +2,6 @@
 
 #include "git-agent/model/record.h"
 #include "lib/clock.h"
-#include "lib/text.h"
 #include "worktree/sandbox/sandbox.h"
 
 struct run *run_new(const struct oid *base)

@@ -3,8 +3,7 @@
  * record.h turns them into JSON and back. A run owns all that it points to. Any string
  * may be NULL, and an id of zero means that there is no such commit.
  */
-#ifndef MODEL_RUN_H
-#define MODEL_RUN_H
+#pragma once
 
 #include "git-agent/model/codec.h"
 #include "git-agent/model/names.h"
@@ -66,7 +65,7 @@ struct round {
 	struct oid parent;
 	char *winner; /* a candidate's id */
 	bool finished;
-	enum reply goal_reached;
+	enum yes_no goal_reached;
 	char *reason;
 	struct samples samples;
 	struct activity activity;
@@ -177,5 +176,3 @@ int candidate_number(const struct candidate *candidate);
 
 /* Gives the newest actions their ids, such as "2.3-0004" where `owner` is "2.3". */
 void activity_number_actions(struct activity *activity, const char *owner);
-
-#endif

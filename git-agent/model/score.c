@@ -1,7 +1,5 @@
 #include "git-agent/model/score.h"
 
-#include <math.h>
-
 struct score score_of(double value)
 {
 	return isfinite(value) ? (struct score){ true, value } : (struct score){ 0 };

@@ -1,6 +1,5 @@
 /* Scores, and the measurements behind them. */
-#ifndef MODEL_SCORE_H
-#define MODEL_SCORE_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -46,5 +45,3 @@ void samples_from_json(struct samples *out, json_object *json);
 /* Moves `from` into `to`, releasing what that held. */
 void samples_move(struct samples *to, struct samples *from);
 void samples_release(struct samples *samples);
-
-#endif

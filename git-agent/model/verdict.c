@@ -1,7 +1,5 @@
 #include "git-agent/model/verdict.h"
 
-#include "lib/text.h"
-
 const struct word verdicts[] = {
 	[VERDICT_PENDING] = { NULL, "At work", TONE_ACTIVE },
 	[VERDICT_PASSED] = { "passed", "Passed", TONE_PLAIN },
@@ -65,11 +63,8 @@ bool verdict_is_failure(enum verdict verdict)
 void outcome_set(struct outcome *outcome, enum verdict verdict, const char *format, ...)
 {
 	AUTO_FREE char *old = outcome->reason;
-	va_list args;
 
-	va_start(args, format);
-	*outcome = (struct outcome){ verdict, xvasprintf(format, args) };
-	va_end(args);
+	*outcome = (struct outcome){ verdict, FORMATTED(format) };
 }
 
 void outcome_copy(struct outcome *to, const struct outcome *from)

@@ -5,8 +5,7 @@
  * A record of a later version may have a word that is not here. It is read as the
  * enum's last value and written back unchanged.
  */
-#ifndef MODEL_VERDICT_H
-#define MODEL_VERDICT_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -94,5 +93,3 @@ static inline const char *outcome_reason(const struct outcome *outcome)
 {
 	return outcome->reason ?: "";
 }
-
-#endif

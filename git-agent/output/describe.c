@@ -1,9 +1,5 @@
 #include "git-agent/output/describe.h"
 
-#include <inttypes.h>
-
-#include "lib/text.h"
-
 char *describe_size(const struct candidate *candidate)
 {
 	size_t files = candidate->files.nr;

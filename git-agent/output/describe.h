@@ -1,6 +1,5 @@
 /* Phrases that the terminal and the reports share. */
-#ifndef OUTPUT_DESCRIBE_H
-#define OUTPUT_DESCRIBE_H
+#pragma once
 
 #include "git-agent/model/run.h"
 #include "worktree/policy/policy.h"
@@ -12,5 +11,3 @@ ALLOCATES char *describe_size(const struct candidate *candidate);
 const char *describe_subject(json_object *action);
 
 bool action_has_effect(json_object *action, enum effect effect);
-
-#endif

@@ -1,5 +1,3 @@
-#include <sys/param.h>
-
 #include "git-agent/output/display.h"
 #include "lib/text.h"
 #include "worktree/repo/patch.h"

@@ -1,6 +1,5 @@
 /* The parts that a summary is made of. Each prints nothing if it has nothing to say. */
-#ifndef OUTPUT_DISPLAY_H
-#define OUTPUT_DISPLAY_H
+#pragma once
 
 #include "git-agent/output/describe.h"
 #include "git-agent/output/terminal.h"
@@ -40,5 +39,3 @@ void display_output_tail(const struct display *display, const struct candidate *
 void display_actions(const struct display *display, const struct candidate *only);
 void display_hints(const struct display *display, const struct candidate *only);
 void display_left_out(const struct display *display, const struct candidate *candidate);
-
-#endif

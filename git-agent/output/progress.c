@@ -1,9 +1,5 @@
 #include "git-agent/output/progress.h"
 
-#include <inttypes.h>
-#include <sys/ioctl.h>
-#include <sys/param.h>
-
 #include "lib/clock.h"
 #include "lib/text.h"
 
@@ -42,13 +38,10 @@ void progress_say(struct progress *progress, const char *format, ...)
 {
 	AUTO(strbuf) screen = { 0 };
 	AUTO_FREE char *text = NULL;
-	va_list args;
 
 	if (progress->verbosity == VERBOSITY_QUIET)
 		return;
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
+	text = FORMATTED(format);
 	add_erasure(&screen, progress);
 	text_add_inert(&screen, text, strlen(text));
 	strbuf_addch(&screen, '\n');

@@ -2,8 +2,7 @@
  * What a person sees on stderr while a run goes on: a table that is redrawn in
  * place on a terminal, and plain lines elsewhere.
  */
-#ifndef OUTPUT_PROGRESS_H
-#define OUTPUT_PROGRESS_H
+#pragma once
 
 #include "git-agent/model/run.h"
 
@@ -54,5 +53,3 @@ void progress_printed(struct progress *progress, struct progress_row *row, const
 double progress_refresh(struct progress *progress);
 
 void progress_release(struct progress *progress);
-
-#endif

@@ -2,10 +2,7 @@
  * How a report looks. report.c decides what it says and calls a format to
  * write it. Every string that a format is given is untrusted.
  */
-#ifndef OUTPUT_REPORT_FORMAT_H
-#define OUTPUT_REPORT_FORMAT_H
-
-#include <math.h>
+#pragma once
 
 #include "git-agent/output/report.h"
 
@@ -83,5 +80,3 @@ struct report_format {
 };
 
 extern const struct report_format report_html, report_markdown;
-
-#endif

@@ -1,7 +1,5 @@
 #include "git-agent/output/report-format.h"
 
-#include <math.h>
-
 #include "lib/text.h"
 
 /* The plot, in the units of its viewBox. Candidates without a score lie in a lane below it. */

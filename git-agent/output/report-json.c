@@ -2,7 +2,6 @@
 
 #include "git-agent/model/record.h"
 #include "lib/file.h"
-#include "lib/text.h"
 #include "worktree/repo/patch.h"
 
 static int add_result(json_object *report, struct repo *repo, const struct run *run,
@@ -20,22 +19,6 @@ static int add_result(json_object *report, struct repo *repo, const struct run *
 		json_append(files, json_new_path(changes.v[i].path));
 	json_set(report, "unified_diff", json_new_bytes(strbuf_str(&patch), patch.len));
 	return 0;
-}
-
-/* What the accepted candidates said of their work; without one, what the last did. */
-static void add_summary(json_object *report, const struct run *run)
-{
-	AUTO(strvec) accepted = { 0 };
-	AUTO_FREE char *joined = NULL;
-	const char *last = "";
-
-	list_for_each(candidate, &run->candidates) {
-		last = candidate->summary ?: "";
-		if (candidate_is_accepted(candidate))
-			strvec_push(&accepted, last);
-	}
-	joined = strvec_join(&accepted, "\n");
-	json_set_string(report, "summary", accepted.nr ? joined : last);
 }
 
 static void add_errors(json_object *report, const struct run *run)
@@ -68,8 +51,18 @@ int report_json(json_object **out, struct repo *repo, const struct run *run, str
 {
 	AUTO_PTR(json) report = record_to_json(run);
 	json_object *commands = json_set(report, "commands_executed", json_object_new_array());
+	AUTO(strvec) accepted = { 0 };
+	AUTO_FREE char *joined = NULL;
+	const char *last = "";
 
-	add_summary(report, run);
+	/* What the accepted candidates said of their work; without one, what the last did. */
+	list_for_each(candidate, &run->candidates) {
+		last = candidate->summary ?: "";
+		if (candidate_is_accepted(candidate))
+			strvec_push(&accepted, last);
+	}
+	joined = strvec_join(&accepted, "\n");
+	json_set_string(report, "summary", accepted.nr ? joined : last);
 	add_errors(report, run);
 	list_for_each(candidate, &run->candidates)
 		json_for_each(action, candidate->activity.actions)

@@ -1,8 +1,5 @@
 #include "git-agent/output/report-format.h"
 
-#include <ctype.h>
-#include <math.h>
-
 #include "lib/mention.h"
 #include "lib/text.h"
 

@@ -1,9 +1,5 @@
 #include "git-agent/output/report-format.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <sys/param.h>
-
 #include "git-agent/output/describe.h"
 #include "git-agent/search/rank.h"
 #include "lib/clock.h"

@@ -1,6 +1,5 @@
 /* A record, written out for readers elsewhere: scripts, pull requests and browsers. */
-#ifndef OUTPUT_REPORT_H
-#define OUTPUT_REPORT_H
+#pragma once
 
 #include "git-agent/model/run.h"
 #include "worktree/repo/repo.h"
@@ -24,5 +23,3 @@ MUST_USE int report_json(json_object **out, struct repo *repo, const struct run 
 			 struct error *err);
 MUST_USE int report_write_file(const char *path, struct repo *repo, const struct run *run,
 			       struct error *err);
-
-#endif

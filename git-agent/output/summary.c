@@ -1,8 +1,5 @@
 #include "git-agent/output/summary.h"
 
-#include <inttypes.h>
-#include <math.h>
-
 #include "git-agent/output/display.h"
 #include "lib/clock.h"
 #include "lib/text.h"

@@ -1,6 +1,5 @@
 /* A record as a person reads it on a terminal. */
-#ifndef OUTPUT_SUMMARY_H
-#define OUTPUT_SUMMARY_H
+#pragma once
 
 #include "git-agent/model/run.h"
 #include "worktree/repo/repo.h"
@@ -18,5 +17,3 @@ void summary_print_all(FILE *out, struct repo *repo, const struct run *run, bool
 /* One candidate in full. */
 void summary_print_candidate(FILE *out, struct repo *repo, const struct run *run,
 			     const struct candidate *candidate, bool color);
-
-#endif

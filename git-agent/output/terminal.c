@@ -1,7 +1,5 @@
 #include "git-agent/output/terminal.h"
 
-#include <signal.h>
-
 #include "lib/path.h"
 #include "lib/text.h"
 
@@ -47,12 +45,8 @@ const char *color_of_tone(enum tone tone)
 
 void color_print(FILE *out, const char *code, const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
-	va_list args;
+	AUTO_FREE char *text = FORMATTED(format);
 
-	va_start(args, format);
-	text = xvasprintf(format, args);
-	va_end(args);
 	fputs(code ? code : "", out);
 	text_print(out, "%s", text);
 	fputs(code ? COLOR_RESET : "", out);

@@ -1,6 +1,5 @@
 /* Colour and the pager, by git's rules. `repo` may be NULL, which leaves git's config out. */
-#ifndef OUTPUT_TERMINAL_H
-#define OUTPUT_TERMINAL_H
+#pragma once
 
 #include "git-agent/model/verdict.h"
 #include "worktree/repo/repo.h"
@@ -38,5 +37,3 @@ struct pager {
  */
 void pager_start(struct pager *pager, struct repo *repo);
 void pager_release(struct pager *pager);
-
-#endif

@@ -1,7 +1,5 @@
 #include "git-agent/search/noise.h"
 
-#include <math.h>
-
 /* The chance that noise passes one finalist's test; a round's is FINALISTS_MAX times that. */
 #define FALSE_PROMOTION 0.015
 

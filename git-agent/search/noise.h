@@ -1,6 +1,5 @@
 /* Telling a gain from noise. */
-#ifndef SEARCH_NOISE_H
-#define SEARCH_NOISE_H
+#pragma once
 
 #include "git-agent/search/rank.h"
 
@@ -13,5 +12,3 @@
  * believed.
  */
 bool noise_confirms(const struct samples *samples, const struct search_settings *settings);
-
-#endif

@@ -1,7 +1,5 @@
 #include "git-agent/search/rank.h"
 
-#include <math.h>
-
 /* So that 1.1 beats 1.0 by a least gain of 0.1, although binary fractions say otherwise. */
 #define ROUNDING 1e-9
 

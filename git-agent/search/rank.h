@@ -1,6 +1,5 @@
 /* Which candidate is better. The search decides by this, and `show` and the reports list by it. */
-#ifndef SEARCH_RANK_H
-#define SEARCH_RANK_H
+#pragma once
 
 #include "git-agent/config/settings.h"
 #include "git-agent/model/run.h"
@@ -18,5 +17,3 @@ bool rank_gains_enough(double value, double best, const struct search_settings *
 
 /* Whether a candidate that passed its gates with `score` may take the place of the best so far. */
 bool rank_beats(struct score score, struct score best, const struct search_settings *settings);
-
-#endif

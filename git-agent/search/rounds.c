@@ -1,6 +1,4 @@
 /* The schedule in which k candidates start together, and all end before the best is chosen. */
-#include <sys/param.h>
-
 #include "git-agent/search/state.h"
 
 static void enter_round(struct search *search, struct round *round)
@@ -88,7 +86,7 @@ static void ask_goal(struct search *search)
 	struct round *last = list_last(&search->run->rounds);
 
 	if (search->stop || !search->plan.has_goal_evaluator || !last || !last->winner ||
-	    last->goal_reached != REPLY_UNASKED)
+	    last->goal_reached != NOT_ASKED)
 		return;
 	if (!search->round)
 		enter_round(search, last);
@@ -116,8 +114,8 @@ void rounds_job_ended(struct search *search, struct result *result)
 		json_replace(&search->run->strategy, result->output);
 	if (search->round_job == JOB_GOAL_EVALUATOR && (result->output || !search->stop))
 		round->goal_reached =
-			json_get_bool(result->output, "goal_reached", false) ? REPLY_YES : REPLY_NO;
-	if (round->goal_reached == REPLY_YES && !search->interrupted)
+			json_get_bool(result->output, "goal_reached", false) ? SAID_YES : SAID_NO;
+	if (round->goal_reached == SAID_YES && !search->interrupted)
 		search->stop = STOP_GOAL;
 }
 

@@ -76,11 +76,7 @@ void search_save(struct search *search)
 
 void search_say(struct search *search, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	add_step(search, (struct step){ STEP_SAY, .text = xvasprintf(format, args) });
-	va_end(args);
+	add_step(search, (struct step){ STEP_SAY, .text = FORMATTED(format) });
 }
 
 /* The schedule moves on only once the earlier steps are done, so each sees the run as it was. */

@@ -8,8 +8,7 @@
  *
  * Every job that a step starts must end with exactly one search_job_ended().
  */
-#ifndef SEARCH_SEARCH_H
-#define SEARCH_SEARCH_H
+#pragma once
 
 #include "git-agent/config/settings.h"
 #include "git-agent/model/job.h"
@@ -79,5 +78,3 @@ void search_budget_spent(struct search *search, enum stop stop);
 
 /* Time is short: ends the executors, so that the finished candidates can still be scored. */
 void search_hurry(struct search *search);
-
-#endif

@@ -6,8 +6,7 @@
  *	trial.c		one candidate, from its proposal through its gates
  *	contest.c	candidates that passed, against the best so far
  */
-#ifndef SEARCH_STATE_H
-#define SEARCH_STATE_H
+#pragma once
 
 #include "git-agent/search/noise.h"
 #include "git-agent/search/search.h"
@@ -94,5 +93,3 @@ void contest_begin(struct search *search);
 /* Judges candidates in their order; false if it has to wait for a measurement. */
 bool contest_advance(struct search *search);
 void contest_measured(struct search *search, struct candidate *candidate, struct result *result);
-
-#endif

@@ -1,5 +1,5 @@
 /* The jobs that are one role looking at one commit. */
-#include "git-agent/worker/kinds.h"
+#include "git-agent/worker/work.h"
 
 static int consult(struct role_result *out, struct worker *worker, struct role_call *call,
 		   struct error *err)

@@ -1,11 +1,8 @@
 /* The job that judges a commit. */
-#include <math.h>
-
-#include "git-agent/worker/kinds.h"
+#include "git-agent/worker/work.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "roles/protocol.h"
-#include "worktree/repo/change.h"
 #include "worktree/snapshot/cache.h"
 
 #define REASON_MAX 1000

@@ -1,7 +1,5 @@
 #include "git-agent/worker/fingerprint.h"
 
-#include <sys/param.h>
-
 #include "worktree/repo/blob.h"
 
 #define MULTIPLIER 0x9e3779b1u

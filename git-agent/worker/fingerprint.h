@@ -3,8 +3,7 @@
  * and they are never written down. The journal has their fingerprints instead,
  * which are enough to recognise them in what a role left behind.
  */
-#ifndef WORKER_FINGERPRINT_H
-#define WORKER_FINGERPRINT_H
+#pragma once
 
 #include "worktree/repo/change.h"
 
@@ -19,5 +18,3 @@ void fingerprints_find(struct secrets *found, json_object *fingerprints, const c
 MUST_USE int fingerprints_search(struct secrets *found, json_object *fingerprints,
 				 struct repo *repo, const struct oid *parent,
 				 const struct oid *tree, struct error *err);
-
-#endif

@@ -28,15 +28,6 @@ static int judge_change(struct decision *decision, const struct action *action, 
 	return 0;
 }
 
-static void describe_denial(struct strbuf *out, const char *path, const char *reason)
-{
-	if (!starts_with(reason, path)) {
-		text_add_path(out, path);
-		strbuf_addstr(out, ": ");
-	}
-	strbuf_addstr(out, reason);
-}
-
 int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 		  const struct policy *policy, const struct changes *changes,
 		  const struct oid *commit, struct error *err)
@@ -57,8 +48,13 @@ int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 			return -1;
 		if (actions)
 			json_append(actions, policy_action_to_json(&action, &decision));
-		if (decision.effect == EFFECT_DENY && !denied++)
-			describe_denial(&first, change->path, decision.reason);
+		if (decision.effect == EFFECT_DENY && !denied++) {
+			if (!starts_with(decision.reason, change->path)) {
+				text_add_path(&first, change->path);
+				strbuf_addstr(&first, ": ");
+			}
+			strbuf_addstr(&first, decision.reason);
+		}
 	}
 	if (denied > 1)
 		strbuf_addf(&first, " (and %zu more)", denied - 1);

@@ -1,6 +1,5 @@
 /* What a candidate's commit changes, and whether that stays within what the settings allow. */
-#ifndef WORKER_INSPECT_H
-#define WORKER_INSPECT_H
+#pragma once
 
 #include "git-agent/model/job.h"
 #include "git-agent/model/run.h"
@@ -22,5 +21,3 @@ MUST_USE int inspect_work(struct candidate *candidate, struct result *result, st
 MUST_USE int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 			   const struct policy *policy, const struct changes *changes,
 			   const struct oid *commit, struct error *err);
-
-#endif

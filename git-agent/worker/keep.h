@@ -2,8 +2,7 @@
  * Making a commit of what an executor wrote. This is the same however it ended: by itself,
  * on Ctrl-C, with its worker's death, or with that of the whole run.
  */
-#ifndef WORKER_KEEP_H
-#define WORKER_KEEP_H
+#pragma once
 
 #include "git-agent/model/job.h"
 #include "worktree/capture/capture.h"
@@ -27,5 +26,3 @@ MUST_USE int keep_work(struct result *result, struct worktree *worktree,
 
 /* The `owner` of a candidate's worktree, by which it is found again. The caller frees it. */
 ALLOCATES char *keep_owner(const char *run, const char *candidate);
-
-#endif

@@ -1,9 +1,5 @@
 #include "git-agent/worker/link.h"
 
-#include <limits.h>
-#include <poll.h>
-#include <sys/param.h>
-
 #include "lib/file.h"
 
 static void add_message(struct link *link, const char *key, json_object *value)

@@ -15,8 +15,7 @@
  * sends {"done": true} once it has journalled the result. Only then does a worker remove
  * its worktree, so one whose coordinator has died leaves its work for recovery.
  */
-#ifndef WORKER_LINK_H
-#define WORKER_LINK_H
+#pragma once
 
 #include "lib/channel.h"
 #include "worktree/repo/oid.h"
@@ -47,5 +46,3 @@ void link_post(struct link *link, const char *key, json_object *value);
 void link_flush(struct link *link);
 
 void link_release(struct link *link);
-
-#endif

@@ -1,7 +1,5 @@
 #include "git-agent/worker/naming.h"
 
-#include <ctype.h>
-
 #include "git-agent/model/names.h"
 #include "lib/mention.h"
 #include "lib/text.h"

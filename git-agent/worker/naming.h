@@ -1,6 +1,5 @@
 /* What a run's commits and its branch are called. Callers free the results. */
-#ifndef WORKER_NAMING_H
-#define WORKER_NAMING_H
+#pragma once
 
 #include "git-agent/config/settings.h"
 
@@ -11,5 +10,3 @@ ALLOCATES char *naming_task(const struct settings *settings);
 ALLOCATES char *naming_commit_message(const char *task, const char *summary, const char *run_id);
 
 ALLOCATES char *naming_branch(const char *task, const char *run_id);
-
-#endif

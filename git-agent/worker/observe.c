@@ -1,7 +1,5 @@
 /* The job that gathers what the manifest's `observe` names. A source that fails says so. */
-#include <sys/param.h>
-
-#include "git-agent/worker/kinds.h"
+#include "git-agent/worker/work.h"
 #include "lib/http.h"
 #include "lib/text.h"
 

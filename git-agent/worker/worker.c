@@ -1,9 +1,9 @@
-#include "git-agent/worker/kinds.h"
+#include "git-agent/worker/worker.h"
 
-#include <poll.h>
-
+#include "git-agent/worker/work.h"
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "worktree/snapshot/cache.h"
 
 #define TAIL_MAX (2 * KIB)
 #define CANCELLATION_MILLISECONDS 2000
@@ -451,4 +451,22 @@ int worker_do(struct result *out, const struct workplace *place, const struct jo
 	*out = worker.result;
 	worker.result = (struct result){ 0 };
 	return 0;
+}
+
+int workplace_equip(struct workplace *place, struct error *err)
+{
+	const struct settings *settings = place->settings;
+	AUTO_FREE char *cache = NULL;
+
+	if (sandbox_choose(&place->backend, settings->sandbox, err) < 0 ||
+	    sandbox_check_limits(err) < 0 || cache_folder(&cache, err) < 0)
+		return -1;
+	sandbox_limits_init(&place->limits, settings->config.limits, cache);
+	return worktree_choose(&place->driver, settings->worktree, place->backend, err);
+}
+
+void workplace_release(struct workplace *place)
+{
+	strvec_release(&place->modules.commits);
+	strvec_release(&place->modules.clones);
 }

@@ -4,7 +4,6 @@
 #include "lib/text.h"
 #include "roles/agents/answer.h"
 #include "roles/agents/preset.h"
-#include "roles/agents/prompt.h"
 #include "roles/builtin/brief.h"
 
 #define BUILTIN_PROGRAM "git-agent-builtin"
@@ -210,15 +209,6 @@ static void add_launch(struct sandbox_spec *spec, json_object *launch, json_obje
 		add_files(spec, json_get(launch, "files"), values);
 }
 
-static void add_judging(struct sandbox_spec *spec, json_object *definition, json_object *values)
-{
-	add_launch(spec, json_get(definition, "judging"), values);
-	if (json_get_bool(definition, "judges_from_home", false)) {
-		free(spec->cwd);
-		spec->cwd = xstrdup(spec->home);
-	}
-}
-
 void agent_policy(struct policy_spec *out, const struct role_config *config, enum role_kind kind)
 {
 	AUTO_PTR(json) whole = policy_spec_to_json(&config->policy);
@@ -290,8 +280,13 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 		return 0;
 	}
 	add_launch(spec, definition, values);
-	if (agent_is_judge(call->kind))
-		add_judging(spec, definition, values);
+	if (agent_is_judge(call->kind)) {
+		add_launch(spec, json_get(definition, "judging"), values);
+		if (json_get_bool(definition, "judges_from_home", false)) {
+			free(spec->cwd);
+			spec->cwd = xstrdup(spec->home);
+		}
+	}
 	if (strstr(json_compact(definition), "{prompt_file}"))
 		sandbox_spec_home_file(spec, PROMPT_FILE, strbuf_str(prompt));
 	if (program) {

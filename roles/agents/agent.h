@@ -1,6 +1,5 @@
 /* Coding agents as roles: the presets, the user's own, and the built-in one. */
-#ifndef ROLES_AGENTS_AGENT_H
-#define ROLES_AGENTS_AGENT_H
+#pragma once
 
 #include "roles/config.h"
 
@@ -68,4 +67,5 @@ MUST_USE int agent_read_output(json_object **out, const struct agent_call *call,
 /* For an agent that exited with a failure: its own words, if they are in its stderr; or NULL. */
 MUST_USE char *agent_read_errors(const struct agent_call *call, const char *errors);
 
-#endif
+/* What an agent is told, in Markdown. Every agent gets the same words. */
+void prompt_write(struct strbuf *out, const struct agent_call *call);

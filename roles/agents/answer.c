@@ -1,8 +1,5 @@
 #include "roles/agents/answer.h"
 
-#include <math.h>
-#include <strings.h>
-
 #include "lib/text.h"
 
 #define WHERE " where "

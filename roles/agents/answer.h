@@ -5,8 +5,7 @@
  * "PATH where PATH=VALUE". They apply to each line that is a JSON object, and to
  * an indented object at the end. The last string that is found counts.
  */
-#ifndef ROLES_AGENTS_ANSWER_H
-#define ROLES_AGENTS_ANSWER_H
+#pragma once
 
 #include "roles/config.h"
 
@@ -28,5 +27,3 @@ MUST_USE char *answer_failure(json_object *definition, const char *printed);
 
 MUST_USE int answer_read(json_object **out, enum role_kind kind, const struct role_def *def,
 			 json_object *definition, const char *printed, struct error *err);
-
-#endif

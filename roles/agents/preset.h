@@ -15,8 +15,7 @@
  *	judging		more `run`, `env` and `files` for a role that gives a verdict
  *	judges_from_home  as a judge it starts in HOME, as it loads what is where it starts
  */
-#ifndef ROLES_AGENTS_PRESET_H
-#define ROLES_AGENTS_PRESET_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -29,5 +28,3 @@ MUST_USE json_object *preset_find(const char *name, json_object *agents);
 const char *preset_provider(const char *name, json_object *agents);
 
 void preset_names(struct strvec *names, json_object *agents);
-
-#endif

@@ -1,7 +1,4 @@
-#include "roles/agents/prompt.h"
-
-#include <math.h>
-#include <sys/param.h>
+#include "roles/agents/agent.h"
 
 #include "lib/text.h"
 #include "roles/agents/answer.h"

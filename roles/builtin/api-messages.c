@@ -1,5 +1,4 @@
 /* Anthropic's Messages API. */
-#include "lib/text.h"
 #include "roles/builtin/model.h"
 
 /* Room for a long file, and below the size at which the API demands streaming. */

@@ -13,10 +13,7 @@
  * It prints its progress to stderr, an {"action": {...}} line for each tool call
  * to BRIEF_ACTIONS_FD, and at the end {"answer": TEXT} or {"error": TEXT} to stdout.
  */
-#ifndef ROLES_BUILTIN_BRIEF_H
-#define ROLES_BUILTIN_BRIEF_H
+#pragma once
 
 #define BRIEF_ACTIONS_FD 3
 #define BRIEF_DEFAULT_TURNS 100
-
-#endif

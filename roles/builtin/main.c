@@ -1,5 +1,4 @@
 /* git-agent-builtin: the built-in agent's loop. roles/builtin/brief.h says how it is run. */
-#include <signal.h>
 #include <sys/prctl.h>
 
 #include "lib/file.h"

@@ -1,7 +1,5 @@
 #include "roles/builtin/model.h"
 
-#include <poll.h>
-
 #include "lib/text.h"
 #include "roles/builtin/retry.h"
 

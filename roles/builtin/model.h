@@ -8,8 +8,7 @@
  * History is only ever appended to: that keeps the provider's prompt cache
  * warm, and providers refuse a model's reasoning in an edited conversation.
  */
-#ifndef ROLES_BUILTIN_MODEL_H
-#define ROLES_BUILTIN_MODEL_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -75,5 +74,3 @@ struct endpoint {
 /* Gets the model's next turn. What may pass by itself is tried again, three times. */
 MUST_USE int model_ask(struct reply *out, struct conversation *talk,
 		       const struct endpoint *endpoint, struct error *err);
-
-#endif

@@ -1,8 +1,5 @@
 #include "roles/builtin/retry.h"
 
-#include <math.h>
-#include <time.h>
-
 #include "lib/text.h"
 
 #define QUOTED_MAX 300

@@ -1,6 +1,5 @@
 /* What a provider's failure says, and whether and when to try again. */
-#ifndef ROLES_BUILTIN_RETRY_H
-#define ROLES_BUILTIN_RETRY_H
+#pragma once
 
 #include "lib/http.h"
 #include "lib/json.h"
@@ -16,5 +15,3 @@ ALLOCATES char *retry_describe(const struct http_response *response, json_object
 
 /* Seconds to wait after a failure: what the provider asks for, or `usual`, or RETRY_NEVER. */
 double retry_delay(const struct http_response *response, json_object *body, double usual);
-
-#endif

@@ -1,13 +1,10 @@
 /* The tools for many files: list and search. The policy is asked about each file. */
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
-#include <sys/param.h>
-#include <sys/stat.h>
 
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "lib/text.h"
 #include "roles/builtin/tool.h"
 
 #define FLAT_LIST_MAX 400

@@ -1,6 +1,4 @@
 /* The tool that reads a URL. The proxy outside the sandbox judges the request once more. */
-#include <sys/param.h>
-
 #include "lib/http.h"
 #include "roles/builtin/tool.h"
 

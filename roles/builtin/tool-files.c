@@ -1,7 +1,4 @@
 /* The tools for one file: read, edit, write and delete. */
-#include <inttypes.h>
-#include <sys/param.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "roles/builtin/tool.h"

@@ -1,7 +1,4 @@
 /* The tool that runs a command. */
-#include <poll.h>
-#include <signal.h>
-#include <sys/param.h>
 #include <sys/wait.h>
 
 #include "lib/clock.h"

@@ -3,8 +3,7 @@
  * a refusal included, is no failure of the agent: it goes to the model as the
  * call's result.
  */
-#ifndef ROLES_BUILTIN_TOOL_H
-#define ROLES_BUILTIN_TOOL_H
+#pragma once
 
 #include "roles/builtin/model.h"
 #include "worktree/policy/policy.h"
@@ -83,5 +82,3 @@ MUST_USE int tool_refuse(struct tool_use *use, const char *subject, const char *
  */
 MUST_USE int workspace_resolve(char **out, const struct workspace *workspace, const char *path,
 			       bool follow, struct error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Taking a command line apart where there is no shell to do it. */
-#ifndef ROLES_BUILTIN_WORDS_H
-#define ROLES_BUILTIN_WORDS_H
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strvec.h"
@@ -14,5 +13,3 @@ MUST_USE int words_split(struct strvec *words, const char *line, struct error *e
 
 /* One spelling for all lines that split alike. The caller frees it. */
 ALLOCATES char *words_join(const struct strvec *words);
-
-#endif

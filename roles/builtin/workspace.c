@@ -1,5 +1,3 @@
-#include <limits.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "roles/builtin/brief.h"

@@ -1,7 +1,5 @@
 #include "roles/network/budget.h"
 
-#include <time.h>
-
 #include "lib/mutex.h"
 
 #define NANOSECONDS 1000000000L

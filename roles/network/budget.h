@@ -3,8 +3,7 @@
  * only if the budget would not be spent even were all those under way to cost
  * their most; else it waits for them. So the limit is passed by one call at most.
  */
-#ifndef ROLES_NETWORK_BUDGET_H
-#define ROLES_NETWORK_BUDGET_H
+#pragma once
 
 #include <sys/queue.h>
 
@@ -41,5 +40,3 @@ void budget_settle(struct budget *budget, struct claim *claim, const struct usag
 
 /* Waits a while for the calls under way and reports the rest. Any later call waits for ever. */
 void budget_close(struct budget *budget, double seconds);
-
-#endif

@@ -1,6 +1,5 @@
 /* From a URL that the policy allows to a connected socket. */
-#ifndef ROLES_NETWORK_DIAL_H
-#define ROLES_NETWORK_DIAL_H
+#pragma once
 
 #include <netdb.h>
 
@@ -31,5 +30,3 @@ void destination_check(struct destination *destination, const struct url *url,
 MUST_USE int destination_dial(int *fd, const struct destination *destination, const struct url *url,
 			      struct error *err);
 void destination_release(struct destination *destination);
-
-#endif

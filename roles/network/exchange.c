@@ -1,12 +1,8 @@
-#include "roles/network/exchange.h"
-
-#include <poll.h>
-#include <sys/param.h>
+#include "roles/network/gateway.h"
 
 #include "lib/clock.h"
-#include "lib/http.h"
-#include "roles/network/answer.h"
 #include "roles/network/fault.h"
+#include "roles/network/response.h"
 
 #define ERROR_BODY_MAX (64 * KIB)
 
@@ -34,7 +30,7 @@ struct exchange {
 	struct strbuf error_body; /* an error is judged whole before the role gets any of it */
 	size_t received;
 	struct meter meter;
-	struct answer answer;
+	struct response response;
 	double started, abandoned;
 };
 
@@ -47,7 +43,7 @@ static void exchange_release(struct exchange *exchange)
 	strvec_release(&exchange->headers);
 	strbuf_release(&exchange->error_body);
 	meter_release(&exchange->meter);
-	answer_release(&exchange->answer);
+	response_release(&exchange->response);
 }
 
 static bool is_good(const struct exchange *exchange)
@@ -87,10 +83,10 @@ static size_t on_header(char *line, size_t size, size_t len, void *data)
 	exchange->status = (int)status;
 	type = http_header(&exchange->headers, "content-type");
 	exchange->meter.stream = is_good(exchange) && type && strcasestr(type, "event-stream");
-	answer_begin(&exchange->answer, exchange->status, &exchange->headers);
+	response_begin(&exchange->response, exchange->status, &exchange->headers);
 	/* A client may time out waiting for the head while the model thinks. */
 	if (exchange->meter.stream)
-		answer_send(&exchange->answer, "", 0);
+		response_send(&exchange->response, "", 0);
 	return len;
 }
 
@@ -102,16 +98,11 @@ static size_t on_body(char *data, UNUSED size_t size, size_t len, void *context)
 	if (exchange->received > (is_good(exchange) ? EXCHANGE_REPLY_MAX : ERROR_BODY_MAX))
 		return 0;
 	if (is_good(exchange))
-		answer_send(&exchange->answer, data, len);
+		response_send(&exchange->response, data, len);
 	else
 		strbuf_add(&exchange->error_body, data, len);
 	meter_feed(&exchange->meter, data, len);
 	return len;
-}
-
-static bool has_hung_up(int fd)
-{
-	return poll(&(struct pollfd){ .fd = fd, .events = POLLRDHUP }, 1, 0) > 0;
 }
 
 /* libcurl calls this after each read, and once a second in between. */
@@ -125,7 +116,8 @@ static int on_progress(void *data, UNUSED curl_off_t to_receive, UNUSED curl_off
 
 		budget_progress(&exchange->service->budget, exchange->claim, &so_far);
 	}
-	if (!exchange->abandoned && has_hung_up(exchange->answer.fd))
+	if (!exchange->abandoned &&
+	    poll(&(struct pollfd){ .fd = exchange->response.fd, .events = POLLRDHUP }, 1, 0) > 0)
 		exchange->abandoned = clock_now();
 	return exchange->abandoned && clock_now() > exchange->abandoned + ABANDON_SECONDS;
 }
@@ -196,7 +188,7 @@ static void report_fatal(struct service *service, const char *message)
 	reporter_send(&service->reporter, "fatal", json_new_string(text.buf));
 }
 
-static void answer_failure(struct exchange *exchange, CURLcode code)
+static void response_failure(struct exchange *exchange, CURLcode code)
 {
 	struct service *service = exchange->service;
 	bool dead = is_unreachable(exchange, code);
@@ -206,13 +198,13 @@ static void answer_failure(struct exchange *exchange, CURLcode code)
 
 	if (dead)
 		report_fatal(service, message);
-	answer_error(exchange->answer.fd, HTTP_BAD_GATEWAY, message);
+	response_error(exchange->response.fd, HTTP_BAD_GATEWAY, message);
 }
 
 static enum fault report_fault(struct exchange *exchange)
 {
 	struct service *service = exchange->service;
-	struct reply reply = {
+	struct upstream_reply reply = {
 		.status = exchange->status,
 		.retry_after = http_header(&exchange->headers, "retry-after"),
 		.answered = service->model_answered,
@@ -234,23 +226,23 @@ static enum fault report_fault(struct exchange *exchange)
 
 static bool finish_answer(struct exchange *exchange, CURLcode code)
 {
-	struct answer *answer = &exchange->answer;
+	struct response *response = &exchange->response;
 
 	if (!exchange->status) {
-		answer_failure(exchange, code);
+		response_failure(exchange, code);
 		return false;
 	}
 	/* Providers quote the two ends of a key that they refuse. */
 	if (report_fault(exchange) == FAULT_KEY && !is_good(exchange)) {
-		answer_error(answer->fd, exchange->status, "the model server refused the key");
+		response_error(response->fd, exchange->status, "the model server refused the key");
 		return false;
 	}
-	answer_send(answer, exchange->error_body.buf, exchange->error_body.len);
+	response_send(response, exchange->error_body.buf, exchange->error_body.len);
 	/* A reply that broke off must not look whole. */
 	if (code && is_good(exchange))
 		return false;
-	answer_end(answer);
-	return answer->chunked && !answer->gone;
+	response_end(response);
+	return response->chunked && !response->gone;
 }
 
 /* Where the provider's figure was to be the cost, calls without one would never reach the limit. */
@@ -274,9 +266,9 @@ bool exchange_run(struct service *service, const struct call *call, struct claim
 		.call = call,
 		.claim = claim,
 		.meter.api = call->api,
-		.answer = { .fd = client->fd,
-			    .chunked = client->minor_version,
-			    .key = &service->key },
+		.response = { .fd = client->fd,
+			      .chunked = client->minor_version,
+			      .key = &service->key },
 	};
 	AUTO(error) err = { 0 };
 	struct usage spent = { 0 };

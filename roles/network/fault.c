@@ -24,7 +24,7 @@ static const struct {
 	{ "message", "You have reached your specified", FAULT_BILLING },
 };
 
-enum fault fault_of(const struct reply *reply)
+enum fault fault_of(const struct upstream_reply *reply)
 {
 	/* OpenRouter sends errors inside a 200, with the status as their code. */
 	int64_t status =
@@ -41,7 +41,7 @@ enum fault fault_of(const struct reply *reply)
 	return reply->status / 100 == 3 ? FAULT_MOVED : FAULT_NONE;
 }
 
-char *fault_message(enum fault fault, const struct reply *reply, const char *body,
+char *fault_message(enum fault fault, const struct upstream_reply *reply, const char *body,
 		    const struct llm *llm)
 {
 	const char *message = json_get_string(reply->error, "message");

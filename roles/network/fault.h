@@ -1,6 +1,5 @@
 /* Telling a provider's errors that may pass from those that never will. */
-#ifndef ROLES_NETWORK_FAULT_H
-#define ROLES_NETWORK_FAULT_H
+#pragma once
 
 #include "lib/json.h"
 #include "roles/network/llm.h"
@@ -12,17 +11,15 @@ enum fault {
 	FAULT_MOVED,
 };
 
-struct reply {
+struct upstream_reply {
 	int status;
 	bool retry_after;   /* it has that header */
 	bool answered;	    /* an earlier call succeeded */
 	json_object *error; /* the error object in its body, or NULL */
 };
 
-enum fault fault_of(const struct reply *reply);
+enum fault fault_of(const struct upstream_reply *reply);
 
 /* For the user; `body` is quoted where `error` has no message. The caller frees it. */
-ALLOCATES char *fault_message(enum fault fault, const struct reply *reply, const char *body,
-			      const struct llm *llm);
-
-#endif
+ALLOCATES char *fault_message(enum fault fault, const struct upstream_reply *reply,
+			      const char *body, const struct llm *llm);

@@ -1,8 +1,6 @@
-#include "roles/network/fetches.h"
+#include "roles/network/gateway.h"
 
 #include <json_visit.h>
-
-#include "lib/text.h"
 
 /* Only the rule "*" admits this. */
 #define ANY_HOST "https://any-host.invalid/"

@@ -1,8 +1,7 @@
 #include "roles/network/gateway.h"
 
 #include "lib/mutex.h"
-#include "roles/network/answer.h"
-#include "roles/network/exchange.h"
+#include "roles/network/response.h"
 
 static int read_body(struct call *call, struct wire *client, struct error *err)
 {
@@ -29,7 +28,7 @@ static int shape(struct service *service, struct call *call, const struct wire *
 
 static bool refuse(const struct wire *client, int status, const char *message)
 {
-	answer_error(client->fd, status, message);
+	response_error(client->fd, status, message);
 	return false;
 }
 

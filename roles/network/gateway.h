@@ -1,11 +1,52 @@
 /* The model gateway: it stands in for the provider's API and holds the real key. */
-#ifndef ROLES_NETWORK_GATEWAY_H
-#define ROLES_NETWORK_GATEWAY_H
+#pragma once
 
+#include "roles/network/meter.h"
+#include "roles/network/reporter.h"
 #include "roles/network/service.h"
 #include "roles/network/wire.h"
 
 /* `client` has the head of a request. It and those that follow it are answered. */
 void gateway_serve(struct service *service, struct wire *client);
 
-#endif
+/* What a role may ask of the model API, and the request that the provider gets for it. */
+#define CALL_BODY_MAX (32 * MIB)
+#define CALL_VALUES_MAX 250000
+
+struct call {
+	enum model_api api;
+	bool billed; /* else it counts tokens or lists models */
+	char *url;
+	struct strvec headers; /* with the real key */
+	struct strbuf body;    /* empty for a GET */
+	struct tokens most;    /* a generous guess at what it can cost */
+};
+
+/* Sets all but `body` and `most` from a request's head. It fails for any but a model route. */
+MUST_USE int call_route(struct call *out, const struct wire *client, const struct llm *llm,
+			struct error *err);
+
+/*
+ * Checks `body` and writes it anew, so that the provider reads what we read:
+ * with the count asked for, and no way to hosts that the policy refuses.
+ */
+MUST_USE int call_shape(struct call *call, struct reporter *reporter, struct error *err);
+
+void call_release(struct call *call);
+
+/* One call's trip to the provider, with the reply streamed back to the role. */
+#define EXCHANGE_REPLY_MAX (256 * MIB)
+
+/*
+ * Answers `client` whatever happens, and settles `claim`, which is NULL for a
+ * call that is not billed. True if the connection can take another request.
+ */
+bool exchange_run(struct service *service, const struct call *call, struct claim *claim,
+		  const struct wire *client);
+
+/*
+ * Judges and records each URL that `request` has the provider fetch, and fails
+ * at one that is refused. Unless the role may reach any host, the hosted tools
+ * that choose their own are taken out of `request`.
+ */
+MUST_USE int fetches_hold(json_object *request, struct reporter *reporter, struct error *err);

@@ -1,7 +1,5 @@
 #include "roles/network/llm.h"
 
-#include <math.h>
-
 #include "lib/text.h"
 #include "lib/url.h"
 

@@ -1,6 +1,5 @@
 /* Which model API a role talks to, and with which key. */
-#ifndef ROLES_NETWORK_LLM_H
-#define ROLES_NETWORK_LLM_H
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strvec.h"
@@ -65,5 +64,3 @@ ALLOCATES char *llm_gateway_url(const struct llm *llm, int port);
 
 /* Sets the vendor's usual variables to the gateway and the dummy key. */
 void llm_environment(struct strvec *env, const struct llm *llm, int port);
-
-#endif

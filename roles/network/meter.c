@@ -1,10 +1,6 @@
 #include "roles/network/meter.h"
 
 #include <json_visit.h>
-#include <math.h>
-#include <sys/param.h>
-
-#include "lib/text.h"
 
 /* Far above any real count, and low enough that sums cannot overflow. */
 #define COUNT_MAX ((int64_t)1 << 40)

@@ -1,6 +1,5 @@
 /* Reading what a model's reply cost, as it streams past. */
-#ifndef ROLES_NETWORK_METER_H
-#define ROLES_NETWORK_METER_H
+#pragma once
 
 #include "roles/network/llm.h"
 #include "roles/network/usage.h"
@@ -51,5 +50,3 @@ void meter_release(struct meter *meter);
 
 /* A cache price that is not given is the most that providers usually ask. */
 struct usage tokens_usage(const struct tokens *tokens, const struct llm_price *price);
-
-#endif

@@ -1,9 +1,6 @@
 #include "roles/network/network.h"
 
-#include <sys/socket.h>
-
 #include "lib/process.h"
-#include "lib/text.h"
 #include "roles/network/service.h"
 
 static const char *const loopback[] = { "localhost", "127.0.0.1", "::1", "0.0.0.0" };

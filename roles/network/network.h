@@ -11,8 +11,7 @@
  *	{"limit": "tokens"}	a request was refused as the budget is spent; or "usd"
  *	{"fatal": "text"}	the model cannot be had, so the role should be ended
  */
-#ifndef ROLES_NETWORK_NETWORK_H
-#define ROLES_NETWORK_NETWORK_H
+#pragma once
 
 #include "lib/channel.h"
 #include "roles/network/llm.h"
@@ -39,5 +38,3 @@ DEFINE_AUTO_PTR(network, struct network, network_free)
 
 /* Sets the variables that make programs use the proxy, given the role's network rules. */
 void network_environment(struct strvec *env, int proxy_port, const struct strvec *rules);
-
-#endif

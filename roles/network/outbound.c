@@ -1,4 +1,4 @@
-#include "roles/network/outbound.h"
+#include "roles/network/proxy.h"
 
 #include "lib/base64.h"
 #include "roles/network/wire.h"

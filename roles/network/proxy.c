@@ -1,12 +1,7 @@
 #include "roles/network/proxy.h"
 
-#include <inttypes.h>
-
-#include "lib/http.h"
 #include "lib/text.h"
 #include "roles/network/gateway.h"
-#include "roles/network/outbound.h"
-#include "roles/network/relay.h"
 
 #define PHRASE_MAX 300
 #define INTERIM_MAX 16

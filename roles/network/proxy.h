@@ -1,8 +1,8 @@
 /* The egress proxy: one request, plain or CONNECT, on each connection. */
-#ifndef ROLES_NETWORK_PROXY_H
-#define ROLES_NETWORK_PROXY_H
+#pragma once
 
 #include "lib/url.h"
+#include "roles/network/dial.h"
 #include "roles/network/service.h"
 #include "roles/network/wire.h"
 
@@ -23,4 +23,25 @@ MUST_USE int proxy_read_target(struct url *url, char **text, const struct wire *
 void proxy_add_request(struct strbuf *out, const struct wire *client, const struct url *url,
 		       bool whole_url);
 
-#endif
+/* The proxy's way out: straight to the checked addresses, or through the user's own proxy. */
+struct outbound {
+	int fd;
+
+	/* `fd` leads to an HTTP proxy, which wants whole URLs and this header line, if any. */
+	bool to_proxy;
+	char *authorization;
+};
+
+/* With `tunnel`, the connection always leads to the server itself. */
+MUST_USE int outbound_open(struct outbound *out, struct service *service, const struct url *url,
+			   const struct destination *destination, bool tunnel, struct error *err);
+void outbound_release(struct outbound *outbound);
+
+/* Both ways, until each side has finished or one fails. */
+void relay_tunnel(int client, int server);
+
+/*
+ * From the server until it closes. What the client sends is dropped: it would
+ * be another request, which nobody has judged.
+ */
+void relay_response(int client, int server);

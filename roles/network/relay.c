@@ -1,7 +1,4 @@
-#include "roles/network/relay.h"
-
-#include <poll.h>
-#include <sys/socket.h>
+#include "roles/network/proxy.h"
 
 #include "lib/common.h"
 

@@ -65,7 +65,7 @@ static void count(json_object *counted, const char *text, const struct decision 
 
 void reporter_action(struct reporter *reporter, const char *url, const struct decision *decision)
 {
-	struct tally *tally = &reporter->tallies[decision->effect];
+	struct hits *tally = &reporter->tallies[decision->effect];
 	HOLD(&reporter->lock);
 
 	if (tally->sent < REPORTER_ACTIONS_MAX) {
@@ -78,7 +78,7 @@ void reporter_action(struct reporter *reporter, const char *url, const struct de
 	count(tally->counted, url, decision);
 }
 
-static void flush_tally(struct reporter *reporter, struct tally *tally)
+static void flush_tally(struct reporter *reporter, struct hits *tally)
 {
 	AUTO_PTR(json) counted = steal(tally->counted);
 

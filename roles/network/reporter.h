@@ -1,6 +1,5 @@
 /* What the network process tells the supervisor, from any thread. */
-#ifndef ROLES_NETWORK_REPORTER_H
-#define ROLES_NETWORK_REPORTER_H
+#pragma once
 
 #include <pthread.h>
 
@@ -10,7 +9,7 @@
 #define REPORTER_ACTIONS_MAX 1000
 #define REPORTER_HOSTS_MAX 200
 
-struct tally {
+struct hits {
 	size_t sent;
 	json_object *counted; /* an action for each origin */
 };
@@ -19,7 +18,7 @@ struct reporter {
 	int fd; /* lent */
 	const struct policy *policy;
 	pthread_mutex_t lock;
-	struct tally tallies[EFFECT_DENY + 1];
+	struct hits tallies[EFFECT_DENY + 1];
 };
 
 /* Sends {key: value}, and takes over `value`. */
@@ -33,5 +32,3 @@ void reporter_action(struct reporter *reporter, const char *url, const struct de
 
 /* Sends the counted requests, each with metadata.requests. Any later call waits for ever. */
 void reporter_close(struct reporter *reporter);
-
-#endif

@@ -1,9 +1,6 @@
-#include <fnmatch.h>
-
 #include "lib/http.h"
-#include "lib/text.h"
 #include "lib/url.h"
-#include "roles/network/call.h"
+#include "roles/network/gateway.h"
 
 /* No "%", so that the provider cannot decode a path into another. */
 #define PATH_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/:._-"
@@ -83,16 +80,6 @@ static const char *key_prefix(enum model_api api, const struct wire *client, con
 	return "Authorization: Bearer";
 }
 
-static void set_headers(struct call *call, const struct wire *client, const struct llm *llm)
-{
-	strvec_pushl(&call->headers, "Content-Type: application/json", "Expect:", NULL);
-	strvec_for_each(line, &client->headers)
-		if (wire_header_is(line, passed_headers))
-			strvec_push(&call->headers, line);
-	if (llm->key)
-		strvec_pushf(&call->headers, "%s %s", key_prefix(call->api, client, llm), llm->key);
-}
-
 int call_route(struct call *out, const struct wire *client, const struct llm *llm,
 	       struct error *err)
 {
@@ -112,7 +99,12 @@ int call_route(struct call *out, const struct wire *client, const struct llm *ll
 	out->url = xasprintf("%s%s%s", llm->url,
 			     llm->provider == LLM_OPENAI ? after_prefix(path, "/v1") : path,
 			     passed_query(target + strlen(path)));
-	set_headers(out, client, llm);
+	strvec_pushl(&out->headers, "Content-Type: application/json", "Expect:", NULL);
+	strvec_for_each(line, &client->headers)
+		if (wire_header_is(line, passed_headers))
+			strvec_push(&out->headers, line);
+	if (llm->key)
+		strvec_pushf(&out->headers, "%s %s", key_prefix(out->api, client, llm), llm->key);
 	return 0;
 }
 

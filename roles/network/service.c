@@ -2,8 +2,6 @@
 
 #include <malloc.h>
 #include <netinet/in.h>
-#include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
@@ -141,18 +139,6 @@ static int port_of(int listener)
 		       : ntohs(address.sin_port);
 }
 
-static void prepare_process(const struct network_spec *spec)
-{
-	struct rlimit files;
-
-	signal(SIGPIPE, SIG_IGN);
-	fcntl(spec->proxy_listener, F_SETFL, O_NONBLOCK);
-	fcntl(spec->gateway_listener, F_SETFL, O_NONBLOCK);
-	/* A tunnel takes six descriptors. */
-	if (!getrlimit(RLIMIT_NOFILE, &files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-}
-
 /* Fresh pages would take as long as all else in a first call. One heap serves every thread. */
 static void warm_heap(void)
 {
@@ -186,8 +172,14 @@ void service_run(const struct network_spec *spec, int channel)
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	int ended = eventfd(0, EFD_CLOEXEC);
+	struct rlimit files;
 
-	prepare_process(spec);
+	signal(SIGPIPE, SIG_IGN);
+	fcntl(spec->proxy_listener, F_SETFL, O_NONBLOCK);
+	fcntl(spec->gateway_listener, F_SETFL, O_NONBLOCK);
+	/* A tunnel takes six descriptors. */
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	sem_init(&service.model_calls, 0, SERVICE_MODEL_CALLS_MAX);
 	budget_init(&service.budget, &spec->limit, &service.reporter);
 	if (spec->llm)

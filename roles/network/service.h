@@ -1,6 +1,5 @@
 /* The network process: a thread for each connection, and what those threads share. */
-#ifndef ROLES_NETWORK_SERVICE_H
-#define ROLES_NETWORK_SERVICE_H
+#pragma once
 
 #include <semaphore.h>
 
@@ -35,5 +34,3 @@ _Noreturn void service_run(const struct network_spec *spec, int channel);
 /* Gives a libcurl handle, after which `curl` may be used. */
 MUST_USE int service_take_handle(CURL **out, struct service *service, struct error *err);
 void service_return_handle(struct service *service, CURL *easy);
-
-#endif

@@ -1,7 +1,4 @@
-#include <math.h>
-
-#include "roles/network/call.h"
-#include "roles/network/fetches.h"
+#include "roles/network/gateway.h"
 
 /* Dense text has about this many bytes a token. */
 #define FEWEST_BYTES_PER_TOKEN 2

@@ -1,8 +1,5 @@
 #include "roles/network/usage.h"
 
-#include <math.h>
-#include <sys/param.h>
-
 /* Roles report counts too, so a sum must neither wrap nor shrink. */
 static int64_t add_tokens(int64_t a, int64_t b)
 {

@@ -1,6 +1,5 @@
 /* What was spent on models, and what may be. */
-#ifndef ROLES_NETWORK_USAGE_H
-#define ROLES_NETWORK_USAGE_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -26,5 +25,3 @@ const char *usage_reached(const struct usage *usage, const struct usage_limit *l
 /* The two are inverses. */
 json_object *usage_to_json(const struct usage *usage);
 struct usage usage_from_json(json_object *json);
-
-#endif

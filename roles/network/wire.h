@@ -2,8 +2,7 @@
  * HTTP/1 on a blocking socket. Call wire_read_head(), then wire_read_body()
  * until `complete`, then start again.
  */
-#ifndef ROLES_NETWORK_WIRE_H
-#define ROLES_NETWORK_WIRE_H
+#pragma once
 
 #include "lib/http.h"
 
@@ -61,5 +60,3 @@ void wire_respond(int fd, int status, const char *phrase, const char *type, cons
 
 /* Sends small writes at once, and gives up on a peer that is silent or stuck for `seconds`. */
 void wire_tune(int fd, int seconds);
-
-#endif

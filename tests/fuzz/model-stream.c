@@ -11,7 +11,7 @@ static struct usage measure(enum model_api api, bool stream, const char *data, s
 			    size_t piece)
 {
 	AUTO(meter) meter = { .api = api, .stream = stream };
-	struct reply reply = { .status = 200 };
+	struct upstream_reply reply = { .status = 200 };
 	struct llm llm = { .price = { 1, 2, 3, 4 } };
 
 	for (size_t at = 0; at < size; at += piece)

@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "lib/http.h"
-#include "roles/network/call.h"
+#include "roles/network/gateway.h"
 #include "roles/network/proxy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

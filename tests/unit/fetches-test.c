@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "roles/network/fetches.h"
+#include "roles/network/gateway.h"
 
 /* Gives the caller what is sent on, or the error. JSON is spelt with ' for ". */
 static char *hold(const char *rule, const char *text)

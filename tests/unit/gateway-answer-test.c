@@ -8,23 +8,23 @@
 #include <sys/socket.h>
 
 #include "lib/file.h"
-#include "roles/network/answer.h"
+#include "roles/network/response.h"
 
 static void assert_passes_as(const char *key, const char *reply, const char *expected)
 {
 	AUTO(secrets) secrets = { 0 };
-	AUTO(answer) answer = { .key = &secrets };
+	AUTO(response) response = { .key = &secrets };
 	AUTO(strbuf) got = { 0 };
 	AUTO(error) err = { 0 };
 	int ends[2];
 
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-	answer.fd = ends[0];
+	response.fd = ends[0];
 	secrets_add(&secrets, key);
-	answer_begin(&answer, 200, &(struct strvec){ 0 });
+	response_begin(&response, 200, &(struct strvec){ 0 });
 	for (; *reply; reply++)
-		answer_send(&answer, reply, 1);
-	answer_end(&answer);
+		response_send(&response, reply, 1);
+	response_end(&response);
 	close(ends[0]);
 	assert_int_equal(fd_read_all(&got, ends[1], KIB, &err), 0);
 	close(ends[1]);

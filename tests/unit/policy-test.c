@@ -7,7 +7,7 @@
 #include <regex.h>
 
 #include "lib/text.h"
-#include "worktree/policy/paths.h"
+#include "worktree/policy/files.h"
 #include "worktree/policy/rules.h"
 
 /* Both take JSON with ' for ". */

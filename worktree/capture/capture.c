@@ -1,9 +1,7 @@
 /* From the paths that a role touched to the tree that `git add -A` would give. */
-#include <fnmatch.h>
-
+#include "worktree/capture/capture.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "worktree/capture/capture.h"
 #include "worktree/capture/intake.h"
 
 #define NEW_FILES_MAX 50000

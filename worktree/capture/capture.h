@@ -1,6 +1,5 @@
 /* Turning what a role left in its worktree into a tree. */
-#ifndef WORKTREE_CAPTURE_CAPTURE_H
-#define WORKTREE_CAPTURE_CAPTURE_H
+#pragma once
 
 #include "lib/secrets.h"
 #include "worktree/snapshot/worktree.h"
@@ -19,5 +18,3 @@ struct capture {
 MUST_USE int worktree_capture(struct capture *out, struct worktree *worktree,
 			      const struct secrets *secrets, struct error *err);
 void capture_release(struct capture *capture);
-
-#endif

@@ -1,6 +1,5 @@
 /* From the files that a role left to their blobs. */
 #include <sys/mman.h>
-#include <sys/param.h>
 
 #include "lib/parallel.h"
 #include "lib/path.h"

@@ -4,8 +4,7 @@
  * that holds only those files and the rules for them, so it never meets a nested
  * repository or anything else that it would act on.
  */
-#ifndef WORKTREE_CAPTURE_INTAKE_H
-#define WORKTREE_CAPTURE_INTAKE_H
+#pragma once
 
 #include "worktree/repo/rule-files.h"
 #include "worktree/snapshot/driver.h"
@@ -50,5 +49,3 @@ MUST_USE int intake_stage_rules(struct intake *intake, struct rule_files *rules,
 
 /* Writes the blob of each change that has a new mode, and sets its zero id. It sorts them. */
 MUST_USE int intake_store(struct intake *intake, struct changes *changes, struct error *err);
-
-#endif

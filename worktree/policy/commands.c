@@ -1,9 +1,7 @@
-#include "worktree/policy/commands.h"
+#include "worktree/policy/decision.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
-
-#include "worktree/policy/decision.h"
 
 /* Honest patterns need a few steps for each byte of the line. */
 #define STEPS_MAX 1000000

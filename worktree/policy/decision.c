@@ -14,14 +14,10 @@ const char *effect_name(enum effect effect)
 void decide(struct decision *out, enum effect effect, const char *key, const char *pattern,
 	    const char *reason, ...)
 {
-	va_list args;
-
 	decision_release(out);
 	out->effect = effect;
 	out->rule = pattern ? xasprintf("%s: %s", key, pattern) : xstrdup(key);
-	va_start(args, reason);
-	out->reason = xvasprintf(reason, args);
-	va_end(args);
+	out->reason = FORMATTED(reason);
 }
 
 void decision_release(struct decision *decision)

@@ -1,11 +1,9 @@
-#include "worktree/policy/domains.h"
+#include "worktree/policy/decision.h"
 
 #include <arpa/inet.h>
 
 #include "lib/address.h"
-#include "lib/text.h"
 #include "lib/url.h"
-#include "worktree/policy/decision.h"
 
 #define HOST_MAX 253
 #define PORT_MAX 65535

@@ -1,6 +1,5 @@
 /* What the policy asks of a set of globs, beyond policy.h. */
-#ifndef WORKTREE_POLICY_GLOBS_H
-#define WORKTREE_POLICY_GLOBS_H
+#pragma once
 
 #include "worktree/policy/policy.h"
 
@@ -24,5 +23,3 @@ const char *globs_cover(const struct globs *globs, const char *folder);
 
 /* A pattern whose way leads through `folder` by name, or NULL. */
 const char *globs_lead_through(const struct globs *globs, const char *folder);
-
-#endif

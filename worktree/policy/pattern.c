@@ -1,7 +1,5 @@
 #include "worktree/policy/pattern.h"
 
-#include <fnmatch.h>
-
 #define ON_STACK 256
 
 /* reached[i] says whether the pieces so far can match the first i bytes of the text. */

@@ -3,8 +3,7 @@
  * file's. It never backtracks: a match costs at most the pattern's length
  * times the text's.
  */
-#ifndef WORKTREE_POLICY_PATTERN_H
-#define WORKTREE_POLICY_PATTERN_H
+#pragma once
 
 #include "lib/strbuf.h"
 
@@ -44,5 +43,3 @@ const char *pattern_add_stars(struct pattern *pattern, const char *source, const
 
 bool pattern_match(const struct pattern *pattern, const char *text, size_t len, unsigned flags);
 void pattern_release(struct pattern *pattern);
-
-#endif

@@ -2,8 +2,7 @@
  * What a role may do, as pure decisions. The proxy, the scope check, the
  * built-in agent and the simulator all ask here, so they cannot disagree.
  */
-#ifndef WORKTREE_POLICY_POLICY_H
-#define WORKTREE_POLICY_POLICY_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -95,5 +94,3 @@ MUST_USE int globs_compile(struct globs **out, const struct strvec *patterns, st
 const char *globs_match(const struct globs *globs, const char *path); /* the pattern, or NULL */
 void globs_free(struct globs *globs);
 DEFINE_AUTO_PTR(globs, struct globs, globs_free)
-
-#endif

@@ -1,10 +1,7 @@
 #include "worktree/policy/rules.h"
 
-#include <ctype.h>
-
-#include "lib/text.h"
-#include "worktree/policy/domains.h"
-#include "worktree/policy/paths.h"
+#include "worktree/policy/decision.h"
+#include "worktree/policy/files.h"
 #include "worktree/policy/pattern.h"
 #include "worktree/policy/schema.h"
 
@@ -145,20 +142,18 @@ int rules_compile(struct rules **out, json_object *policy, struct error *err)
 	return 0;
 }
 
-static void release_list(struct pattern_list *list)
-{
-	for (size_t i = 0; i < list->nr; i++)
-		pattern_release(&list->v[i]);
-	free(list->v);
-}
-
 void rules_free(struct rules *rules)
 {
 	if (!rules)
 		return;
 	for (size_t i = 0; i < rules->nr; i++)
-		for (enum field field = 0; field < FIELDS; field++)
-			release_list(&rules->v[i].lists[field]);
+		for (enum field field = 0; field < FIELDS; field++) {
+			struct pattern_list *list = &rules->v[i].lists[field];
+
+			for (size_t j = 0; j < list->nr; j++)
+				pattern_release(&list->v[j]);
+			free(list->v);
+		}
 	free(rules->v);
 	free(rules->fallback_reason);
 	json_object_put(rules->json);
@@ -170,22 +165,6 @@ char *rules_path(const char *path)
 	AUTO_FREE char *normal = with_slashes(*path ? normalize_path(path) : xstrdup(""));
 
 	return starts_with(normal, "./") ? xstrdup(normal + 2) : steal(normal);
-}
-
-static void subject_init(struct subject *subject, const struct action *action)
-{
-	AUTO_FREE char *path = action->path ? rules_path(action->path) : NULL;
-	const char *values[FIELDS] = {
-		action->tool,	 action_kind(action), path,
-		action->command, action->url,	      action->target,
-	};
-
-	for (enum field field = 0; field < FIELDS; field++) {
-		if (values[field] && *values[field]) {
-			strbuf_addstr(&subject->texts[field], values[field]);
-			with_slashes(subject->texts[field].buf);
-		}
-	}
 }
 
 static void subject_release(struct subject *subject)
@@ -215,8 +194,18 @@ static const struct rule *first_match(const struct rules *rules, const struct ac
 				      unsigned flags)
 {
 	AUTO(subject) subject = { 0 };
+	AUTO_FREE char *path = action->path ? rules_path(action->path) : NULL;
+	const char *values[FIELDS] = {
+		action->tool,	 action_kind(action), path,
+		action->command, action->url,	      action->target,
+	};
 
-	subject_init(&subject, action);
+	for (enum field field = 0; field < FIELDS; field++) {
+		if (values[field] && *values[field]) {
+			strbuf_addstr(&subject.texts[field], values[field]);
+			with_slashes(subject.texts[field].buf);
+		}
+	}
 	for (size_t i = 0; i < rules->nr; i++)
 		if (entry_matches(&rules->v[i], &subject, flags))
 			return &rules->v[i].rule;

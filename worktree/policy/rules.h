@@ -1,6 +1,5 @@
 /* The rules of a policy file, decided as AgentPermit decides them. */
-#ifndef WORKTREE_POLICY_RULES_H
-#define WORKTREE_POLICY_RULES_H
+#pragma once
 
 #include "worktree/policy/policy.h"
 
@@ -35,5 +34,3 @@ ALLOCATES char *rules_path(const char *path);
 int dictionary_compare(const char *a, const char *b);
 
 bool effect_parse(enum effect *out, const char *name);
-
-#endif

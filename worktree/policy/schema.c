@@ -14,13 +14,9 @@ struct key {
 static int at_place(struct error *err, const char *format, ...) PRINTF(2, 3);
 static int at_place(struct error *err, const char *format, ...)
 {
-	AUTO_FREE char *place = NULL;
+	AUTO_FREE char *place = FORMATTED(format);
 	AUTO_FREE char *rest = steal(err->message);
-	va_list args;
 
-	va_start(args, format);
-	place = xvasprintf(format, args);
-	va_end(args);
 	return error_usage(err, "%s%s", place, rest);
 }
 

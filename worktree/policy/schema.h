@@ -1,6 +1,5 @@
 /* The shape of policy and trace files. Errors name the place, as in "rules[2].effect". */
-#ifndef WORKTREE_POLICY_SCHEMA_H
-#define WORKTREE_POLICY_SCHEMA_H
+#pragma once
 
 #include "lib/json.h"
 
@@ -10,5 +9,3 @@ MUST_USE int schema_check_policy(json_object *policy, struct error *err);
 
 /* Reads and checks a trace file's text. */
 MUST_USE int schema_parse_trace(json_object **out, const char *data, size_t len, struct error *err);
-
-#endif

@@ -1,7 +1,5 @@
 #include "worktree/repo/blob.h"
 
-#include <sys/param.h>
-
 #include "lib/file.h"
 #include "worktree/repo/host.h"
 #include "worktree/repo/private.h"

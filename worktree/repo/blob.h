@@ -1,6 +1,5 @@
 /* Reading a blob of any size in little memory, which libgit2 cannot do from a pack. */
-#ifndef WORKTREE_REPO_BLOB_H
-#define WORKTREE_REPO_BLOB_H
+#pragma once
 
 #include "worktree/repo/repo.h"
 
@@ -15,5 +14,3 @@ typedef int blob_reader(const struct blob_piece *piece, void *data, struct error
 /* Gives `take` the blob in order, carrying up to `overlap` bytes over, so that it can search. */
 MUST_USE int blob_read(struct repo *repo, const struct oid *id, size_t overlap, blob_reader *take,
 		       void *data, struct error *err);
-
-#endif

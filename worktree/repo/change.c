@@ -1,8 +1,5 @@
 #include "worktree/repo/change.h"
 
-#include <limits.h>
-#include <sys/stat.h>
-
 #include "worktree/repo/private.h"
 
 /* A few small trees that name each other over and over can spell out billions of paths. */

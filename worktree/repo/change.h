@@ -1,6 +1,5 @@
 /* The difference between two trees, at the cost of the difference. */
-#ifndef WORKTREE_REPO_CHANGE_H
-#define WORKTREE_REPO_CHANGE_H
+#pragma once
 
 #include "lib/secrets.h"
 #include "worktree/repo/repo.h"
@@ -52,5 +51,3 @@ MUST_USE int tree_link_escapes(bool *escapes, struct repo *repo, const struct oi
 MUST_USE int tree_strike_secrets(struct oid *tree, struct strvec *found, struct repo *repo,
 				 const struct oid *parent, const struct secrets *secrets,
 				 struct error *err);
-
-#endif

@@ -1,7 +1,5 @@
 #include "worktree/repo/checkout.h"
 
-#include <time.h>
-
 #include "lib/path.h"
 #include "worktree/repo/index.h"
 #include "worktree/repo/paths.h"

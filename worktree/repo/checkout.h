@@ -1,6 +1,5 @@
 /* Putting a commit's files into a folder of the cache, as git would. */
-#ifndef WORKTREE_REPO_CHECKOUT_H
-#define WORKTREE_REPO_CHECKOUT_H
+#pragma once
 
 #include "worktree/repo/change.h"
 
@@ -34,5 +33,3 @@ MUST_USE int checkout_changes(const struct checkout *checkout, struct error *err
 
 /* Marks a path as deleted in an overlay's layer. */
 MUST_USE int checkout_whiteout(int root, const char *path, struct error *err);
-
-#endif

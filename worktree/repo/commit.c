@@ -1,8 +1,4 @@
 /* Reading commits, and making them in the user's name. */
-#include <ctype.h>
-#include <sys/stat.h>
-#include <time.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/repo/private.h"

@@ -1,6 +1,5 @@
 /* The short history that a role gets in place of the real one when paths are hidden from it. */
-#ifndef WORKTREE_REPO_HISTORY_H
-#define WORKTREE_REPO_HISTORY_H
+#pragma once
 
 #include "worktree/repo/change.h"
 
@@ -16,5 +15,3 @@ struct history {
 /* Writes the visible tree, and on it the subjects of the last few commits. */
 MUST_USE int history_write(struct oid *head, struct oid *tree, const struct history *history,
 			   struct error *err);
-
-#endif

@@ -3,8 +3,7 @@
  * role wrote. It has the user's filters and none of the user's hooks, monitors
  * or checkout shapes, and the filters never start in that folder.
  */
-#ifndef WORKTREE_REPO_HOST_H
-#define WORKTREE_REPO_HOST_H
+#pragma once
 
 #include "worktree/repo/repo.h"
 
@@ -35,5 +34,3 @@ void host_read_rules(struct strbuf *out, struct repo *repo, enum rule_kind kind)
 
 /* Appends one of the repository's small files, if it is there. */
 void host_read_file(struct strbuf *out, const char *folder, const char *name);
-
-#endif

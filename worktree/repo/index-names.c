@@ -1,7 +1,5 @@
 /* The names in an index that a role wrote: of any version, and perhaps no index at all. */
 #include <endian.h>
-#include <limits.h>
-#include <sys/param.h>
 
 #include "lib/file.h"
 #include "worktree/repo/index.h"

@@ -3,10 +3,8 @@
 #include <endian.h>
 #include <sha1.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/repo/paths.h"
 
 #define SIGNATURE "DIRC\0\0\0\2"
@@ -17,8 +15,8 @@
 #define WHOLE_MAX MIB
 
 enum field {
-	CTIME,
-	MTIME = 2,
+	CHANGE_TIME,
+	MODIFY_TIME = 2,
 	DEVICE = 4,
 	INODE,
 	MODE,
@@ -81,7 +79,7 @@ bool index_next(struct index_cursor *cursor, const struct index *index)
 	cursor->path = (const char *)entry + NAME_OFFSET;
 	cursor->end = at + entry_size(strnlen(cursor->path, index->size - at - NAME_OFFSET));
 	cursor->mode = get32(entry, MODE);
-	cursor->mtime = get32(entry, MTIME);
+	cursor->mtime = get32(entry, MODIFY_TIME);
 	cursor->size = get32(entry, SIZE);
 	memcpy(&cursor->id, entry + ID_OFFSET, OID_BYTES);
 	cursor->seen++;

@@ -3,8 +3,7 @@
  * the user's, and of a role's only the names. libgit2 would parse and hash all of one to change a
  * single entry, and cannot write a split one.
  */
-#ifndef WORKTREE_REPO_INDEX_H
-#define WORKTREE_REPO_INDEX_H
+#pragma once
 
 #include "worktree/repo/change.h"
 
@@ -46,5 +45,3 @@ MUST_USE int index_derive(const char *git_dir, const char *base_path, const stru
 
 /* Gives the set of paths in the .git/index below `root`, as far as that can be read. */
 void index_list_names(struct strvec *names, int root);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a merge would give, worked out without touching an index or a working file. */
-#ifndef WORKTREE_REPO_MERGE_H
-#define WORKTREE_REPO_MERGE_H
+#pragma once
 
 #include "lib/process.h"
 #include "worktree/repo/repo.h"
@@ -22,4 +21,21 @@ MUST_USE int merge_change(struct merge *out, struct repo *repo, const struct oid
 /* Starts the arguments of the git command that is to make this merge, and no other. */
 void merge_git_command(struct process *git, struct repo *repo, const struct merge *merge);
 
-#endif
+/* Making a line of commits anew on another commit, as a rebase does, but in no checkout. */
+struct replayed {
+	struct merge merge;
+	/*
+	 * The new tip, which is `onto` itself if that has the change already. With
+	 * conflicts: one commit of the rest of the change, to be cherry-picked.
+	 */
+	struct oid commit;
+};
+
+/*
+ * Replays what lies between `base` and `tip`, keeping authors and messages. The commits
+ * become one if only that is free of conflicts. They are signed if `to_keep` and the
+ * user's git signs.
+ */
+MUST_USE int replay_commits(struct replayed *out, struct repo *repo, const struct oid *base,
+			    const struct oid *tip, const struct oid *onto, bool to_keep,
+			    struct error *err);

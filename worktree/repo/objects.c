@@ -1,6 +1,5 @@
 /* Reading and writing a repository's objects. */
 #include <git2/sys/repository.h>
-#include <sys/stat.h>
 
 #include "lib/file.h"
 #include "lib/path.h"

@@ -1,6 +1,5 @@
 /* Object ids. An id of zero stands for none. */
-#ifndef WORKTREE_REPO_OID_H
-#define WORKTREE_REPO_OID_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -35,5 +34,3 @@ MUST_USE bool oid_parse(struct oid *out, const char *hex);
 
 /* The id that a blob with this content has. */
 struct oid oid_of_blob(const void *data, size_t len);
-
-#endif

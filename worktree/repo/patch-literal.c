@@ -2,8 +2,6 @@
  * A large file's part of a patch, in the "literal" form of `git diff --binary`: the
  * content, deflated and in base 85. git would hold it in memory three times over.
  */
-#include <sys/param.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 #include "lib/file.h"

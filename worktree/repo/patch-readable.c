@@ -25,19 +25,6 @@ static const char *load(git_blob **blob, struct repo *repo, const struct oid *id
 	return git_blob_is_binary(*blob) ? "binary" : NULL;
 }
 
-static void add_header(struct strbuf *out, const struct change *change, const char *hidden)
-{
-	strbuf_addstr(out, "diff ");
-	text_add_path(out, change->path);
-	if (!change->old_mode || !change->new_mode)
-		strbuf_addstr(out, change->new_mode ? " (new)" : " (deleted)");
-	if (change->new_mode && change->new_mode != (change->old_mode ?: MODE_FILE))
-		strbuf_addf(out, " (mode %06o)", change->new_mode);
-	if (hidden)
-		strbuf_addf(out, " (%s)", hidden);
-	strbuf_addch(out, '\n');
-}
-
 static int add_change(struct strbuf *out, struct repo *repo, const struct change *change,
 		      struct error *err)
 {
@@ -49,7 +36,15 @@ static int add_change(struct strbuf *out, struct repo *repo, const struct change
 
 	if (!hidden)
 		hidden = load(&after, repo, &change->new_id, change->new_mode);
-	add_header(out, change, hidden);
+	strbuf_addstr(out, "diff ");
+	text_add_path(out, change->path);
+	if (!change->old_mode || !change->new_mode)
+		strbuf_addstr(out, change->new_mode ? " (new)" : " (deleted)");
+	if (change->new_mode && change->new_mode != (change->old_mode ?: MODE_FILE))
+		strbuf_addf(out, " (mode %06o)", change->new_mode);
+	if (hidden)
+		strbuf_addf(out, " (%s)", hidden);
+	strbuf_addch(out, '\n');
 	if (hidden)
 		return 0;
 	if (git_patch_from_blobs(&patch, before, NULL, after, NULL, NULL) < 0 ||

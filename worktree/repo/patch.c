@@ -1,8 +1,5 @@
 #include "worktree/repo/patch.h"
 
-#include <sys/param.h>
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/repo/host.h"

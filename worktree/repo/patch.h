@@ -2,8 +2,7 @@
  * Changes as lines. A patch is one that `git apply` takes, binary files
  * included, whatever the user's config. `from` and `to` are commits or trees.
  */
-#ifndef WORKTREE_REPO_PATCH_H
-#define WORKTREE_REPO_PATCH_H
+#pragma once
 
 #include "worktree/repo/change.h"
 
@@ -47,5 +46,3 @@ MUST_USE int patch_begin(struct patch *patch, int fd, struct repo *repo, const s
 /* Waits until it is whole, and writes it to `fd`. This may be repeated. */
 MUST_USE int patch_copy(int fd, struct patch *patch, struct error *err);
 void patch_release(struct patch *patch);
-
-#endif

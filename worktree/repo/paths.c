@@ -1,12 +1,9 @@
 #include "worktree/repo/paths.h"
 
-#include <limits.h>
 #include <linux/openat2.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
 
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define LIST_MAX (1024 * MIB)
 

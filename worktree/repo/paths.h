@@ -1,8 +1,5 @@
 /* Paths from a tree's root: sets of them, and reaching them without following a symlink. */
-#ifndef WORKTREE_REPO_PATHS_H
-#define WORKTREE_REPO_PATHS_H
-
-#include <sys/stat.h>
+#pragma once
 
 #include "lib/file.h"
 
@@ -76,5 +73,3 @@ struct extent {
 };
 
 struct extent path_measure(int root, const char *path);
-
-#endif

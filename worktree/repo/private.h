@@ -1,6 +1,5 @@
 /* libgit2, and what the files of this folder share about a repository. Only they include this. */
-#ifndef WORKTREE_REPO_PRIVATE_H
-#define WORKTREE_REPO_PRIVATE_H
+#pragma once
 
 #include <git2.h>
 
@@ -75,5 +74,3 @@ void repo_close_objects(struct repo *repo);
 
 /* Starts libgit2, which takes no harm from being started twice. */
 MUST_USE int library_start(struct error *err);
-
-#endif

@@ -1,4 +1,4 @@
-#include "worktree/repo/replay.h"
+#include "worktree/repo/merge.h"
 #include "worktree/repo/private.h"
 
 struct line {

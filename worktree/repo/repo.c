@@ -1,11 +1,7 @@
 #include "worktree/repo/repo.h"
 
-#include <strings.h>
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/repo/private.h"
 
 #define CONFIG_MAX (64 * MIB)

@@ -2,8 +2,7 @@
  * The user's repository. git itself finds it and reads its config; libgit2 gets
  * only its object store, so no index or ref format can trip it.
  */
-#ifndef WORKTREE_REPO_REPO_H
-#define WORKTREE_REPO_REPO_H
+#pragma once
 
 #include "lib/json.h"
 #include "lib/process.h"
@@ -118,5 +117,3 @@ MUST_USE int repo_commit(struct oid *out, struct repo *repo, const struct oid *t
 /* A commit on `head` of all uncommitted work, or `head` itself. The index is left alone. */
 MUST_USE int repo_commit_uncommitted(struct oid *out, struct repo *repo, const struct oid *head,
 				     struct error *err);
-
-#endif

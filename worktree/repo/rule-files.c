@@ -1,7 +1,6 @@
 #include "worktree/repo/rule-files.h"
 
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/repo/paths.h"
 
 struct rule_level {

@@ -2,8 +2,7 @@
  * The .gitignore or .gitattributes files that bear on a path. git applies them, in a staging
  * folder that gets copies. Where there are none that could matter, git need not be asked.
  */
-#ifndef WORKTREE_REPO_RULE_FILES_H
-#define WORKTREE_REPO_RULE_FILES_H
+#pragma once
 
 #include "worktree/repo/host.h"
 
@@ -32,5 +31,3 @@ MUST_USE int rule_files_matter(bool *out, struct rule_files *rules, const char *
 MUST_USE int rule_files_stage(struct rule_files *rules, int root, struct error *err);
 
 void rule_files_release(struct rule_files *rules);
-
-#endif

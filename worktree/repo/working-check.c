@@ -1,5 +1,4 @@
 /* What stands in the way of a change to the user's checkout. */
-#include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/repo/index.h"
 #include "worktree/repo/paths.h"

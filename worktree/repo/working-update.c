@@ -2,8 +2,6 @@
  * Changing the user's files in full or not at all. The new ones are written to a folder
  * beside them first. All that follows is renames, each of which can be taken back.
  */
-#include <signal.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/repo/checkout.h"

@@ -2,8 +2,7 @@
  * Changing the files of the user's own checkout. git overwrites ignored files without a
  * word, and when a merge fails it resets the checkout, so we look before it starts.
  */
-#ifndef WORKTREE_REPO_WORKING_H
-#define WORKTREE_REPO_WORKING_H
+#pragma once
 
 #include "worktree/repo/change.h"
 
@@ -31,5 +30,3 @@ MUST_USE int working_list_edits(struct strvec *edited, struct strvec *staged, st
 /* Makes `changes`, which lead to the tree `to` and meet no obstacle: all of them or none. */
 MUST_USE int working_update(struct repo *repo, const struct oid *to, const struct changes *changes,
 			    struct error *err);
-
-#endif

@@ -1,10 +1,6 @@
 /* The list of back ends, and choosing one. */
 #include "worktree/sandbox/backend.h"
 
-#include <signal.h>
-
-#include "lib/text.h"
-
 static int always_works(UNUSED const struct sandbox_backend *backend, UNUSED bool retry,
 			UNUSED struct error *err)
 {

@@ -1,6 +1,5 @@
 /* What a back end does: turn a layout into the command line that starts the shim. */
-#ifndef WORKTREE_SANDBOX_BACKEND_H
-#define WORKTREE_SANDBOX_BACKEND_H
+#pragma once
 
 #include "lib/process.h"
 #include "worktree/sandbox/layout.h"
@@ -55,5 +54,3 @@ bool probe_shim_overlay(const struct sandbox_backend *backend);
 
 /* Whether `folder` can be the lower layer of an overlay whose writes are thrown away. */
 bool probe_scratch_overlay(const struct sandbox_backend *backend, const char *folder);
-
-#endif

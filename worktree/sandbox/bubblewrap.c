@@ -10,9 +10,6 @@
  *  - Where it has either to do, the masks over secrets, for each of which
  *    bubblewrap would read the mount table anew.
  */
-#include <signal.h>
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/sandbox/backend.h"

@@ -3,12 +3,8 @@
  * taking away: each top folder is either shown, or replaced by an empty one
  * into which the layout's places are whitelisted.
  */
-#include <signal.h>
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/sandbox/backend.h"
 
 #define PROFILE_FD 5

@@ -1,10 +1,9 @@
 /* The parts of Landlock that we use, most of which are newer than the headers that we build with.
  */
-#ifndef WORKTREE_SANDBOX_LANDLOCK_H
-#define WORKTREE_SANDBOX_LANDLOCK_H
+#pragma once
 
+#include "lib/common.h"
 #include <sys/syscall.h>
-#include <unistd.h>
 
 /* The version of the kernel's interface that brought each. */
 enum {
@@ -18,5 +17,3 @@ static inline long landlock_version(void)
 {
 	return syscall(SYS_landlock_create_ruleset, NULL, 0, 1);
 }
-
-#endif

@@ -1,11 +1,7 @@
 #include "worktree/sandbox/layout.h"
 
-#include <limits.h>
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/sandbox/landlock.h"
 
 #define LINKS_MAX 40

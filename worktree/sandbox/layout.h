@@ -2,8 +2,7 @@
  * The file system as a command will see it: a spec's mounts joined with the
  * system folders, the toolchains and the masks over what must stay hidden.
  */
-#ifndef WORKTREE_SANDBOX_LAYOUT_H
-#define WORKTREE_SANDBOX_LAYOUT_H
+#pragma once
 
 #include "worktree/sandbox/sandbox.h"
 
@@ -85,5 +84,3 @@ bool layout_mask_sockets(struct layout *layout);
 /* toolchain.c; the variables follow once the places are final. */
 void layout_add_toolchains(struct layout *layout);
 void layout_add_variables(struct layout *layout);
-
-#endif

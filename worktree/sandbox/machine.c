@@ -1,12 +1,10 @@
 #include "worktree/sandbox/machine.h"
 
-#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 #define CGROUPS "/sys/fs/cgroup"
 #define PROCESSES_LEAST 4096

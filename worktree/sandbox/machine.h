@@ -2,8 +2,7 @@
  * The default limits: how much of this machine a run's roles may take together. Real
  * builds stay below them, and what is left keeps the machine usable.
  */
-#ifndef WORKTREE_SANDBOX_MACHINE_H
-#define WORKTREE_SANDBOX_MACHINE_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -23,5 +22,3 @@ struct room machine_room(const char *path);
 
 /* What is to stay free of `room`: a tenth, from 256 MiB to 4 GiB, and at most half. */
 struct room machine_reserve(struct room room);
-
-#endif

@@ -1,6 +1,5 @@
 /* Maven's global settings may hold passwords, and Maven does not start if they are masked. */
 #include "lib/file.h"
-#include "lib/text.h"
 #include "worktree/sandbox/layout.h"
 
 /* Where the element that starts at `at` has its text, if that is a secret; else NULL. */

@@ -1,10 +1,7 @@
 /* A memo's file holds strings that end in NUL: the key, pairs of path and stamp, "", findings. */
 #include "worktree/sandbox/memo.h"
 
-#include <inttypes.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 #include "lib/file.h"
 #include "lib/path.h"

@@ -9,8 +9,7 @@
  *		memo_keep(&memo);
  *	}
  */
-#ifndef WORKTREE_SANDBOX_MEMO_H
-#define WORKTREE_SANDBOX_MEMO_H
+#pragma once
 
 #include "lib/strbuf.h"
 #include "lib/strvec.h"
@@ -31,5 +30,3 @@ void memo_release(struct memo *memo);
 
 /* Drops all findings, as after one proved wrong. */
 void memo_forget_all(void);
-
-#endif

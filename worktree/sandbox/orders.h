@@ -8,8 +8,7 @@
  *	supervisor	end of file, at any time: kill everything
  *	shim		REPORT_ENDED, once no other process is left
  */
-#ifndef WORKTREE_SANDBOX_ORDERS_H
-#define WORKTREE_SANDBOX_ORDERS_H
+#pragma once
 
 #include "worktree/sandbox/sandbox.h"
 
@@ -103,5 +102,3 @@ struct shim_report {
 /* `fds` is NULL, or has REPORT_FDS entries of which any may be -1. */
 void report_send(int channel, const struct shim_report *report, const int *fds);
 void report_receive(struct shim_report *report, int *fds, int channel);
-
-#endif

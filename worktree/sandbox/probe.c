@@ -1,9 +1,6 @@
 /* Trying what a back end can do on this machine. The answers are cached. */
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/sandbox/backend.h"
 #include "worktree/sandbox/memo.h"
 

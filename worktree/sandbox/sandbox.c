@@ -1,7 +1,4 @@
-#include <poll.h>
-#include <signal.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 
 #include "lib/clock.h"
 #include "lib/file.h"
@@ -9,7 +6,7 @@
 #include "lib/text.h"
 #include "worktree/sandbox/backend.h"
 #include "worktree/sandbox/memo.h"
-#include "worktree/sandbox/terminal.h"
+#include "worktree/sandbox/pty.h"
 
 #define QUOTED_MAX (2 * KIB)
 #define RUN_OUTPUT_MAX MIB

@@ -13,10 +13,7 @@
  * names, read-only. Mounts may be added in any order; a deeper one shows
  * through a shallower one, and is refused if a symlink lies on the way to it.
  */
-#ifndef WORKTREE_SANDBOX_SANDBOX_H
-#define WORKTREE_SANDBOX_SANDBOX_H
-
-#include <sched.h>
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strbuf.h"
@@ -215,5 +212,3 @@ DEFINE_AUTO_PTR(sandbox, struct sandbox, sandbox_free)
 /* Runs a short command to its end, or for `timeout` seconds, appending the first MiB it prints. */
 MUST_USE int sandbox_run(struct sandbox_status *out, struct strbuf *output,
 			 struct sandbox_spec *spec, double timeout, struct error *err);
-
-#endif

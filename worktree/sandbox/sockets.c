@@ -3,8 +3,6 @@
  * folders that are shown without being granted. Searching those would take seconds,
  * so only the folders in which the kernel says that a socket was bound are looked at.
  */
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/sandbox/layout.h"

@@ -1,10 +1,6 @@
-#include <sys/param.h>
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "lib/text.h"
 #include "worktree/sandbox/orders.h"
 
 /* A place of its own, so that no checkout or toolchain can be mounted over it. */

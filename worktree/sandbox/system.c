@@ -1,7 +1,5 @@
 /* The system folders of a layout, less their secrets. */
 #include <dirent.h>
-#include <limits.h>
-#include <sys/stat.h>
 
 #include "lib/file.h"
 #include "lib/path.h"

@@ -1,7 +1,5 @@
 #include "worktree/sandbox/tally.h"
 
-#include <sys/param.h>
-
 typedef uint64_t slot[TALLY_COLUMNS];
 
 const char *resource_name(enum resource resource)

@@ -2,8 +2,7 @@
  * What each of a run's jobs is using now, so that a limit can hold for all of them
  * together. It is a file in memory with a slot for each job, which no role can reach.
  */
-#ifndef WORKTREE_SANDBOX_TALLY_H
-#define WORKTREE_SANDBOX_TALLY_H
+#pragma once
 
 #include "lib/common.h"
 
@@ -44,5 +43,3 @@ struct tally_others {
 };
 
 struct tally_others tally_read_others(const struct tally *tally, unsigned column);
-
-#endif

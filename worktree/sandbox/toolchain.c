@@ -1,10 +1,8 @@
 /* The programs that PATH names outside the system folders, and what they need to run. */
 #include <dirent.h>
-#include <sys/stat.h>
 
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/sandbox/backend.h"
 
 #define INTERPRETERS_MAX 4
@@ -345,16 +343,12 @@ void layout_add_toolchains(struct layout *layout)
 		show_companion(layout, &companions[i]);
 }
 
-static void inherit(struct layout *layout, const char *name)
-{
-	if (getenv(name) && !strvec_getenv(&layout->env, name))
-		strvec_setenv(&layout->env, name, getenv(name));
-}
-
 void layout_add_variables(struct layout *layout)
 {
-	for (const char *const *name = plain_variables; *name; name++)
-		inherit(layout, *name);
+	for (const char *const *name = plain_variables; *name; name++) {
+		if (getenv(*name) && !strvec_getenv(&layout->env, *name))
+			strvec_setenv(&layout->env, *name, getenv(*name));
+	}
 	for (const char *const *name = path_variables; *name; name++) {
 		AUTO_FREE char *real = getenv(*name) ? realpath(getenv(*name), NULL) : NULL;
 

@@ -1,8 +1,5 @@
 /* Finding a dead process's worktree again, with all that capture needs to know. */
-#include <poll.h>
-
 #include "lib/clock.h"
-#include "lib/text.h"
 #include "worktree/snapshot/driver.h"
 
 /* How long a dead run's worker gets to end its sandbox. */

@@ -1,10 +1,5 @@
 /* Filling a snapshot that we hold alone. */
-#include <poll.h>
-#include <sys/param.h>
-#include <time.h>
-
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/repo/checkout.h"
 #include "worktree/repo/index.h"
 #include "worktree/repo/paths.h"

@@ -1,10 +1,6 @@
 #include "worktree/snapshot/cache.h"
 
-#include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
 #include <sys/utsname.h>
-#include <time.h>
 
 #include "lib/path.h"
 #include "lib/text.h"

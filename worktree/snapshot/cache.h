@@ -5,8 +5,7 @@
  * is saved. The state is its lock file, which a recursive removal reaches
  * before any of the content: while that file is there, the entry is whole.
  */
-#ifndef WORKTREE_SNAPSHOT_CACHE_H
-#define WORKTREE_SNAPSHOT_CACHE_H
+#pragma once
 
 #include <sha1.h>
 
@@ -96,5 +95,3 @@ int cache_hold_creation(const char *folder);
 
 /* Differs after a reboot, which may have lost what was not yet on disk. The caller frees it. */
 ALLOCATES char *cache_boot_id(void);
-
-#endif

@@ -1,9 +1,6 @@
 #include "worktree/snapshot/copy.h"
 
-#include <limits.h>
 #include <linux/fs.h>
-#include <sys/ioctl.h>
-#include <sys/param.h>
 #include <sys/sendfile.h>
 
 #include "lib/parallel.h"

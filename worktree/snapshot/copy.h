@@ -1,6 +1,5 @@
 /* Copying files with their modes and times, as reflinks where the file system has them. */
-#ifndef WORKTREE_SNAPSHOT_COPY_H
-#define WORKTREE_SNAPSHOT_COPY_H
+#pragma once
 
 #include "worktree/repo/paths.h"
 
@@ -15,5 +14,3 @@ MUST_USE int copy_in_parallel(int from, int to, struct error *err);
 
 /* Gives the folder `to` the mode and times of `from`. */
 void copy_folder_attributes(int from, int to);
-
-#endif

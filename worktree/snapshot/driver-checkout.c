@@ -3,13 +3,10 @@
  * kept as a spare. A spare lacks all that its last user touched; "pending" lists
  * those paths, and the next user copies just them again.
  */
-#include <limits.h>
-#include <poll.h>
 #include <sys/xattr.h>
 
 #include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/snapshot/copy.h"
 #include "worktree/snapshot/driver.h"
 #include "worktree/snapshot/evict.h"

@@ -3,8 +3,7 @@
  * the driver's folders, scratch/, objects/, and for salvage the lists hidden, outputs
  * and submodules.
  */
-#ifndef WORKTREE_SNAPSHOT_DRIVER_H
-#define WORKTREE_SNAPSHOT_DRIVER_H
+#pragma once
 
 #include "worktree/snapshot/inventory.h"
 #include "worktree/snapshot/lender.h"
@@ -65,5 +64,3 @@ MUST_USE int worktree_sign(struct worktree *worktree, const char *owner, struct 
 
 /* Has the driver scan, once. */
 MUST_USE int worktree_scan(struct worktree *worktree, int root, struct error *err);
-
-#endif

@@ -2,10 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/repo/paths.h"
-#include "worktree/snapshot/cache.h"
-#include "worktree/snapshot/worktree.h"
 
 #define LIMIT_DEFAULT ((uint64_t)10 * KIB * MIB)
 #define TRIFLE (4 * MIB)

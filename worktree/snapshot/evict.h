@@ -1,6 +1,5 @@
 /* Keeping the cache small. Nothing that is in use, or waits for salvage, is ever removed. */
-#ifndef WORKTREE_SNAPSHOT_EVICT_H
-#define WORKTREE_SNAPSHOT_EVICT_H
+#pragma once
 
 #include "worktree/snapshot/snapshot.h"
 
@@ -17,5 +16,3 @@ void evict_debris(const char *folder, const struct repo *repo);
  * there is room, a small repository's run does not wait for a large tree's removal.
  */
 void evict_to_limit(const struct snapshot *snapshot);
-
-#endif

@@ -1,6 +1,5 @@
 #include "worktree/snapshot/gitdir.h"
 
-#include "lib/path.h"
 #include "worktree/repo/host.h"
 #include "worktree/repo/paths.h"
 #include "worktree/snapshot/lender.h"

@@ -2,8 +2,7 @@
  * The private git directory that a role finds in its worktree. Its objects come
  * from a lender, and the host reads back nothing but the names in its index.
  */
-#ifndef WORKTREE_SNAPSHOT_GITDIR_H
-#define WORKTREE_SNAPSHOT_GITDIR_H
+#pragma once
 
 #include "worktree/sandbox/sandbox.h"
 #include "worktree/snapshot/cache.h"
@@ -31,5 +30,3 @@ MUST_USE int gitdir_write_head(int root, const struct oid *head, struct error *e
 
 /* Points it at a store that is not at GITDIR_STORE. */
 MUST_USE int gitdir_write_alternates(int root, const char *store, struct error *err);
-
-#endif

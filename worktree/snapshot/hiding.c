@@ -1,6 +1,4 @@
 /* Applying the policy's `read` and `hide` to every file of a snapshot. */
-#include <sys/stat.h>
-
 #include "lib/path.h"
 #include "worktree/repo/paths.h"
 #include "worktree/snapshot/view.h"
@@ -14,7 +12,7 @@ enum {
 	SOME_HIDDEN = 2
 };
 
-struct search {
+struct walk {
 	struct hiding *out;
 	const struct snapshot *snapshot;
 	struct strbuf path;
@@ -25,165 +23,165 @@ struct search {
 	struct error *err;
 };
 
-static void search_release(struct search *search)
+static void walk_release(struct walk *walk)
 {
-	strbuf_release(&search->path);
-	close_fd(&search->root);
-	strvec_release(&search->included);
-	strvec_release(&search->sizes);
-	strvec_release(&search->ids);
+	strbuf_release(&walk->path);
+	close_fd(&walk->root);
+	strvec_release(&walk->included);
+	strvec_release(&walk->sizes);
+	strvec_release(&walk->ids);
 }
 
-/* The size of the regular file at the search's path, as text; NULL if it is too small. */
-static char *size_of(const struct search *search)
+/* The size of the regular file at the walk's path, as text; NULL if it is too small. */
+static char *size_of(const struct walk *walk)
 {
 	struct stat st;
 
-	if (!path_stat(&st, search->root, search->path.buf) || !S_ISREG(st.st_mode) ||
+	if (!path_stat(&st, walk->root, walk->path.buf) || !S_ISREG(st.st_mode) ||
 	    st.st_size < COPY_MIN)
 		return NULL;
 	return xasprintf("%jd", (intmax_t)st.st_size);
 }
 
-static char *id_of(const struct search *search)
+static char *id_of(const struct walk *walk)
 {
-	AUTO_FREE char *file = path_join(search->snapshot->tree, search->path.buf);
+	AUTO_FREE char *file = path_join(walk->snapshot->tree, walk->path.buf);
 	struct oid id;
 
 	return xstrdup(repo_hash_file(&id, file) ? OID_HEX(&id) : "");
 }
 
-static void note_original(struct search *search)
+static void note_original(struct walk *walk)
 {
 	char *size = NULL;
 
-	if (search->snapshot->spec.setup_key &&
-	    policy_hides_by_name(search->snapshot->spec.policy, search->path.buf) &&
-	    (size = size_of(search))) {
-		strvec_push_owned(&search->sizes, size);
-		strvec_push_owned(&search->ids, id_of(search));
+	if (walk->snapshot->spec.setup_key &&
+	    policy_hides_by_name(walk->snapshot->spec.policy, walk->path.buf) &&
+	    (size = size_of(walk))) {
+		strvec_push_owned(&walk->sizes, size);
+		strvec_push_owned(&walk->ids, id_of(walk));
 	}
 }
 
 /* The set-up sees hidden files, and `pip install .` or a build's resources copy them. */
-static bool is_copy(const struct search *search)
+static bool is_copy(const struct walk *walk)
 {
-	AUTO_FREE char *size = search->sizes.nr ? size_of(search) : NULL;
-	AUTO_FREE char *id = size && paths_have(&search->sizes, size) ? id_of(search) : NULL;
+	AUTO_FREE char *size = walk->sizes.nr ? size_of(walk) : NULL;
+	AUTO_FREE char *id = size && paths_have(&walk->sizes, size) ? id_of(walk) : NULL;
 
-	return id && paths_have(&search->ids, id);
+	return id && paths_have(&walk->ids, id);
 }
 
-static int judge_file(struct search *search)
+static int judge_file(struct walk *walk)
 {
-	const struct policy *policy = search->snapshot->spec.policy;
-	const char *path = search->path.buf;
+	const struct policy *policy = walk->snapshot->spec.policy;
+	const char *path = walk->path.buf;
 
-	if (search->in_output && !paths_cover(&search->included, path)
-		    ? policy_is_visible_output(policy, path) && !is_copy(search)
+	if (walk->in_output && !paths_cover(&walk->included, path)
+		    ? policy_is_visible_output(policy, path) && !is_copy(walk)
 		    : policy_is_visible(policy, path))
 		return SOME_VISIBLE;
-	strvec_push(&search->out->masked, search->path.buf);
+	strvec_push(&walk->out->masked, walk->path.buf);
 	return SOME_HIDDEN;
 }
 
 /* One mask on a folder does for all those below it, which start at `first`. */
-static int close_folder(struct search *search, int found, size_t first)
+static int close_folder(struct walk *walk, int found, size_t first)
 {
-	struct strvec *masked = &search->out->masked;
+	struct strvec *masked = &walk->out->masked;
 
-	if (found != SOME_HIDDEN || !search->path.len)
+	if (found != SOME_HIDDEN || !walk->path.len)
 		return found;
 	for (; masked->nr > first; masked->nr--)
 		free(steal(masked->v[masked->nr - 1]));
-	strvec_push(masked, search->path.buf);
+	strvec_push(masked, walk->path.buf);
 	return found;
 }
 
-static int search_files(struct search *search, int dir)
+static int walk_files(struct walk *walk, int dir)
 {
-	AUTO_CLOSE int fd = folder_open(dir, path_name(search->path.buf));
+	AUTO_CLOSE int fd = folder_open(dir, path_name(walk->path.buf));
 	AUTO(strvec) names = { 0 };
-	size_t first = search->out->masked.nr;
+	size_t first = walk->out->masked.nr;
 	int found = 0;
 
-	if (fd >= 0 && dir_list(&names, fd, ".", search->err) < 0)
+	if (fd >= 0 && dir_list(&names, fd, ".", walk->err) < 0)
 		return -1;
 	if (!names.nr)
-		return judge_file(search);
+		return judge_file(walk);
 	strvec_for_each(name, &names) {
-		size_t len = path_push(&search->path, name);
+		size_t len = path_push(&walk->path, name);
 
-		if ((found |= search_files(search, fd)) < 0)
+		if ((found |= walk_files(walk, fd)) < 0)
 			return -1;
-		strbuf_setlen(&search->path, len);
+		strbuf_setlen(&walk->path, len);
 	}
-	return close_folder(search, found, first);
+	return close_folder(walk, found, first);
 }
 
 /* For what no tree of ours lists: set-up output, and the inside of submodules. */
-static int search_untracked(struct search *search)
+static int walk_untracked(struct walk *walk)
 {
-	AUTO_CLOSE int parent = folder_open_parent(search->root, search->path.buf, false);
+	AUTO_CLOSE int parent = folder_open_parent(walk->root, walk->path.buf, false);
 
-	return search_files(search, parent);
+	return walk_files(walk, parent);
 }
 
-static int search_tree(struct search *search, const struct oid *id);
+static int walk_tree(struct walk *walk, const struct oid *id);
 
-static int search_entry(struct search *search, const struct change *entry)
+static int walk_entry(struct walk *walk, const struct change *entry)
 {
 	int found;
 
 	if (entry->new_mode == MODE_TREE)
-		return search_tree(search, &entry->new_id);
-	found = entry->new_mode != MODE_SUBMODULE ? judge_file(search) : search_untracked(search);
+		return walk_tree(walk, &entry->new_id);
+	found = entry->new_mode != MODE_SUBMODULE ? judge_file(walk) : walk_untracked(walk);
 	if (found == SOME_HIDDEN) {
-		strvec_push(&search->out->hidden, search->path.buf);
-		note_original(search);
+		strvec_push(&walk->out->hidden, walk->path.buf);
+		note_original(walk);
 	}
 	return found < 0 || found == SOME_HIDDEN ? found : SOME_VISIBLE;
 }
 
-static int search_tree(struct search *search, const struct oid *id)
+static int walk_tree(struct walk *walk, const struct oid *id)
 {
 	AUTO(changes) entries = { 0 };
-	size_t first = search->out->masked.nr;
+	size_t first = walk->out->masked.nr;
 	int found = 0;
 
-	if (tree_list(&entries, search->snapshot->repo, id, search->err) < 0)
+	if (tree_list(&entries, walk->snapshot->repo, id, walk->err) < 0)
 		return -1;
 	for (size_t i = 0; i < entries.nr; i++) {
-		size_t len = path_push(&search->path, entries.v[i].path);
+		size_t len = path_push(&walk->path, entries.v[i].path);
 
-		if ((found |= search_entry(search, &entries.v[i])) < 0)
+		if ((found |= walk_entry(walk, &entries.v[i])) < 0)
 			return -1;
-		strbuf_setlen(&search->path, len);
+		strbuf_setlen(&walk->path, len);
 	}
-	return close_folder(search, found, first);
+	return close_folder(walk, found, first);
 }
 
 int hiding_find(struct hiding *out, const struct snapshot *snapshot, struct error *err)
 {
-	AUTO(search) search = { out, snapshot, .root = -1, .err = err };
+	AUTO(walk) walk = { out, snapshot, .root = -1, .err = err };
 	AUTO(strvec) tracked = { 0 };
 
-	if (folder_open_root(&search.root, snapshot->tree, err) < 0 ||
-	    search_tree(&search, &snapshot->commit) < 0)
+	if (folder_open_root(&walk.root, snapshot->tree, err) < 0 ||
+	    walk_tree(&walk, &snapshot->commit) < 0)
 		return -1;
 	strvec_extend(&tracked, &out->masked);
 	strvec_sort(&tracked);
-	strvec_extend(&search.included, &snapshot->included);
-	strvec_sort(&search.included);
-	strvec_sort(&search.sizes);
-	strvec_sort(&search.ids);
-	search.in_output = true;
+	strvec_extend(&walk.included, &snapshot->included);
+	strvec_sort(&walk.included);
+	strvec_sort(&walk.sizes);
+	strvec_sort(&walk.ids);
+	walk.in_output = true;
 	strvec_for_each(output, &snapshot->outputs) {
 		if (paths_cover(&tracked, output) || paths_cover(&snapshot->submodules, output))
 			continue;
-		strbuf_setlen(&search.path, 0);
-		strbuf_addstr(&search.path, output);
-		if (search_untracked(&search) < 0)
+		strbuf_setlen(&walk.path, 0);
+		strbuf_addstr(&walk.path, output);
+		if (walk_untracked(&walk) < 0)
 			return -1;
 	}
 	strvec_sort(&out->masked);

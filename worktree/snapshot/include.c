@@ -1,5 +1,4 @@
 /* .worktreeinclude: patterns for ignored files of the user's checkout that worktrees get too. */
-#include "lib/path.h"
 #include "worktree/snapshot/copy.h"
 #include "worktree/snapshot/snapshot.h"
 

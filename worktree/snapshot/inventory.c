@@ -1,8 +1,6 @@
 #include "worktree/snapshot/inventory.h"
 
 #include <linux/magic.h>
-#include <poll.h>
-#include <sys/param.h>
 #include <sys/vfs.h>
 
 #include "lib/path.h"

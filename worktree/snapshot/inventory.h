@@ -3,8 +3,7 @@
  * change time. A role can set neither, and every write, rename, link or change
  * of mode moves one of them. The top's ".git" is no part of it.
  */
-#ifndef WORKTREE_SNAPSHOT_INVENTORY_H
-#define WORKTREE_SNAPSHOT_INVENTORY_H
+#pragma once
 
 #include "worktree/repo/paths.h"
 
@@ -37,5 +36,3 @@ MUST_USE int inventory_compare(struct strvec *touched, struct strvec *stirred,
 MUST_USE int inventory_save(const struct inventory *inventory, const char *path, struct error *err);
 MUST_USE int inventory_load(struct inventory *inventory, const char *path, struct error *err);
 void inventory_release(struct inventory *inventory);
-
-#endif

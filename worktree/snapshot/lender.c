@@ -1,12 +1,8 @@
 #include "worktree/snapshot/lender.h"
 
-#include <poll.h>
-#include <sys/stat.h>
-
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/repo/paths.h"
-#include "worktree/snapshot/packs.h"
 
 #define CLOSED "alternates"
 #define PASSED "passed"

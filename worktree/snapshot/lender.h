@@ -7,8 +7,7 @@
  * each that file is a FIFO, which makes a reader wait. Finding a reader at the first,
  * the bell, lets it go, so the second, the gate, holds it until the packs are there.
  */
-#ifndef WORKTREE_SNAPSHOT_LENDER_H
-#define WORKTREE_SNAPSHOT_LENDER_H
+#pragma once
 
 #include "lib/process.h"
 #include "worktree/snapshot/view.h"
@@ -43,4 +42,17 @@ MUST_USE int lender_tend(bool *packing, struct lender *lender, struct error *err
 
 void lender_release(struct lender *lender);
 
-#endif
+/*
+ * Packs that hold what a role's git may have of a base, and nothing else of the
+ * repository: no stash, no other branch, no blob that was once staged.
+ *
+ * A cache entry has the packs for one base. It is made from the entry of an
+ * ancestor, whose packs it shares by hard links, plus one pack of the difference.
+ */
+
+/*
+ * Puts into the object folder `store` all that `head` reaches. `head` is a commit on
+ * the snapshot's base, as `view` has it. `store` may hold some of its objects already.
+ */
+MUST_USE int packs_provide(const char *store, const struct snapshot *snapshot,
+			   const struct view *view, const struct oid *head, struct error *err);

@@ -1,11 +1,8 @@
-#include "worktree/snapshot/packs.h"
-
-#include <sys/stat.h>
+#include "worktree/snapshot/lender.h"
 
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/repo/host.h"
 #include "worktree/repo/paths.h"
 #include "worktree/snapshot/copy.h"
@@ -307,16 +304,6 @@ static int pack_base(struct packer *packer, const struct oid *top, struct error 
 	return extend(packer, &packer->snapshot->spec.base, top, err);
 }
 
-static void trim(const struct packer *packer)
-{
-	size_t starts = 0, others = 0;
-
-	for (size_t i = 0; i < packer->links_nr; i++)
-		if (packer->links[i].length ? ++others > LINKS_KEPT : ++starts > STARTS_KEPT)
-			evict_unless_used(packer->links[i].path);
-	evict_to_limit(packer->snapshot);
-}
-
 /* A view's own objects are few. To pack them, git would first walk all of the visible tree. */
 static int add_own_objects(const char *store, const struct packer *packer, const struct oid *head,
 			   struct error *err)
@@ -341,6 +328,7 @@ static int prepare(struct packer *packer, struct error *err)
 	bool restricted = packer->view->store;
 	AUTO_CLOSE int turn = -1;
 	struct oid top = snapshot->spec.base;
+	size_t starts = 0, others = 0;
 
 	cache_key_init(&packer->family);
 	cache_key_add(&packer->family, snapshot->repo->common_dir);
@@ -355,7 +343,10 @@ static int prepare(struct packer *packer, struct error *err)
 		return 0;
 	if (pack_base(packer, &top, err) < 0)
 		return -1;
-	trim(packer);
+	for (size_t i = 0; i < packer->links_nr; i++)
+		if (packer->links[i].length ? ++others > LINKS_KEPT : ++starts > STARTS_KEPT)
+			evict_unless_used(packer->links[i].path);
+	evict_to_limit(packer->snapshot);
 	return 0;
 }
 

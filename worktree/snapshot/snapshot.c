@@ -2,7 +2,6 @@
 #include "worktree/snapshot/snapshot.h"
 
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/repo/host.h"
 #include "worktree/repo/paths.h"
 #include "worktree/snapshot/evict.h"
@@ -43,16 +42,6 @@ static void name_family(struct snapshot *snapshot)
 		cache_key_add(key, snapshot->spec.setup_grants);
 	}
 	cache_key_end(key);
-}
-
-static void name_setup(struct snapshot *snapshot)
-{
-	cache_key_init(&snapshot->setup);
-	cache_key_add(&snapshot->setup, snapshot->spec.setup_key);
-	if (snapshot->spec.setup_key && snapshot->spec.setup_inputs)
-		strvec_for_each(glob, snapshot->spec.setup_inputs)
-			cache_key_add(&snapshot->setup, glob);
-	cache_key_end(&snapshot->setup);
 }
 
 static bool state_has(const struct snapshot *snapshot, const char *name, const char *value)
@@ -240,7 +229,12 @@ int snapshot_open(struct snapshot **out, struct repo *repo, const struct snapsho
 	    cache_folder(&snapshot->cache, err) < 0 || includes_find(snapshot, err) < 0)
 		return -1;
 	name_family(snapshot);
-	name_setup(snapshot);
+	cache_key_init(&snapshot->setup);
+	cache_key_add(&snapshot->setup, snapshot->spec.setup_key);
+	if (snapshot->spec.setup_key && snapshot->spec.setup_inputs)
+		strvec_for_each(glob, snapshot->spec.setup_inputs)
+			cache_key_add(&snapshot->setup, glob);
+	cache_key_end(&snapshot->setup);
 	gitdir_describe(&snapshot->gitdir, repo, spec->backend->provides.relocation);
 	evict_debris(snapshot->cache, repo);
 	if (find_or_prepare(snapshot, err) < 0)

@@ -11,8 +11,7 @@
  *
  * It changes only while one process holds it alone.
  */
-#ifndef WORKTREE_SNAPSHOT_SNAPSHOT_H
-#define WORKTREE_SNAPSHOT_SNAPSHOT_H
+#pragma once
 
 #include "worktree/repo/change.h"
 #include "worktree/snapshot/cache.h"
@@ -70,5 +69,3 @@ MUST_USE int relocate_find(struct snapshot *snapshot, struct error *err);
 /* Points those of them that `copied` covers, or all for NULL, at their copy in `folder`. */
 MUST_USE int relocate_copies(const struct snapshot *snapshot, const char *folder,
 			     const struct strvec *copied, struct error *err);
-
-#endif

@@ -1,9 +1,5 @@
 /* The disk space that a role takes, told by the files' change times, which it cannot set. */
-#include <sys/param.h>
-#include <sys/stat.h>
-
 #include "lib/clock.h"
-#include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/repo/paths.h"
 #include "worktree/snapshot/driver.h"

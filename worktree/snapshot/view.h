@@ -10,8 +10,7 @@
  *	tree, head	the ids of the visible tree and of that history's tip
  *	done		how many files it has
  */
-#ifndef WORKTREE_SNAPSHOT_VIEW_H
-#define WORKTREE_SNAPSHOT_VIEW_H
+#pragma once
 
 #include "worktree/snapshot/snapshot.h"
 
@@ -46,5 +45,3 @@ struct hiding {
 /* Sorts a snapshot's files into hidden and visible. */
 MUST_USE int hiding_find(struct hiding *out, const struct snapshot *snapshot, struct error *err);
 void hiding_release(struct hiding *hiding);
-
-#endif

@@ -1,7 +1,6 @@
 #include "worktree/snapshot/worktree.h"
 
 #include "lib/path.h"
-#include "lib/text.h"
 #include "worktree/repo/checkout.h"
 #include "worktree/repo/index.h"
 #include "worktree/snapshot/copy.h"

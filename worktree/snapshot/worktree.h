@@ -10,8 +10,7 @@
  *	worktree_capture()	once the sandbox is dead; see capture/capture.h
  *	worktree_remove()
  */
-#ifndef WORKTREE_SNAPSHOT_WORKTREE_H
-#define WORKTREE_SNAPSHOT_WORKTREE_H
+#pragma once
 
 #include "worktree/policy/policy.h"
 #include "worktree/repo/repo.h"
@@ -130,5 +129,3 @@ MUST_USE int worktree_adopt(struct worktree **out, struct repo *repo, const char
  * use or waits for salvage, and those of repositories that are gone.
  */
 MUST_USE int worktree_gc(uint64_t *bytes, struct repo *repo, bool dry_run, struct error *err);
-
-#endif

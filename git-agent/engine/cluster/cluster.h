@@ -15,10 +15,10 @@
  * secrets are in `environment`: they reach neither Slurm's spool nor a process's
  * arguments or initial environment.
  */
-#ifndef CLUSTER_CLUSTER_H
-#define CLUSTER_CLUSTER_H
+#pragma once
 
 #include "git-agent/worker/worker.h"
+#include "worktree/repo/repo.h"
 
 /* Checks before a run that nodes can have the worktree that a local run would have. */
 MUST_USE int cluster_prepare(struct workplace *place, const struct oid *base, struct error *err);
@@ -29,4 +29,23 @@ int cluster_submit(const struct workplace *place, struct job *job, struct link *
 /* The node's side, on stdin and stdout. Gives an exit status. */
 int cluster_node(void);
 
-#endif
+/* It holds keys, so it must never be stored. */
+json_object *envelope_seal(const struct workplace *place, const struct job *job);
+
+/* On the node: makes the envelope's environment ours, and reads its job and settings. */
+MUST_USE int envelope_open(struct job *job, struct settings *settings, json_object *envelope,
+			   struct error *err);
+
+/* All that is particular to Slurm. */
+MUST_USE int slurm_check(struct error *err);
+
+/*
+ * Sets `srun` up to run `git agent` in an allocation of its own, as the manifest's
+ * `launcher` asks; push the subcommand. Ending it with SIGTERM gives the allocation up.
+ * `repo` may be NULL.
+ */
+MUST_USE int slurm_command(struct process *srun, struct repo *repo, json_object *launcher,
+			   const char *name, struct error *err);
+
+/* On a node: sets `node` and `job`. */
+void slurm_describe_place(json_object *place);

@@ -1,6 +1,4 @@
-#include "git-agent/engine/cluster/envelope.h"
-
-#include <limits.h>
+#include "git-agent/engine/cluster/cluster.h"
 
 #include "roles/role.h"
 #include "worktree/repo/host.h"

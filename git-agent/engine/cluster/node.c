@@ -5,15 +5,11 @@
  * that a submodule's files are.
  */
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "git-agent/engine/cluster/cluster.h"
-#include "git-agent/engine/cluster/envelope.h"
-#include "git-agent/engine/cluster/packs.h"
-#include "git-agent/engine/cluster/slurm.h"
+#include "git-agent/engine/cluster/shipping.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/text.h"
 
 struct node {
 	struct link link; /* first, for hand_over() */

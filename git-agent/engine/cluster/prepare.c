@@ -1,6 +1,4 @@
 #include "git-agent/engine/cluster/cluster.h"
-#include "git-agent/engine/cluster/slurm.h"
-#include "lib/text.h"
 #include "worktree/repo/change.h"
 #include "worktree/repo/host.h"
 

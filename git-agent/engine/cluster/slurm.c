@@ -1,6 +1,4 @@
-#include "git-agent/engine/cluster/slurm.h"
-
-#include <math.h>
+#include "git-agent/engine/cluster/cluster.h"
 
 #include "lib/path.h"
 

@@ -1,12 +1,6 @@
 /* Having a node work on one job, and trying another if that node is lost. */
-#include <math.h>
-#include <poll.h>
-#include <signal.h>
-
 #include "git-agent/engine/cluster/cluster.h"
-#include "git-agent/engine/cluster/envelope.h"
-#include "git-agent/engine/cluster/packs.h"
-#include "git-agent/engine/cluster/slurm.h"
+#include "git-agent/engine/cluster/shipping.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"

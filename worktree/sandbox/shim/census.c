@@ -2,15 +2,12 @@
  * Limits by observation. The kernel's own, short of cgroups, are per process,
  * do not bind root, and break runtimes that reserve address space.
  */
-#include <signal.h>
-#include <sys/param.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
-#include <sys/stat.h>
 #include <sys/sysinfo.h>
 
 #include "lib/file.h"

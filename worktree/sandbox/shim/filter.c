@@ -1,8 +1,5 @@
 /* The system calls that reach past the namespaces, or that widen the kernel's attack surface. */
-#include <sched.h>
 #include <seccomp.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
 
 #include "worktree/sandbox/shim/shim.h"
 

@@ -1,15 +1,9 @@
-#include <poll.h>
-#include <signal.h>
-#include <sys/ioctl.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "lib/clock.h"
 #include "lib/file.h"
-#include "lib/path.h"
 #include "worktree/sandbox/shim/shim.h"
 
 #define CENSUS_SHARE 10 /* it rests this many times as long as it took */

@@ -1,7 +1,5 @@
 /* The mounts that a wrapper cannot make, or makes too slowly. */
-#include <sched.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "lib/file.h"

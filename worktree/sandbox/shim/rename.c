@@ -5,11 +5,8 @@
  * access that the caller lacks, so nothing depends on the paths staying put.
  * A process that has such a folder open is left with the emptied original.
  */
-#include <limits.h>
 #include <linux/magic.h>
 #include <seccomp.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>

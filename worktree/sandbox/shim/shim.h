@@ -3,8 +3,7 @@
  * takes its orders from the supervisor (see orders.h), and starts the command only
  * once it has seen for itself that the wrapper confined it.
  */
-#ifndef WORKTREE_SANDBOX_SHIM_SHIM_H
-#define WORKTREE_SANDBOX_SHIM_SHIM_H
+#pragma once
 
 #include "worktree/sandbox/orders.h"
 
@@ -48,5 +47,3 @@ double census_check(struct sandbox_excess *excess, struct census_state *state,
 uint64_t census_thread_limit(const struct sandbox_limits *limits);
 
 void census_kill_children(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The decisions about files. */
-#ifndef WORKTREE_POLICY_PATHS_H
-#define WORKTREE_POLICY_PATHS_H
+#pragma once
 
 #include "worktree/policy/policy.h"
 
@@ -20,5 +19,3 @@ bool path_rules_show(const struct path_rules *rules, const char *path, bool is_o
 
 /* Resolves "." and ".." by spelling alone. A final slash stays, and nothing left is ".". */
 ALLOCATES char *normalize_path(const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* Paths in the user's checkout, whose links are whatever the last commit made them. */
-#ifndef CONFIG_CHECKOUT_H
-#define CONFIG_CHECKOUT_H
+#pragma once
 
 #include "lib/error.h"
 #include "lib/strbuf.h"
@@ -11,13 +10,11 @@
  * it lies outside. `top` is absolute; `folder` is absolute or from `top`. The
  * caller frees it.
  */
-MUST_USE char *checkout_relative(const char *top, const char *folder, const char *path);
+MUST_USE char *user_files_relative(const char *top, const char *folder, const char *path);
 
 /* Appends a regular file. Links may lead neither out of the checkout nor into .git. */
-MUST_USE int checkout_read(struct strbuf *out, const char *top, const char *path, size_t max,
-			   struct error *err);
+MUST_USE int user_files_read(struct strbuf *out, const char *top, const char *path, size_t max,
+			     struct error *err);
 
 /* Adds each link that `path` leads through and the file at its end, as far as they are inside. */
-void checkout_follow(struct strvec *paths, const char *top, const char *path);
-
-#endif
+void user_files_follow(struct strvec *paths, const char *top, const char *path);

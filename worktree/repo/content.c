@@ -1,8 +1,4 @@
 /* Looking through a candidate's tree for links that leave it and for secrets. */
-#include <limits.h>
-#include <strings.h>
-#include <sys/stat.h>
-
 #include "worktree/repo/blob.h"
 #include "worktree/repo/change.h"
 #include "worktree/repo/private.h"
@@ -105,13 +101,17 @@ static int count_in(struct occurrences *found, struct repo *repo, unsigned mode,
 	return blob_read(repo, id, found->secrets->longest, count_in_piece, found, err);
 }
 
-/* What the parent already had, such as a test database's password, is not the change's doing. */
-static int find_added(struct secrets *added, struct repo *repo, const struct change *change,
-		      const struct secrets *secrets, struct error *err)
+static int strike_content(struct oid *id, struct repo *repo, const struct change *change,
+			  const struct secrets *secrets, struct error *err)
 {
+	AUTO(secrets) added = { 0 };
+	AUTO(strbuf) content = { 0 };
+	AUTO_PTR(blob) blob = NULL;
 	AUTO(occurrences) new = { secrets };
 	AUTO(occurrences) old = { secrets };
 
+	/* What the parent already had, such as a test database's password, is not the change's
+	 * doing. */
 	if (count_in(&new, repo, change->new_mode, &change->new_id, err) < 0)
 		return -1;
 	for (size_t i = 0; i < secrets->values.nr; i++) {
@@ -120,20 +120,8 @@ static int find_added(struct secrets *added, struct repo *repo, const struct cha
 		if (!old.of && count_in(&old, repo, change->old_mode, &change->old_id, err) < 0)
 			return -1;
 		if (new.of[i] > old.of[i])
-			secrets_add(added, secrets->values.v[i]);
+			secrets_add(&added, secrets->values.v[i]);
 	}
-	return 0;
-}
-
-static int strike_content(struct oid *id, struct repo *repo, const struct change *change,
-			  const struct secrets *secrets, struct error *err)
-{
-	AUTO(secrets) added = { 0 };
-	AUTO(strbuf) content = { 0 };
-	AUTO_PTR(blob) blob = NULL;
-
-	if (find_added(&added, repo, change, secrets, err) < 0)
-		return -1;
 	if (!added.values.nr)
 		return 0;
 	if (repo_lookup_blob(&blob, repo, &change->new_id, err) < 0)

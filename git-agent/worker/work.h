@@ -1,6 +1,5 @@
 /* The kinds of job, and what worker.c does for all of them. */
-#ifndef WORKER_KINDS_H
-#define WORKER_KINDS_H
+#pragma once
 
 #include "git-agent/worker/worker.h"
 #include "roles/role.h"
@@ -67,5 +66,3 @@ MUST_USE int work_observe(struct worker *worker, struct error *err);
 MUST_USE int work_strategist(struct worker *worker, struct error *err);
 MUST_USE int work_goal_evaluator(struct worker *worker, struct error *err);
 MUST_USE int work_shell(struct worker *worker, struct error *err);
-
-#endif

@@ -1,4 +1,4 @@
-#include "worktree/policy/paths.h"
+#include "worktree/policy/files.h"
 
 #include "lib/path.h"
 #include "lib/text.h"

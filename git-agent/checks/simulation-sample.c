@@ -1,4 +1,4 @@
-#include "git-agent/checks/workspace.h"
+#include "git-agent/checks/simulation.h"
 
 #include "lib/file.h"
 #include "lib/path.h"

@@ -2,8 +2,7 @@
  * Git objects over a worker's line, in flat memory. A pack travels as pieces,
  * each a {"bytes": N} message, N raw bytes and a newline; an empty one ends it.
  */
-#ifndef ENGINE_CLUSTER_PACKS_H
-#define ENGINE_CLUSTER_PACKS_H
+#pragma once
 
 #include "lib/channel.h"
 #include "worktree/repo/repo.h"
@@ -20,5 +19,3 @@ enum pack_kind {
 
 MUST_USE int pack_receive(struct channel *channel, const struct repo *repo, enum pack_kind kind,
 			  struct error *err);
-
-#endif

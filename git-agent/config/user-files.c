@@ -1,6 +1,4 @@
-#include "git-agent/config/checkout.h"
-
-#include <limits.h>
+#include "git-agent/config/user-files.h"
 
 #include "lib/file.h"
 #include "lib/path.h"
@@ -23,7 +21,7 @@ static void walk(struct strbuf *place, const char *path)
 	}
 }
 
-char *checkout_relative(const char *top, const char *folder, const char *path)
+char *user_files_relative(const char *top, const char *folder, const char *path)
 {
 	AUTO(strbuf) place = { 0 };
 	const char *rest;
@@ -38,8 +36,8 @@ char *checkout_relative(const char *top, const char *folder, const char *path)
 	return xstrdup(rest + (*rest == '/'));
 }
 
-int checkout_read(struct strbuf *out, const char *top, const char *path, size_t max,
-		  struct error *err)
+int user_files_read(struct strbuf *out, const char *top, const char *path, size_t max,
+		    struct error *err)
 {
 	AUTO_FREE char *full = path_join(top, path);
 	AUTO_FREE char *real = realpath(full, NULL);
@@ -69,15 +67,15 @@ static char *follow_once(struct strvec *paths, const char *top, const char *path
 			continue;
 		strvec_push(paths, part);
 		next = xasprintf("%.*s%s", (int)size, target, path + len);
-		return checkout_relative(top, folder, next);
+		return user_files_relative(top, folder, next);
 	}
 	strvec_push(paths, path);
 	return NULL;
 }
 
-void checkout_follow(struct strvec *paths, const char *top, const char *path)
+void user_files_follow(struct strvec *paths, const char *top, const char *path)
 {
-	AUTO_FREE char *at = checkout_relative(top, "", path);
+	AUTO_FREE char *at = user_files_relative(top, "", path);
 
 	for (int links = 0; at && *at && links < LINKS_MAX; links++) {
 		AUTO_FREE char *from = steal(at);

@@ -1,8 +1,5 @@
-#include "worktree/sandbox/terminal.h"
+#include "worktree/sandbox/pty.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <termios.h>
 

@@ -1,15 +1,8 @@
 /* The names that git keeps out of trees, because some file system takes them for its own files. */
 #include <git2.h>
 #include <git2/sys/path.h>
-#include <strings.h>
 
 #include "worktree/repo/paths.h"
-
-static bool is_gitmodules(const char *name)
-{
-	return git_path_is_gitfile(name, strlen(name), GIT_PATH_GITFILE_GITMODULES,
-				   GIT_PATH_FS_GENERIC) > 0;
-}
 
 /* NTFS has short names, drops dots and spaces at the end, and names streams after a colon. */
 static bool is_ntfs_dotgit(const char *name)
@@ -53,7 +46,9 @@ bool path_is_allowed(const char *path, mode_t mode)
 		return false;
 	strvec_for_each(name, &on_windows)
 		if (is_ntfs_dotgit(name) || is_hfs_dotgit(name) ||
-		    (S_ISLNK(mode) && is_gitmodules(name)))
+		    (S_ISLNK(mode) &&
+		     git_path_is_gitfile(name, strlen(name), GIT_PATH_GITFILE_GITMODULES,
+					 GIT_PATH_FS_GENERIC) > 0))
 			return false;
 	return true;
 }

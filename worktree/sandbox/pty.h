@@ -1,9 +1,6 @@
 /* Joining the user's terminal to one inside a sandbox, which never holds the user's. */
-#ifndef WORKTREE_SANDBOX_TERMINAL_H
-#define WORKTREE_SANDBOX_TERMINAL_H
+#pragma once
 
-#include <poll.h>
-#include <signal.h>
 #include <termios.h>
 
 #include "lib/strbuf.h"
@@ -35,5 +32,3 @@ int terminal_relay_serve(struct terminal_relay *relay, const struct pollfd *poll
 
 /* Shows the rest of the output, and leaves our terminal as it was found. */
 void terminal_relay_release(struct terminal_relay *relay);
-
-#endif

@@ -1,12 +1,11 @@
 /* What the gateway sends a role. The real key is struck out of all of it. */
-#ifndef ROLES_NETWORK_ANSWER_H
-#define ROLES_NETWORK_ANSWER_H
+#pragma once
 
 #include "lib/secrets.h"
 #include "roles/network/wire.h"
 
 /* A provider's reply on its way through. */
-struct answer {
+struct response {
 	int fd;
 	bool chunked; /* else the end of the connection ends it */
 	const struct secrets *key;
@@ -15,13 +14,11 @@ struct answer {
 	bool gone;	    /* the role has hung up */
 };
 
-/* Nothing is sent until the first answer_send(), which may have no data. */
-void answer_begin(struct answer *answer, int status, const struct strvec *headers);
-void answer_send(struct answer *answer, const char *data, size_t len);
-void answer_end(struct answer *answer);
-void answer_release(struct answer *answer);
+/* Nothing is sent until the first response_send(), which may have no data. */
+void response_begin(struct response *response, int status, const struct strvec *headers);
+void response_send(struct response *response, const char *data, size_t len);
+void response_end(struct response *response);
+void response_release(struct response *response);
 
 /* An error of our own, in a shape that each vendor's SDK reads. It ends the connection. */
-void answer_error(int fd, int status, const char *message);
-
-#endif
+void response_error(int fd, int status, const char *message);

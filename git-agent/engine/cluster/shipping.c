@@ -1,4 +1,4 @@
-#include "git-agent/engine/cluster/packs.h"
+#include "git-agent/engine/cluster/shipping.h"
 
 #include "lib/file.h"
 
