@@ -43,9 +43,9 @@ libagent_a_SOURCES = \
 	git-agent/config/settings.c git-agent/config/spending.c git-agent/config/starts.c \
 	git-agent/config/table.c git-agent/config/trust.c git-agent/config/typos.c \
 	git-agent/config/user-files.c \
-	git-agent/engine/engine.c git-agent/engine/input.c git-agent/engine/launcher.c \
-	git-agent/engine/limits.c git-agent/engine/news.c git-agent/engine/once.c \
-	git-agent/engine/pool.c git-agent/engine/preflight.c \
+	git-agent/engine/engine.c git-agent/engine/input.c git-agent/engine/limits.c \
+	git-agent/engine/news.c git-agent/engine/once.c git-agent/engine/pool.c \
+	git-agent/engine/preflight.c \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
 	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/shipping.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
@@ -61,8 +61,8 @@ libagent_a_SOURCES = \
 	git-agent/model/codec.c git-agent/model/job.c git-agent/model/names.c \
 	git-agent/model/record.c git-agent/model/run.c git-agent/model/score.c \
 	git-agent/model/verdict.c \
-	git-agent/output/describe.c git-agent/output/diffstat.c git-agent/output/display.c \
-	git-agent/output/progress.c git-agent/output/report-html.c git-agent/output/report-json.c \
+	git-agent/output/diffstat.c git-agent/output/display.c git-agent/output/progress.c \
+	git-agent/output/report-html.c git-agent/output/report-json.c \
 	git-agent/output/report-markdown.c git-agent/output/report.c git-agent/output/summary.c \
 	git-agent/output/terminal.c \
 	git-agent/search/contest.c git-agent/search/noise.c git-agent/search/rank.c \

@@ -1,4 +1,4 @@
-#include "lib/base64.h"
+#include "lib/text.h"
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 

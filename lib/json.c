@@ -212,10 +212,9 @@ json_object *json_new_string(const char *text)
 
 json_object *json_new_path(const char *path)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO_FREE char *quoted = text_quote_path(path);
 
-	text_add_path(&text, path);
-	return json_object_new_string(strbuf_str(&text));
+	return json_object_new_string(quoted);
 }
 
 json_object *json_new_number(double number)

@@ -1,9 +1,7 @@
-#include "lib/mention.h"
+#include "lib/text.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
-
-#include "lib/text.h"
 
 /* Each alternative ends where the joiner goes. */
 static const char acts[] = "@(?=\\w)"

@@ -116,7 +116,7 @@ int options_parse(struct options *out, const struct option_spec *table, char **a
 		const char *word = argv[optind ?: 1];
 		int code = getopt_long(argc, argv, grammar.letters.buf, grammar.names, NULL);
 
-		if (code < 0)
+		if (code < 0 || !word)
 			break;
 		if (code == ARGUMENT)
 			strvec_push(&out->args, optarg);

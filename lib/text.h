@@ -38,3 +38,19 @@ void text_add_shell_word(struct strbuf *out, const char *word);
 
 /* The name, in a list ending in NULL, that `word` is most likely a misspelling of, or NULL. */
 const char *text_nearest(const char *word, const char *const *names);
+
+/* Invisible, and enough to break any pattern that it stands in. */
+#define WORD_JOINER "\u2060"
+
+/*
+ * Adds inert text (lib/text.h) that mentions nobody, refers to no issue and so
+ * closes none, is no quick action and does not skip CI. It looks the same:
+ * each of these is broken by a WORD_JOINER.
+ */
+void mention_add_defused(struct strbuf *out, const char *data, size_t len);
+
+/* Base64 in its standard alphabet, as HTTP's Basic authentication uses it. */
+void base64_encode(struct strbuf *out, const char *data, size_t len);
+
+/* False if `text` holds anything but the alphabet and then padding. */
+MUST_USE bool base64_decode(struct strbuf *out, const char *text);

@@ -81,7 +81,7 @@ char *disk_watch_check(struct disk_watch *watch, bool ended)
 		tally_post(&limits->tally, RESOURCE_DISK, TALLY_UNKNOWN);
 		return NULL;
 	}
-	/* A disk that was nearly full before the role began is not its doing. */
+	/* A role is not blamed for a disk that was nearly full before it began. */
 	if (!is_culprit(watch, lost, ended) || !is_below(room, half))
 		return NULL;
 	return explain(watch,
@@ -95,8 +95,9 @@ void disk_watch_end(struct disk_watch *watch)
 	const struct sandbox_limits *limits = watch->call->limits;
 	uint64_t keep = MIN(KEPT_MAX, watch->at_start.bytes / 8);
 
+	/* Half, so that the file which was cut off at the limit is not among what is kept. */
 	if (limits->own[RESOURCE_DISK])
-		keep = MIN(keep, limits->own[RESOURCE_DISK]);
+		keep = MIN(keep, limits->own[RESOURCE_DISK] / 2);
 	if (watch->exceeded)
 		worktree_shed(watch->call->worktree, &watch->since, keep);
 	tally_post(&limits->tally, RESOURCE_DISK, 0);

@@ -3,7 +3,7 @@
 #include "lib/clock.h"
 #include "lib/file.h"
 
-/* The monitor hears all up to this much, and then only a glimpse now and then. */
+/* The monitor is sent all output up to this size, and after that only occasional samples. */
 #define RELAYED_MAX (4 * MIB)
 #define GLIMPSE_BYTES KIB
 #define GLIMPSE_SECONDS 0.5

@@ -14,7 +14,7 @@
 /* Linux starts no program with a longer argument or variable: MAX_ARG_STRLEN, less its NUL. */
 #define WORD_MAX (128 * KIB - 1)
 #define OUTPUT_MAX MIB
-/* Messages and records wrap an output in levels of their own, and must stay readable. */
+/* Messages and records nest an output further, and must stay within the limit on depth. */
 #define OUTPUT_DEPTH_MAX (JSON_DEPTH_MAX / 2)
 #define FOLDER_INSIDE "/run/agent"
 
@@ -88,7 +88,7 @@ static int set_task(struct strvec *env, const struct exchange *exchange, const c
 		    struct error *err)
 {
 	AUTO_FREE char *start = NULL;
-	size_t len = WORD_MAX - 2 * PATH_MAX;
+	size_t len = WORD_MAX - 2 * (size_t)PATH_MAX;
 
 	if (strlen("GIT_AGENT_TASK=") + strlen(task) <= WORD_MAX) {
 		strvec_setenv(env, "GIT_AGENT_TASK", task);
@@ -189,7 +189,7 @@ int protocol_read_output(json_object **output, const char *folder, struct error 
 	AUTO_CLOSE int dir = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	AUTO(strbuf) text = { 0 };
 
-	/* Not to be taken for a role that wrote nothing: that would pass an evaluator. */
+	/* An unreadable output must not count as none, since no output lets an evaluator pass. */
 	if (dir < 0 || !file_exists(dir, INPUT_NAME))
 		return error_set(err, "the folder of its input and output was removed");
 	if (!file_exists(dir, OUTPUT_NAME))

@@ -34,7 +34,7 @@ void launch_free(struct launch *launch)
 	free(launch);
 }
 
-/* A file format that gives every role the gateway must still run scripts that need no key. */
+/* evolution.yml gives every role the gateway, but its scripts must run without a key too. */
 static bool uses_gateway(const struct role_def *def, const struct role_config *config)
 {
 	return def->agent || def->model || (def->gateway && llm_is_available(&config->llm));

@@ -11,7 +11,7 @@
 /* Bounds on what an agent may report of its own tool calls. */
 #define REPORT_LINE_MAX MIB
 #define REPORT_TOTAL_MAX (16 * MIB)
-/* What cannot be polled is looked at often when a role is young, and then less often. */
+/* State that poll() cannot watch is checked often just after the start, and then less often. */
 #define TICK_LEAST 0.002
 #define TICK_MOST 0.05
 #define TICKS_AN_AGE 8
@@ -102,7 +102,7 @@ static int read_network(struct watch *watch, struct error *err)
 	}
 }
 
-/* These lines come from inside the sandbox, so one that is amiss only ends the listening. */
+/* These lines come from inside the sandbox, so a malformed one only makes us stop reading. */
 static void read_reports(struct watch *watch)
 {
 	struct channel *channel = &watch->reports;

@@ -265,3 +265,14 @@ tasks() {
 	assert_equal "$(grep '^[a-z]' ../followed | sort | xargs)" 'early holding slow late'
 	git agent audit
 }
+
+@test "keys and words of a later version are shown, and kept when the run goes on" {
+	accept greet 'echo more >>README' -k 2
+	rewrite '.novel = {a: [1]} | .usage.cached = 7 | .rounds[0].lane = 2 |
+		.candidates[1] += {verdict: "doubtful", proof: "p"} | .candidates[0].roles[0].private = true'
+	assert_equal "$(git agent show --json | jq -c .)" "$(git show "refs/agent/runs/$(field .id):run.json" | jq -c .)"
+	git agent resume -q
+	assert_equal "$(field '[.novel, .usage.cached, .rounds[0].lane, (.candidates | length),
+		.candidates[1].verdict, .candidates[1].proof, .candidates[0].roles[0].private] | tostring')" \
+		'[{"a":[1]},7,2,4,"doubtful","p",true]'
+}

@@ -181,3 +181,17 @@ assert_stored_once() {
 	assert_sound
 	git agent audit
 }
+
+@test "work that is saved after kill -9 is judged as it is after Ctrl-C" {
+	judged() { field '.candidates[0] | [.files, .insertions, .left_out, (.actions | map([.path, .effect]))] | tostring'; }
+	executor='echo half >README; echo >tests/x; mkdir __pycache__; touch __pycache__/a'
+	start first edit --protect tests --executor "$executor; $(hold first)"
+	kill -INT "$PID"
+	finish
+	interrupted=$(judged)
+	assert_contains "$interrupted" '["tests/x","deny"]'
+	start second edit --protect tests --executor "$executor; $(hold second)"
+	crash
+	assert_equal "$(judged)" "$interrupted"
+	assert_contains "$(git agent show | grep -A1 '^Refused:')" tests/x
+}

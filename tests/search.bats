@@ -208,3 +208,36 @@ marked() {
 		--executor 'echo 1 >score' --executor 'sleep 100'
 	assert_equal "$(verdicts) $(field .stop)" "accepted limit time"
 }
+
+@test "show ranks the candidates as the search did" {
+	git agent run -q -k 3 --evaluator 'echo "{\"fitness\": $(wc -l <score)}" >"$GIT_AGENT_OUTPUT"' \
+		--executor 'seq 9 >score' --executor 'seq 5 >score' --executor 'seq 2 >score'
+	assert_equal "$(git agent show | awk '/^  1\./ { printf "%s ", $1 }')" '1.3 1.2 1.1 '
+}
+
+@test "the set-up's time is not taken for the time that scoring needs" {
+	git agent run -q -k 2 --total-time 9s --minimize --setup 'sleep 3' --evaluator 'cat score' \
+		--executor 'echo 2 >score' --executor 'sleep 2; echo 1 >score'
+	assert_equal "$(verdicts) $(field .stop)" "outranked accepted rounds"
+}
+
+@test "a tree whose evaluator was killed is evaluated again" {
+	git agent run -q --rounds 2 --executor 'echo 1 >score' \
+		--evaluator 'test $GIT_AGENT_ROUND != 1 || kill -9 $$'
+	assert_equal "$(verdicts)" "failed-gate accepted"
+}
+
+@test "a tree that did not hold up gets no second chance in the next round" {
+	# The candidate scores 40. In round 1 the base seems as good, and in round 2 it would not.
+	run -1 git agent run --minimize --repeat 2 --rounds 2 --executor 'touch noop' \
+		--evaluator 'test -e noop || test $GIT_AGENT_ROUND = 1 && echo 40 || echo 50'
+	assert_equal "$(verdicts)" "no-gain no-gain"
+	assert_contains "$(field '.candidates[1].reason')" "the same as 1.1"
+}
+
+@test "a run that accepted nothing shows no gain" {
+	run -1 git agent run --minimize --repeat 2 --executor 'touch noop' --evaluator \
+		'test $GIT_AGENT_ROUND = 0 && echo 50 || echo 45'
+	assert_contains "$output" "Score   45, as at the base"
+	refute_contains "$(git agent report)" '%)'
+}

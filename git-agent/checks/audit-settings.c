@@ -1,7 +1,7 @@
 /* The checks that apply a set of settings anew. */
 #include "git-agent/checks/audit.h"
 #include "git-agent/engine/engine.h"
-#include "git-agent/worker/inspect.h"
+#include "git-agent/worker/keep.h"
 
 static int check_scope(struct audit *audit, const struct policy *policy,
 		       const struct candidate *candidate, struct error *err)

@@ -34,8 +34,7 @@ void audit_release(struct audit *audit)
 
 static bool lists_its_files(const struct candidate *candidate, const struct changes *changes)
 {
-	AUTO(strvec) listed = { 0 };
-	AUTO(strvec) changed = { 0 };
+	AUTO(strvec) listed = { 0 }, changed = { 0 };
 
 	strvec_extend(&listed, &candidate->files);
 	for (size_t i = 0; i < changes->nr; i++)
@@ -112,7 +111,7 @@ static int check_commits(struct audit *audit, struct error *err)
 	return 0;
 }
 
-/* A role that was lost with its node runs again, and the best so far is measured as a rival. */
+/* Only a role's last start counts, as it restarts when a node is lost. The best's do not count. */
 static bool has_failed_role(const struct candidate *candidate)
 {
 	AUTO_PTR(json) last_exits = json_object_new_object();
@@ -182,7 +181,7 @@ static void check_verdicts(struct audit *audit)
 		audit_say(audit, "verdicts", AUDIT_OK, "nothing was accepted");
 }
 
-/* What lies below the base was never judged, and a merge would bring it along. */
+/* The commits below the base were never judged, and merging the result would bring them in. */
 static void check_ground(struct audit *audit)
 {
 	const struct run *run = audit->stored->run;

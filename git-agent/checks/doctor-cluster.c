@@ -10,7 +10,7 @@
 #define EVIDENCE_MAX (2 * KIB)
 #define VERSION_LEAD "git agent version "
 
-/* As a worker does, it takes our PATH and keeps its cache on the node's own disk. */
+/* Like a worker, the node's doctor gets our PATH and keeps its cache on the node's own disk. */
 static const char node_script[] =
 	"export PATH=\"$1\" XDG_CACHE_HOME; mkdir -p \"$2\" && XDG_CACHE_HOME=$(mktemp -d -p \"$2\") "
 	"|| exit; shift 2; \"$0\" --version && \"$0\" doctor --json \"$@\"; "

@@ -128,7 +128,7 @@ static int attempt(struct outcome *outcome, struct trial *trial, const struct pr
 	return 0;
 }
 
-/* A back end's failure is reported once, by its own probe; the others lack a prerequisite. */
+/* A back end that does not start fails only its own probe. Probes that need it are skipped. */
 static void conclude_unstarted(struct outcome *outcome, const struct examination *exam,
 			       const struct probe *probe, const char *message)
 {
@@ -206,7 +206,7 @@ int doctor_examine(json_object *checklist, const char *sandbox, struct error *er
 	result = fixtures_create(&exam.fixtures, err);
 	for (const struct probe *probe = probes; !result && probe->id; probe++)
 		if (is_interrupted())
-			result = error_set(err, "interrupted");
+			result = error_set(err, "it was interrupted");
 		else
 			examine(&exam, probe);
 	fixtures_release(&exam.fixtures);

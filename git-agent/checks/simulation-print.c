@@ -72,7 +72,7 @@ static json_object *finding_to_json(const struct finding *finding)
 	return json;
 }
 
-/* Each becomes its line of text at once: as objects, findings take several times the memory. */
+/* Findings are turned into text one by one, since as JSON objects they take far more memory. */
 static json_object *findings_to_json(const struct findings *list)
 {
 	json_object *array = json_object_new_array();

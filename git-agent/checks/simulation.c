@@ -5,7 +5,7 @@
 
 #include "lib/file.h"
 #include "roles/agents/agent.h"
-#include "worktree/policy/schema.h"
+#include "worktree/policy/rules.h"
 
 static int load(json_object **out, const char *path, size_t max,
 		int (*parse)(json_object **, const char *, size_t, struct error *),
@@ -147,7 +147,7 @@ static enum role_kind role_of(json_object *action)
 	return ROLE_EXECUTOR;
 }
 
-/* Some of the built-in agent's calls were settled without the policy, or file by file. */
+/* False for the built-in agent's calls that the policy did not judge as a whole. */
 static bool was_judged(json_object *action)
 {
 	const char *rule = json_get_text(action, "rule");

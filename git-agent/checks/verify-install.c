@@ -2,7 +2,7 @@
 #include <sys/utsname.h>
 
 #include "git-agent/checks/verify.h"
-#include "git-agent/config/starts.h"
+#include "git-agent/config/guard.h"
 #include "lib/path.h"
 #include "roles/agents/agent.h"
 #include "roles/role.h"
@@ -57,7 +57,7 @@ static void check_sandbox(const struct verifier *verifier)
 			version = version_of((*at)->wrapper);
 	if (!version)
 		verifier_report(verifier, CHECK_FAIL, "%s is not installed",
-				(wanted ?: *sandbox_backends)->name);
+				wanted ? wanted->name : *sandbox_names);
 	else if (path_find_helper(&shim, "git-agent-shim", &err) < 0)
 		verifier_report(verifier, CHECK_FAIL, "%s", err.message);
 	else
@@ -106,7 +106,7 @@ static void check_role_programs(const struct verifier *verifier, enum role_kind 
 {
 	AUTO_PTR(json)
 	run = def->shell ? json_new_string(def->shell) : json_new_strings(&def->argv);
-	/* What a set-up or an earlier command might yet provide is no certain failure. */
+	/* A set-up or an earlier command might provide it, so this is only a warning. */
 	bool certain = kind == ROLE_SETUP || !verifier->settings->roles[ROLE_SETUP].nr;
 	AUTO(starts) starts = { 0 };
 	AUTO(error) err = { 0 };

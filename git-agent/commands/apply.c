@@ -2,7 +2,6 @@
 #include "lib/text.h"
 #include "worktree/repo/merge.h"
 #include "worktree/repo/paths.h"
-#include "worktree/repo/working.h"
 
 #define NOT_APPLIED "so nothing was applied"
 
@@ -16,10 +15,9 @@ struct application {
 
 static int refuse(struct application *it, const char *format, const char *path)
 {
-	AUTO(strbuf) shown = { 0 };
+	AUTO_FREE char *shown = text_quote_path(path);
 
-	text_add_path(&shown, path);
-	text_print(stderr, format, shown.buf);
+	text_print(stderr, format, shown);
 	it->status = 1;
 	return 0;
 }
@@ -89,7 +87,7 @@ static int check_merge(struct application *it, const struct merge *merge, bool f
 	return check_files(it, &it->head, &changes, err);
 }
 
-/* git speaks for itself, and the user's hooks may ask questions. */
+/* git prints its own messages, and gets our stdin because the user's hooks may ask questions. */
 static int run_checked(struct application *it, struct process *git, const struct merge *merge,
 		       bool fast_forward, struct error *err)
 {
@@ -121,7 +119,7 @@ static int merge(struct application *it, const struct oid *commit, struct error 
 	if (!ahead && merge_commits(&result, it->repo, &it->base, commit, err) < 0)
 		return -1;
 	merge_git_command(&git, it->repo, &result);
-	/* To stash is to reset, which removes untracked files in a tracked one's place. */
+	/* Autostash resets, which deletes an untracked file in a tracked one's place. */
 	strvec_pushl(&git.argv, "merge", "--no-autostash", NULL);
 	if (it->squash)
 		strvec_pushl(&git.argv, "--squash", "--ff", NULL);

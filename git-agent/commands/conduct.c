@@ -2,8 +2,8 @@
 #include "git-agent/config/trust.h"
 #include "git-agent/hints/hints.h"
 #include "git-agent/model/record.h"
+#include "git-agent/output/display.h"
 #include "git-agent/output/report.h"
-#include "git-agent/output/summary.h"
 #include "git-agent/output/terminal.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -77,16 +77,6 @@ static int write_results(const struct engine_request *request, const struct opti
 	return report ? report_write_file(report, repo, run, err) : 0;
 }
 
-static void add_hints(struct error *err)
-{
-	AUTO_PTR(json) hints = json_object_new_array();
-
-	hints_find(hints, err->message);
-	json_for_each(hint, hints)
-		error_store(err, 0, err->usage, "%s\n" HINT_PREFIX "%s", err->message,
-			    json_get_text(hint, "text"));
-}
-
 static int get_ready(struct engine_request *request, const struct options *options,
 		     struct error *err)
 {
@@ -115,8 +105,14 @@ int conduct(struct engine_request *request, const struct options *options, struc
 	if (get_ready(request, options, err) < 0)
 		return -1;
 	result = engine_run(&end, request, err);
-	if (result < 0)
-		add_hints(err);
+	if (result < 0) {
+		AUTO_PTR(json) hints = json_object_new_array();
+
+		hints_find(hints, err->message);
+		json_for_each(hint, hints)
+			error_store(err, 0, err->usage, "%s\n" HINT_PREFIX "%s", err->message,
+				    json_get_text(hint, "text"));
+	}
 	if (end.stored && write_results(request, options, err) < 0)
 		return -1;
 	if (end.signal && result < 0)

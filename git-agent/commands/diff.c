@@ -14,26 +14,11 @@ struct range {
 
 static bool takes_next_word(const char *option)
 {
-	static const char *const names[] = {
-		"-S",
-		"-G",
-		"-O",
-		"-I",
-		"-l",
-		"--output",
-		"--diff-filter",
-		"--diff-algorithm",
-		"--word-diff-regex",
-		"--anchored",
-		"--src-prefix",
-		"--dst-prefix",
-		"--line-prefix",
-	};
+	AUTO_FREE char *spaced = xasprintf(" %s ", option);
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (!strcmp(option, names[i]))
-			return true;
-	return false;
+	return strstr(" -S -G -O -I -l --output --diff-filter --diff-algorithm --word-diff-regex "
+		      "--anchored --src-prefix --dst-prefix --line-prefix ",
+		      spaced);
 }
 
 struct words {
@@ -124,7 +109,7 @@ static int print_json(struct repo *repo, const struct range *range, struct error
 	return EXIT_OK;
 }
 
-/* From where the user stands, so that paths mean what they do to git. */
+/* It runs in the user's current folder, so that relative paths mean what they do to git. */
 static void diff_command(struct process *git, const struct range *range, const struct words *words,
 			 bool plain)
 {

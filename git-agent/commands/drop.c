@@ -1,13 +1,13 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/ledger/forget.h"
 #include "git-agent/ledger/journal.h"
+#include "git-agent/ledger/ledger.h"
 
 static const struct option_spec drop_options[] = {
 	{ "keep-branch", 0, NULL, "leave the review branch" },
 	{ 0 },
 };
 
-/* All are found before any goes, so that a slip of the hand drops nothing. */
+/* Every name is looked up before any run is dropped, so that one typo drops nothing. */
 static int find_all(struct strvec *ids, struct repo *repo, const struct options *options,
 		    struct error *err)
 {

@@ -1,5 +1,5 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/forge/remote.h"
+#include "git-agent/forge/forge.h"
 #include "git-agent/forge/transfer.h"
 #include "lib/text.h"
 

@@ -1,6 +1,6 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/ledger/forget.h"
 #include "git-agent/ledger/journal.h"
+#include "git-agent/ledger/ledger.h"
 #include "git-agent/ledger/salvage.h"
 #include "lib/clock.h"
 #include "lib/units.h"

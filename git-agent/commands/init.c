@@ -66,22 +66,18 @@ static int write_manifest(struct recipe *recipe, struct repo *repo, struct error
 	return create(repo->top, &text, err);
 }
 
-static int print_schema(void)
-{
-	AUTO_PTR(json) schema = keys_schema(&manifest_key);
-
-	json_print(stdout, schema);
-	return EXIT_OK;
-}
-
 static int init(const struct options *options, struct error *err)
 {
 	AUTO(recipe) recipe = { 0 };
 	AUTO_PTR(repo) repo = NULL;
 	const char *earlier;
 
-	if (options_get(options, "schema"))
-		return print_schema();
+	if (options_get(options, "schema")) {
+		AUTO_PTR(json) schema = keys_schema(&manifest_key);
+
+		json_print(stdout, schema);
+		return EXIT_OK;
+	}
 	if (repo_open(&repo, NULL, err) < 0)
 		return -1;
 	if (!repo->top)

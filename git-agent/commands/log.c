@@ -1,5 +1,5 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/ledger/logs.h"
+#include "git-agent/ledger/ledger.h"
 #include "git-agent/output/terminal.h"
 #include "lib/text.h"
 

@@ -1,9 +1,8 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/forge/remote.h"
+#include "git-agent/forge/forge.h"
 #include "git-agent/forge/transfer.h"
 #include "git-agent/ledger/branch.h"
 #include "git-agent/output/report.h"
-#include "lib/mention.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
@@ -87,7 +86,7 @@ static char *choose_target(const struct publication *job)
 	return xstrdup_or_null(given ?: building);
 }
 
-/* Whatever can be found wrong before anything has left is found here. */
+/* Does all the checks that can be done before anything is pushed. */
 static int plan(struct publication *job, struct error *err)
 {
 	const struct options *options = job->options;

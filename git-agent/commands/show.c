@@ -1,5 +1,5 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/output/summary.h"
+#include "git-agent/output/display.h"
 #include "git-agent/output/terminal.h"
 
 static const struct option_spec show_options[] = {

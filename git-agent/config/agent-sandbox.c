@@ -67,7 +67,7 @@ static json_object *commands(json_object *file)
 	return json_new_strings(&patterns);
 }
 
-/* That tool needs the model's host listed; here the gateway reaches it, and no role has to. */
+/* Agent Sandbox lists the model's host. Our gateway reaches it, so roles do not get it. */
 static json_object *network(json_object *file, const char *model_url)
 {
 	AUTO(strvec) rules = { 0 };

@@ -149,7 +149,7 @@ static void translate_model(struct manifest *out, json_object *file)
 	const char *provider = json_get_string(file, "llm.provider");
 	AUTO_FREE char *usual = xasprintf("%s_API_KEY", provider ? provider : "anthropic");
 
-	/* The vendor's own variable is read anyway, so naming it asks for nothing. */
+	/* The vendor's own key variable is read anyway, so naming it needs no grant. */
 	if (strcasecmp(usual, json_get_text(file, "llm.api_key_env")) != 0)
 		manifest_carry(out, "llm.key_env", file, "llm.api_key_env");
 	if (!provider && json_get(file, "llm"))

@@ -62,7 +62,7 @@ static bool is_system_program(const char *path)
 	return false;
 }
 
-/* Where its arguments start with a name on PATH, that program's install is made visible. */
+/* If an agent's command is a program on PATH, the sandbox will show that program's install. */
 static void list_agent(struct strvec *lines, const char *name, json_object *agent)
 {
 	json_object *argv = json_get_array(agent, "run");
@@ -90,7 +90,7 @@ static void list_grants(struct strvec *lines, json_object *values)
 		list_agent(lines, name, agent);
 }
 
-/* Beside the lines, what changes their meaning: header values, and whose key goes to whom. */
+/* An approval also covers header values, and which key is sent to which server. */
 static char *identify(const struct strvec *lines, json_object *file)
 {
 	AUTO_PTR(json) parts = json_new_strings(lines);

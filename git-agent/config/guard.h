@@ -1,7 +1,18 @@
 /* The files that a run relies on, and that its executor therefore may not change. */
 #pragma once
 
-#include "git-agent/config/starts.h"
+#include "lib/json.h"
+
+/* Both are in the command's order. A relative path is from the folder that it starts in. */
+struct starts {
+	struct strvec programs; /* names to look up, shell built-ins, and paths */
+	struct strvec scripts;	/* files that are run, directly or by an interpreter */
+	struct strvec modules;	/* of `python -m` */
+};
+
+/* Adds to `starts` for a role's `run`: a line for the shell, or an array of arguments. */
+void starts_find(struct starts *starts, json_object *run);
+void starts_release(struct starts *starts);
 
 /* What the roles of one name, such as "evaluator", start. `values` has the manifest's shape. */
 void guard_role_starts(struct starts *starts, json_object *values, const char *role);
@@ -11,3 +22,8 @@ void guard_role_starts(struct starts *starts, json_object *values, const char *r
  * start to plan, observe or judge. `top`, the checkout's root, may be NULL.
  */
 void guard_add_paths(json_object *values, const char *top);
+
+/*
+ * What a role's command starts, as far as its text tells: through lists, pipes,
+ * substitutions, `cd`, `sh -c`, interpreters, and wrappers such as env and timeout.
+ */

@@ -60,7 +60,7 @@ void headers_restore(json_object *sources, json_object *originals)
 {
 	size_t next = 0;
 
-	/* In order, since two sources may differ in nothing but a struck value. */
+	/* Matched in order, since two sources may differ only in a struck header. */
 	for (size_t i = 0; i < json_length(sources); i++) {
 		for (size_t j = next; j < json_length(originals); j++) {
 			json_object *original = json_object_array_get_idx(originals, j);

@@ -163,7 +163,7 @@ static bool has_open_quote(const char *line)
 		if (*c == '\\' && open != '\'' && c[1])
 			c++;
 		else if (open ? *c == open : *c == '"' || *c == '\'')
-			open = open ? '\0' : *c;
+			open = (char)(open ? '\0' : *c);
 	}
 	return open;
 }

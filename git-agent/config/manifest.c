@@ -22,7 +22,7 @@ static size_t count_known(const struct format *format, json_object *document)
 	return known;
 }
 
-/* The one that knows most of the keys, so that a misspelt key is reported in its terms. */
+/* Picks the format that knows most of the keys, so that a typo is reported in its terms. */
 static const struct format *choose_format(json_object *document)
 {
 	const struct format *best = formats[0];
@@ -127,7 +127,7 @@ static int load_named(struct manifest *out, const char *top, const char *path, s
 	return result < 0 ? -1 : manifest_parse(out, name, strbuf_str(&text), text.len, err);
 }
 
-/* A manifest from outside brings its own, which the checkout's author cannot have changed. */
+/* A manifest outside the checkout reads its policy from beside itself, not from the checkout. */
 static int load_policy(struct manifest *out, const char *top, struct error *err)
 {
 	const char *name = json_get_string(out->values, "policy");

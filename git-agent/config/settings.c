@@ -52,7 +52,7 @@ static void offer_gateway(json_object *role)
 		json_set_bool(role, "gateway", true);
 }
 
-/* Where there is a model, the built-in agent stands by, and evolution.yml's scripts may use it. */
+/* With a model, the built-in agent is the default, and evolution.yml's scripts get the gateway. */
 static void defaults_from_model(json_object *values)
 {
 	bool has_executor = json_length(json_get(values, "roles.executor"));
@@ -76,7 +76,7 @@ static void defaults_from_model(json_object *values)
 
 static const char *const guard_keys[] = { "paths.hide", "paths.protect" };
 
-/* `values` is the manifest's with the user's word laid over them. */
+/* `values` is the manifest with the flags applied. */
 static int finish(struct settings *out, json_object *values, const struct manifest *manifest,
 		  const struct options *flags, struct error *err)
 {
@@ -143,8 +143,7 @@ int settings_from_json(struct settings *out, json_object *json, const struct opt
 	    flags_read(&record.given, flags, err) < 0)
 		return -1;
 	values = lay_over(&record, NULL);
-	/* In a record of release 0.1, which lacks paths.any_depth, every glob starts at the root.
-	 */
+	/* Release 0.1 wrote no paths.any_depth, and all its globs start at the root. */
 	for (size_t i = 0; i < ARRAY_SIZE(guard_keys) && !json_get(values, "paths.any_depth");
 	     i++) {
 		json_for_each(glob, json_get(values, guard_keys[i])) {
@@ -169,7 +168,7 @@ int settings_restore_headers(struct settings *settings, struct repo *repo, struc
 
 	if (!headers_are_struck(settings->observe))
 		return 0;
-	/* A fetched record could name any file, so none is waited for or quoted. */
+	/* A fetched record could name any file, so never wait for a FIFO or quote what is read. */
 	if (!stat(path, &st) && S_ISREG(st.st_mode) &&
 	    error_ignore(manifest_load(&manifest, repo->top, path, err), err))
 		headers_restore(settings->observe, json_get(manifest.values, "observe"));

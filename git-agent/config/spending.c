@@ -78,7 +78,7 @@ static void list_spending(struct strvec *lines, json_object *values)
 	}
 }
 
-/* An agent that the file defines gets the gateway, whoever chose it: `--agent claude` too. */
+/* An agent that the manifest defines gets the gateway, even if --agent chose it. */
 static void list_own_agents(struct grant_set *out, json_object *file, json_object *roles)
 {
 	if (!json_get_object(file, "agents"))

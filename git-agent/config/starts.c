@@ -1,4 +1,4 @@
-#include "git-agent/config/starts.h"
+#include "git-agent/config/guard.h"
 
 #include "lib/path.h"
 
@@ -138,14 +138,6 @@ static char **unwrap(char **words)
 	return words;
 }
 
-static void change_folder(struct shell *shell, const char *path)
-{
-	AUTO_FREE char *folder = path && *path != '-' ? resolve(shell, path) : NULL;
-
-	free(shell->folder);
-	shell->folder = xstrdup(folder && strlen(folder) <= FOLDER_MAX ? folder : "");
-}
-
 static void start(struct shell *shell, char **words)
 {
 	while (*words) {
@@ -161,8 +153,14 @@ static void start(struct shell *shell, char **words)
 			strvec_push(&shell->starts->programs, program);
 		if (slash || ends_with(program, ".py"))
 			add_path(&shell->starts->scripts, shell, program);
-		if (!strcmp(program, "cd"))
-			change_folder(shell, *words);
+		if (!strcmp(program, "cd")) {
+			AUTO_FREE char *folder =
+				*words && **words != '-' ? resolve(shell, *words) : NULL;
+
+			free(shell->folder);
+			shell->folder =
+				xstrdup(folder && strlen(folder) <= FOLDER_MAX ? folder : "");
+		}
 		if (interpreter)
 			interpret(shell, interpreter, words);
 		if (!is_among(name, wrappers))

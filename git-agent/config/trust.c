@@ -184,7 +184,7 @@ int trust_require(const struct settings *settings, struct repo *repo, bool assum
 				: "run 'git agent trust', or give --trust for this once");
 	if (!user_agrees(request))
 		return error_usage(err, "that was not approved, so nothing was run");
-	/* Agreeing to someone's record must not displace the approval of the manifest. */
+	/* Approving a fetched record must not replace the approval of the manifest. */
 	if (settings->grants.record && settings->grants.narrowed)
 		return 0;
 	if (settings->grants.record)

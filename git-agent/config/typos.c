@@ -15,7 +15,7 @@ static bool is_in(const char *folder, const char *path)
 	return file_exists(AT_FDCWD, full);
 }
 
-/* What follows the checkout's path, however that is spelt, in an absolute one; or NULL. */
+/* The part of an absolute path below the checkout, following links to it; or NULL. */
 static const char *after_checkout(const char *path, const char *top)
 {
 	for (const char *end = path; *path == '/' && *end;) {
@@ -102,7 +102,7 @@ static char *guess_path(const char *glob, const char *top)
 		return NULL;
 	if (here && *glob != '/' && strchr(glob, '/') && is_in(here, glob))
 		return user_files_relative(top, here, glob);
-	/* The path in the checkout that differs from `glob` in case alone, or NULL. */
+	/* Look for a path that differs only in case. */
 	strvec_split(&parts, glob, "/");
 	strvec_for_each(part, &parts) {
 		AUTO_FREE char *folder = path_join(top, strbuf_str(&found));
@@ -120,7 +120,7 @@ static char *guess_path(const char *glob, const char *top)
 	return found.len ? strbuf_detach(&found) : NULL;
 }
 
-/* A list may have "makefile" beside "Makefile", so that neither can be made. */
+/* A list may name both "makefile" and "Makefile" on purpose, to keep either from being made. */
 static bool is_covered(const char *path, json_object *list)
 {
 	AUTO(strvec) patterns = { 0 };

@@ -1,10 +1,8 @@
 /* The coordinator's one loop: it carries out the search's steps, and tells it what happens. */
 #include "git-agent/engine/engine.h"
 
-#include "git-agent/engine/limits.h"
-#include "git-agent/engine/news.h"
-#include "git-agent/worker/inspect.h"
-#include "git-agent/worker/naming.h"
+#include "git-agent/engine/events.h"
+#include "git-agent/worker/keep.h"
 #include "lib/clock.h"
 
 #define CHECKPOINT_SECONDS 1

@@ -1,4 +1,4 @@
-#include "git-agent/engine/limits.h"
+#include "git-agent/engine/events.h"
 
 #include "lib/clock.h"
 

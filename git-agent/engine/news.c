@@ -1,4 +1,4 @@
-#include "git-agent/engine/news.h"
+#include "git-agent/engine/events.h"
 
 #include "git-agent/hints/hints.h"
 #include "lib/clock.h"

@@ -1,6 +1,6 @@
 /* Single jobs that run in this process, with no coordinator and no record. */
 #include "git-agent/engine/engine.h"
-#include "git-agent/worker/naming.h"
+#include "git-agent/worker/keep.h"
 #include "git-agent/worker/worker.h"
 
 static int work_here(struct result *out, struct job *job, struct repo *repo,

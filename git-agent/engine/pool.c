@@ -2,6 +2,7 @@
 
 #include <sys/signalfd.h>
 
+#include "git-agent/engine/cluster/cluster.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 
@@ -158,15 +159,13 @@ static void lose(struct result *result, struct ticket *ticket, const char *cause
 			    process_wait(&ticket->process));
 }
 
-/* Whether the ticket has something to say now. */
+/* Whether a job that runs, or was stopped in the queue, has something to say now. */
 static bool take_event(struct event *event, struct ticket *ticket)
 {
 	AUTO(error) err = { 0 };
 
-	if (ticket->state == TICKET_QUEUED && is_stopped(ticket))
+	if (ticket->state == TICKET_QUEUED)
 		outcome_copy(&event->result.outcome, &ticket->stop);
-	else if (ticket->state != TICKET_RUNNING)
-		return false;
 	else if (channel_next(&event->message, &ticket->channel, &err) < 0 ||
 		 (!event->message && ticket->channel.fd < 0))
 		lose(&event->result, ticket, err.message);
@@ -227,7 +226,9 @@ int pool_wait(struct event *event, struct pool *pool, double deadline, struct er
 
 		dismiss_answered(pool);
 		list_for_each(ticket, &pool->tickets)
-			if (take_event(event, ticket))
+			if ((ticket->state == TICKET_RUNNING ||
+			     (ticket->state == TICKET_QUEUED && is_stopped(ticket))) &&
+			    take_event(event, ticket))
 				return 0;
 		while ((next = next_to_start(pool)))
 			if (start(pool, next, err) < 0)
@@ -262,4 +263,22 @@ void pool_release(struct pool *pool)
 	close_fd(&pool->signal_fd);
 	if (pool->tally)
 		close(pool->tally);
+}
+
+static int prepare_here(struct workplace *place, UNUSED const struct oid *base, struct error *err)
+{
+	return workplace_equip(place, err);
+}
+
+static const struct launcher launchers[] = {
+	{ "local", .local = true, .prepare = prepare_here, .serve = worker_serve },
+	{ "slurm", .prepare = cluster_prepare, .serve = cluster_submit },
+};
+
+const struct launcher *launcher_of(const struct settings *settings)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(launchers); i++)
+		if (text_equal(launchers[i].name, json_get_string(settings->launcher, "kind")))
+			return &launchers[i];
+	return launchers;
 }

@@ -1,8 +1,25 @@
 /* Jobs in processes of their own, a bounded number at a time, and what they say. */
 #pragma once
 
-#include "git-agent/engine/launcher.h"
 #include "git-agent/model/run.h"
+#include "git-agent/worker/worker.h"
+
+/* A launcher has jobs worked on: on this machine, or on a cluster. */
+struct launcher {
+	const char *name;
+	/*
+	 * Its jobs share this machine: their scores can be compared, `prepare` chooses the
+	 * back end and the driver, and a dead worker's worktree can be salvaged.
+	 */
+	bool local;
+
+	/* Once a run, before anything is stored. */
+	int (*prepare)(struct workplace *place, const struct oid *base, struct error *err);
+	/* In a forked child: does what worker_serve() does, or has that done elsewhere. */
+	int (*serve)(const struct workplace *place, struct job *job, struct link *link);
+};
+
+const struct launcher *launcher_of(const struct settings *settings);
 
 /* A job, from when it is queued until its worker has left. */
 struct ticket {

@@ -2,7 +2,7 @@
 
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/journal.h"
-#include "git-agent/ledger/transaction.h"
+#include "git-agent/ledger/refs.h"
 
 /* A run that the source has. */
 struct offer {
@@ -160,7 +160,7 @@ static void take_run(struct fetch *fetch, struct offer *offer)
 	}
 }
 
-/* It goes where the source has it, not where the record says, so that an audit can compare them. */
+/* The branch goes to the source's commit, not the record's, so that `audit` can compare them. */
 static int take_branch(struct fetch *fetch, const struct offer *offer, struct error *err)
 {
 	AUTO_FREE char *obstacle = NULL;

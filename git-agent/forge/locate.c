@@ -1,7 +1,6 @@
 #include "git-agent/forge/forge.h"
 
 #include "git-agent/forge/kinds.h"
-#include "git-agent/forge/remote.h"
 
 /* A server that is named by a variable, or is always there. */
 struct server {
@@ -66,7 +65,7 @@ static void place(struct forge *forge, const struct url *server, const char *fol
 	forge->project = xstrdup((below && *below == '/' ? below : remote->target) + 1);
 }
 
-/* Gives whether this server is the remote's. Either way its tokens are spoken for. */
+/* Whether this server hosts the remote. Either way, no later server may use its token variables. */
 static bool consider(struct forge *forge, struct strvec *spoken_for, const struct server *server,
 		     const struct url *remote, const struct strvec *env)
 {

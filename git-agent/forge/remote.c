@@ -1,4 +1,4 @@
-#include "git-agent/forge/remote.h"
+#include "git-agent/forge/forge.h"
 
 #include "git-agent/ledger/refs.h"
 #include "lib/address.h"

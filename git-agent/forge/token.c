@@ -1,8 +1,7 @@
 #include "git-agent/forge/forge.h"
 
 #include "git-agent/forge/kinds.h"
-#include "git-agent/forge/remote.h"
-#include "lib/base64.h"
+#include "lib/text.h"
 
 /* The remote's URL without its credentials; for ssh, the project's page. The caller frees it. */
 static char *public_url(const struct forge *forge, const char *url)
@@ -72,7 +71,7 @@ int forge_find_token(struct forge *forge, struct repo *repo, const char *url, st
 		return error_usage(err,
 				   "there is no token for %s; set %s, or only push with --no-pr",
 				   forge->origin, forge->kind->token_advice);
-	/* One that was pasted or read from a file often ends in a line break. */
+	/* A token that was pasted or read from a file often ends in a line break. */
 	forge->token[strcspn(forge->token, "\r\n")] = '\0';
 	return 0;
 }

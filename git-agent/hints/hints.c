@@ -117,7 +117,7 @@ static bool was_seen(const struct symptoms *symptoms, const char *id)
 	return false;
 }
 
-void hints_add(json_object *hints, const char *id)
+static void hints_add(json_object *hints, const char *id)
 {
 	const struct catalog_entry *entry = catalog_find(id);
 	json_object *hint;

@@ -10,6 +10,3 @@
  * it does not hold yet. The text is one line that names the fix and the entry.
  */
 void hints_find(json_object *hints, const char *text);
-
-/* The same for one entry of the catalog, where the cause is known without a symptom. */
-void hints_add(json_object *hints, const char *id);

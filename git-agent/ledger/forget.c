@@ -1,9 +1,9 @@
-#include "git-agent/ledger/forget.h"
+#include "git-agent/ledger/ledger.h"
 
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/journal.h"
+#include "git-agent/ledger/refs.h"
 #include "git-agent/ledger/salvage.h"
-#include "git-agent/ledger/transaction.h"
 #include "lib/text.h"
 
 /* git rewrites packed-refs for each transaction, and each run in one holds two descriptors. */

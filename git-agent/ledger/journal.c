@@ -1,6 +1,6 @@
 #include "git-agent/ledger/journal.h"
 
-#include "git-agent/ledger/spool.h"
+#include "git-agent/ledger/files.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -8,7 +8,7 @@
 #define SUFFIX ".journal"
 #define WRITABLE (O_RDWR | O_APPEND | O_CLOEXEC)
 
-/* Bytes of the journal. Their locks belong to an open file, so they end with its last holder. */
+/* The bytes of the journal that are locked. The locks last until the last descriptor closes. */
 enum {
 	LOCK_ALIVE,
 	LOCK_WRITER
@@ -16,7 +16,7 @@ enum {
 
 static const char *const entry_names[JOURNAL_ENTRIES] = { "record", "update", "secrets", "moving" };
 
-/* One folder a user, because only the owner of a run can reach its worktrees. */
+/* Each user has a folder, because only the owner of a run can reach its worktrees. */
 static char *folder_of(const struct repo *repo)
 {
 	return xasprintf("%s/agent-live-%lu", repo->common_dir, (unsigned long)geteuid());
@@ -148,7 +148,7 @@ int journal_write(struct journal *journal, enum journal_entry entry, json_object
 	return 0;
 }
 
-/* Both lists are in the order of their rounds. A round has no id, so any of its number matches. */
+/* Replaces the item with the same round and id, or appends it. A round has no id. */
 static void merge_item(json_object *list, json_object *item)
 {
 	int64_t round = json_get_int(item, "round", 0);

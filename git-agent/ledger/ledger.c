@@ -135,7 +135,7 @@ static int search_records(struct run_ref *out, struct repo *repo, const char *br
 	return 0;
 }
 
-/* Any commit can name a run, and `audit` would then vouch for a branch that it never looked at. */
+/* Any commit can carry a run's trailer, so the run must also list the commit as accepted. */
 static bool is_disowned(struct repo *repo, const struct run_ref *ref, const struct oid *tip)
 {
 	AUTO(stored_run) stored = { 0 };

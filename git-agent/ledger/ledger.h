@@ -55,3 +55,34 @@ MUST_USE int ledger_locate(struct run_ref *out, struct repo *repo, const char *n
 /* Leaves `run` NULL if there is no such run, or no longer. */
 MUST_USE int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref *ref,
 			 struct error *err);
+
+/* What a run's roles printed, from the ledger and, while it is live, as they print it. */
+struct log_sink {
+	/*
+	 * Gets whole lines, but for a log's last. `log` is a file's name less its
+	 * ".log", as in "2.3/executor". Gives false to hear no more.
+	 */
+	bool (*take)(void *data, const char *log, const char *text, size_t len);
+	void *data;
+};
+
+/*
+ * Hands over the logs so far in the order of the roles, of the run's `candidate`
+ * alone if it has one. With `follow`, goes on until the run ends.
+ */
+MUST_USE int logs_read(const struct log_sink *sink, struct repo *repo,
+		       const struct stored_run *stored, bool follow, struct error *err);
+
+/* Taking runs out of the ledger. */
+struct forgetting {
+	bool keep_branch, dry_run;
+	FILE *report; /* gets a line for each run */
+};
+
+/*
+ * Deletes each run's ref, what is left of its worktrees, and its review branch
+ * unless that is checked out or holds the user's commits. A live run is a usage
+ * error. One whose record cannot be read loses its ref alone.
+ */
+MUST_USE int forget_runs(const struct forgetting *how, struct repo *repo, const struct strvec *ids,
+			 struct error *err);

@@ -20,7 +20,7 @@ static void settle_rounds(struct live *live)
 	live->settled_rounds = MAX(live->store.run->rounds.nr, 1) - 1;
 }
 
-/* The caller read its record before the lock was ours, and another may have gone on since. */
+/* The record was read before we had the lock, so another command may have resumed it since. */
 static int go_on(struct live *live, const char *id, struct error *err)
 {
 	struct store *store = &live->store;
@@ -108,7 +108,7 @@ int live_note_seconds(struct live *live, struct error *err)
 	return note(live, "seconds", json_new_number(live->store.run->seconds), err);
 }
 
-/* Of the lists that grow with the run, only the part that can have changed. */
+/* Writes the whole record, except rounds and candidates that can no longer change. */
 static int note_everything(struct live *live, struct error *err)
 {
 	AUTO_PTR(json) update =
@@ -155,7 +155,7 @@ int live_add_file(struct live *live, const char *file, const char *data, size_t 
 	return append(live, &live->files, JOURNAL_FILES, file, data, len, err);
 }
 
-/* The journal comes first: whichever later step is the last, recovery can do them all again. */
+/* The journal is written first, so that recovery can repeat the later steps after a crash. */
 int live_commit(struct live *live, struct error *err)
 {
 	struct store *store = &live->store;
@@ -177,7 +177,7 @@ int live_commit(struct live *live, struct error *err)
 	return 0;
 }
 
-/* All that joins the record goes through the journal, so it is seldom measured. */
+/* The record grows no faster than the journal, so it is measured only when it could be full. */
 bool live_is_full(struct live *live)
 {
 	AUTO_PTR(json) record = NULL;

@@ -1,4 +1,4 @@
-#include "git-agent/ledger/logs.h"
+#include "git-agent/ledger/ledger.h"
 
 #include "git-agent/ledger/files.h"
 
@@ -45,7 +45,7 @@ static void hand_over(struct reading *reading, const char *name, struct strbuf *
 	strbuf_drop_front(text, len);
 }
 
-/* Half a line waits for the rest: it may be half a character, or half of something harmful. */
+/* An unfinished line is held back, as it may end in half a character or half an escape sequence. */
 static void hand_over_lines(struct reading *reading, struct run_file *file)
 {
 	const char *text = strbuf_str(&file->data), *end = memrchr(text, '\n', file->data.len);
@@ -85,7 +85,7 @@ static int in_running_order(const void *left, const void *right)
 	return place_of(a) != place_of(b) ? place_of(a) - place_of(b) : strverscmp(role_a, role_b);
 }
 
-/* Where a log may be found whole. A commit empties the spool, so that is read first. */
+/* The places of finished logs. A commit empties the spool, so the spool is read first. */
 struct shelf {
 	struct run_files waiting;
 	struct oid commit;

@@ -3,9 +3,9 @@
  * is removed until git has what it held: the worktrees go next, the journal last.
  */
 #include "git-agent/ledger/ledger.h"
+#include "git-agent/ledger/refs.h"
 #include "git-agent/ledger/salvage.h"
 #include "git-agent/ledger/store.h"
-#include "git-agent/ledger/transaction.h"
 
 /* After a power cut git may have more than the journal, which is never synced. */
 static int choose_record(struct journal_state *state, size_t *kept, struct repo *repo,

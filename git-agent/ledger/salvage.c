@@ -1,7 +1,6 @@
 #include "git-agent/ledger/salvage.h"
 
 #include "git-agent/config/settings.h"
-#include "git-agent/worker/inspect.h"
 #include "git-agent/worker/keep.h"
 
 static int adopt(struct worktree **out, struct repo *repo, const struct run *run,

@@ -1,4 +1,4 @@
-#include "git-agent/ledger/spool.h"
+#include "git-agent/ledger/files.h"
 
 #include "lib/file.h"
 

@@ -1,7 +1,7 @@
 #include "git-agent/ledger/store.h"
 
 #include "git-agent/ledger/branch.h"
-#include "git-agent/ledger/transaction.h"
+#include "git-agent/ledger/refs.h"
 #include "lib/text.h"
 
 #define ATTEMPTS 4
@@ -206,7 +206,7 @@ static int write_commit(struct oid *commit, const struct store *store, const str
 	return repo_commit(commit, store->repo, tree, parents.v, parents.nr, message, err);
 }
 
-/* Tells the journal first, so that recovery knows whose any locks are, and of a new name. */
+/* Notes in the journal that refs are about to move, so that recovery can clear our ref locks. */
 static int announce(struct store *store, struct error *err)
 {
 	const struct run *run = store->run;
@@ -260,7 +260,7 @@ static int prepare(struct oid *commit, struct oid *tree, struct store *store,
 		add_record(store, files);
 	if (run_files_write(tree, store->repo, files, err) < 0)
 		return -1;
-	/* Without the record in it, the same tree does not show that no candidate is new. */
+	/* If run.json was left out, an unchanged tree may still have new candidates. */
 	stored = with_record && oid_equal(tree, &store->tree) &&
 		 oid_equal(&store->commit, &store->ref);
 	if (!stored && write_commit(commit, store, tree, err) < 0)

@@ -1,4 +1,4 @@
-#include "git-agent/ledger/transaction.h"
+#include "git-agent/ledger/refs.h"
 
 #include "lib/clock.h"
 

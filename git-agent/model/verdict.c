@@ -62,9 +62,10 @@ bool verdict_is_failure(enum verdict verdict)
 
 void outcome_set(struct outcome *outcome, enum verdict verdict, const char *format, ...)
 {
-	AUTO_FREE char *old = outcome->reason;
+	char *reason = FORMATTED(format);
 
-	*outcome = (struct outcome){ verdict, FORMATTED(format) };
+	free(outcome->reason);
+	*outcome = (struct outcome){ verdict, reason };
 }
 
 void outcome_copy(struct outcome *to, const struct outcome *from)

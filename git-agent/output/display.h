@@ -1,8 +1,10 @@
-/* The parts that a summary is made of. Each prints nothing if it has nothing to say. */
+/* A run on a terminal. summary.c builds it from parts, which may print nothing. */
 #pragma once
 
-#include "git-agent/output/describe.h"
+#include "git-agent/model/run.h"
 #include "git-agent/output/terminal.h"
+#include "worktree/policy/policy.h"
+#include "worktree/repo/repo.h"
 
 struct display {
 	FILE *out;
@@ -39,3 +41,25 @@ void display_output_tail(const struct display *display, const struct candidate *
 void display_actions(const struct display *display, const struct candidate *only);
 void display_hints(const struct display *display, const struct candidate *only);
 void display_left_out(const struct display *display, const struct candidate *candidate);
+
+/*
+ * What `run` ends with: the verdict and its reason, hints, the ranking where
+ * there were several candidates, a diffstat, the branch and the command to
+ * type next. It starts no process.
+ */
+void summary_print(FILE *out, struct repo *repo, const struct run *run, bool color);
+
+/* The same for `show`, with the task and every candidate. */
+void summary_print_all(FILE *out, struct repo *repo, const struct run *run, bool color);
+
+/* One candidate in full. */
+void summary_print_candidate(FILE *out, struct repo *repo, const struct run *run,
+			     const struct candidate *candidate, bool color);
+
+/* A change as "+3 -1", or "900 files" if lines were not counted. The caller frees it. */
+ALLOCATES char *describe_size(const struct candidate *candidate);
+
+/* The path, command or address that a recorded action was about. */
+const char *describe_subject(json_object *action);
+
+bool action_has_effect(json_object *action, enum effect effect);

@@ -1,6 +1,5 @@
 #include "git-agent/output/report-format.h"
 
-#include "lib/mention.h"
 #include "lib/text.h"
 
 #define PLOT_COLUMNS 56

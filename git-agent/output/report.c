@@ -1,6 +1,6 @@
 #include "git-agent/output/report-format.h"
 
-#include "git-agent/output/describe.h"
+#include "git-agent/output/display.h"
 #include "git-agent/search/rank.h"
 #include "lib/clock.h"
 #include "lib/text.h"

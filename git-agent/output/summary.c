@@ -1,6 +1,5 @@
-#include "git-agent/output/summary.h"
-
 #include "git-agent/output/display.h"
+
 #include "lib/clock.h"
 #include "lib/text.h"
 
@@ -210,15 +209,6 @@ void summary_print_all(FILE *out, struct repo *repo, const struct run *run, bool
 	print_run(&(struct display){ out, repo, run, color, true });
 }
 
-static void print_turn(const struct display *display, const struct turn *turn)
-{
-	AUTO_FREE char *took = clock_format_duration(turn->seconds);
-
-	display_field(display, "Role", "%s%s%s, exit %d, %s", turn->role ?: "",
-		      turn->agent ? " " : "", turn->agent ?: "", turn->exit, took);
-	print_spend(display, &turn->usage);
-}
-
 static void print_candidate_facts(const struct display *display, const struct candidate *candidate)
 {
 	json_object *metrics = json_get_object(candidate->metrics, "");
@@ -236,8 +226,13 @@ static void print_candidate_facts(const struct display *display, const struct ca
 		display_field(display, "Samples", "%s", json_compact(samples));
 	if (candidate->node)
 		display_field(display, "Node", "%s", candidate->node);
-	list_for_each(turn, &candidate->activity.turns)
-		print_turn(display, turn);
+	list_for_each(turn, &candidate->activity.turns) {
+		AUTO_FREE char *took = clock_format_duration(turn->seconds);
+
+		display_field(display, "Role", "%s%s%s, exit %d, %s", turn->role ?: "",
+			      turn->agent ? " " : "", turn->agent ?: "", turn->exit, took);
+		print_spend(display, &turn->usage);
+	}
 }
 
 void summary_print_candidate(FILE *out, struct repo *repo, const struct run *run,

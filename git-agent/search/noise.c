@@ -1,4 +1,4 @@
-#include "git-agent/search/noise.h"
+#include "git-agent/search/rank.h"
 
 /* The chance that noise passes one finalist's test; a round's is FINALISTS_MAX times that. */
 #define FALSE_PROMOTION 0.015

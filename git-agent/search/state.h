@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "git-agent/search/noise.h"
+#include "git-agent/search/rank.h"
 #include "git-agent/search/search.h"
 
 /* What the schedule does next, once the jobs that it started have ended. */

@@ -47,7 +47,7 @@ static void note_metrics(struct result *result, json_object *metrics)
 		json_share(result->metrics, name, value);
 }
 
-/* Takes one evaluator's word into the result; false if it is not a pass. */
+/* Adds one evaluator's output to the result. False if the evaluator did not pass the change. */
 static bool weigh(struct worker *worker, const struct role_def *def, const struct role_result *role)
 {
 	AUTO_FREE char *said = text_one_line(json_get_text(role->output, "reason"), REASON_MAX);
@@ -68,7 +68,7 @@ static bool weigh(struct worker *worker, const struct role_def *def, const struc
 	return !objection;
 }
 
-/* A reviewing model reads the log, so its commit lacks what the executor said about itself. */
+/* A reviewing model can read `git log`, so it gets a commit without the executor's message. */
 static int commit_for(struct oid *out, struct worker *worker, const struct subject *subject,
 		      const struct role_def *def, struct error *err)
 {

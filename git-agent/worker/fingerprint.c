@@ -1,10 +1,10 @@
 #include "git-agent/worker/fingerprint.h"
 
-#include "worktree/repo/blob.h"
+#include "worktree/repo/change.h"
 
 #define MULTIPLIER 0x9e3779b1u
 
-/* Sixteen bits of a rolling hash, so that few places need the real one. */
+/* Sixteen bits of a rolling hash. Only where they match is the full hash computed. */
 static int64_t sieve_of(uint32_t hash)
 {
 	return hash >> 16;

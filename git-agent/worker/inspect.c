@@ -1,4 +1,4 @@
-#include "git-agent/worker/inspect.h"
+#include "git-agent/worker/keep.h"
 
 #include "lib/text.h"
 #include "worktree/repo/patch.h"

@@ -1,7 +1,6 @@
 #include "git-agent/worker/keep.h"
 
 #include "git-agent/worker/fingerprint.h"
-#include "git-agent/worker/naming.h"
 #include "lib/text.h"
 
 #define LEFT_OUT_MAX 100

@@ -1,11 +1,15 @@
 /*
- * Making a commit of what an executor wrote. This is the same however it ended: by itself,
- * on Ctrl-C, with its worker's death, or with that of the whole run.
+ * From what an executor wrote to a candidate. This is the same however the executor ended: by
+ * itself, on Ctrl-C, with its worker's death, or with that of the whole run.
  */
 #pragma once
 
+#include "git-agent/config/settings.h"
 #include "git-agent/model/job.h"
+#include "git-agent/model/run.h"
 #include "worktree/capture/capture.h"
+#include "worktree/policy/policy.h"
+#include "worktree/repo/change.h"
 
 /* Everything is lent. */
 struct keeping {
@@ -26,3 +30,27 @@ MUST_USE int keep_work(struct result *result, struct worktree *worktree,
 
 /* The `owner` of a candidate's worktree, by which it is found again. The caller frees it. */
 ALLOCATES char *keep_owner(const char *run, const char *candidate);
+
+/* The task, or for a script that was given none, its command. */
+ALLOCATES char *naming_task(const struct settings *settings);
+
+/* `summary` is the executor's own, or NULL. */
+ALLOCATES char *naming_commit_message(const char *task, const char *summary, const char *run_id);
+
+ALLOCATES char *naming_branch(const char *task, const char *run_id);
+
+/*
+ * Gives a candidate the work in `result`: its commit, tree, files and size, and an action
+ * for each changed file. A result that had passed fails if the change is out of scope.
+ * Whoever keeps the record does this itself, and takes no worker's word for it.
+ */
+MUST_USE int inspect_work(struct candidate *candidate, struct result *result, struct repo *repo,
+			  const struct policy *policy, struct error *err);
+
+/*
+ * `changes` lead to `commit`. Appends an action for each to `actions`, unless
+ * that is NULL, and gives the caller why the change is out of scope, or NULL.
+ */
+MUST_USE int inspect_scope(char **violation, json_object *actions, struct repo *repo,
+			   const struct policy *policy, const struct changes *changes,
+			   const struct oid *commit, struct error *err);

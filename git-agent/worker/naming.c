@@ -1,7 +1,6 @@
-#include "git-agent/worker/naming.h"
+#include "git-agent/worker/keep.h"
 
 #include "git-agent/model/names.h"
-#include "lib/mention.h"
 #include "lib/text.h"
 
 #define SUBJECT_MAX 72
@@ -38,7 +37,7 @@ static void add_paragraph(struct strbuf *message, const char *label, const char 
 	}
 }
 
-/* The task is the user's word, but a role's must not close an issue or skip CI when pushed. */
+/* An executor's summary must not close an issue or skip CI when the commit is pushed. */
 static char *defuse(const char *summary)
 {
 	struct strbuf text = { 0 };

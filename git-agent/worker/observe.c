@@ -13,7 +13,7 @@ static void add_text(json_object *entry, const char *key, const struct strbuf *t
 		json_set_bool(entry, "truncated", true);
 }
 
-/* What is observed goes to planners, so it is looked at through their eyes. */
+/* Observations go to planners, so an observer sees what a planner sees: no hidden paths. */
 static int look(struct role_result *out, struct worker *worker, const char *command, size_t number,
 		struct error *err)
 {

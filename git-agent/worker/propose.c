@@ -1,6 +1,5 @@
 /* The jobs that end in a candidate's commit. */
 #include "git-agent/worker/keep.h"
-#include "git-agent/worker/naming.h"
 #include "git-agent/worker/work.h"
 
 #define SUMMARY_MAX (16 * KIB)

@@ -52,8 +52,8 @@ static struct usage spent_by_others(const struct worker *worker)
 }
 
 /*
- * The coordinator stops a job when others have spent the budget, but it may be
- * suspended. A job that spent it alone is left to its gateway, as the coordinator leaves it.
+ * Checks the budget over all jobs, because the coordinator may be suspended. A job that has spent
+ * it alone is stopped by its own gateway instead.
  */
 static const char *on_tick(void *data)
 {
@@ -177,8 +177,8 @@ int worker_warm_role(struct launch **out, struct worker *worker, struct role_cal
 }
 
 /*
- * A scheduler that cancels a job signals all its processes, and the role may be
- * the first to die. That is no verdict on it, so our own turn is waited for.
+ * When a scheduler cancels a job, the role may die before we are signalled. That is not the role's
+ * failure, so wait a moment for our own signal.
  */
 static void await_cancellation(struct role_result *role, struct worker *worker)
 {
@@ -251,8 +251,7 @@ static int run_setup(struct worktree *worktree, void *data, struct error *err)
 			 text_tail(strbuf_str(&setup.log), TAIL_MAX));
 }
 
-/* A set-up runs again when its command, its hosts or a variable changes, unless that is a secret.
- */
+/* The set-up is repeated if its command, its hosts or a variable that is no secret changes. */
 static char *setup_key(const struct settings *settings)
 {
 	const struct role_def *setup = settings->roles[ROLE_SETUP].v;
@@ -267,8 +266,7 @@ static char *setup_key(const struct settings *settings)
 	return xstrdup(json_compact(key));
 }
 
-/* What a set-up was allowed to read may be in its output, which a run without that grant must not
- * get. */
+/* The output may hold what the set-up was granted, so it is reused only with the same grants. */
 static char *setup_grants(const struct role_config *config)
 {
 	AUTO_PTR(json) grants = json_object_new_array();
@@ -355,8 +353,7 @@ int worker_visit(struct role_result *out, struct worker *worker, struct role_cal
 		return -1;
 	if (!worker->place->driver->layered)
 		return worktree_remove(worktree, err);
-	/* The next role needs nothing of a layer, so its removal can wait until the result is sent.
-	 */
+	/* No role reuses a layer, so removing it can wait until the result is sent. */
 	worker->visited = steal(worktree);
 	return worktree_check(worker->visited, err);
 }
@@ -435,7 +432,7 @@ int worker_serve(const struct workplace *place, struct job *job, struct link *li
 	/* A short password could be part of our own word. */
 	json_set_string(answer, "verdict", verdicts[worker.result.outcome.verdict].name);
 	link_send(link, "result", answer);
-	/* No recovery reaches another machine, so nothing is left there for it. */
+	/* Recovery cannot reach a cluster's node, so a worktree there is removed at once. */
 	if (!worker.kept || (!link->hand_over && !result_is_safe(link)))
 		return 0;
 	return worktree_remove(worker.kept, &err) < 0;

@@ -163,7 +163,7 @@ static bool expand(struct strbuf *out, const char *text, json_object *values,
 	return complete;
 }
 
-/* An argument or a variable that lacks its value is left out, for the agent's default. */
+/* An argument or variable whose placeholder has no value is left out. */
 static void add_command(struct sandbox_spec *spec, json_object *run, json_object *values)
 {
 	if (json_get_string(run, "")) {
@@ -253,7 +253,7 @@ static void wrap_in_job(struct strbuf *prompt, const struct agent_call *call, js
 	strbuf_addstr(prompt, json_compact(job));
 }
 
-/* Its own place may lie within the checkout, which the worktree covers. */
+/* It is mounted below /run, since a build inside the checkout would be covered by the worktree. */
 static void add_builtin(struct sandbox_spec *spec, const char *program)
 {
 	const char *inside = spec->backend->provides.relocation ? "/run/" BUILTIN_PROGRAM : program;
@@ -283,8 +283,7 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 	if (agent_is_judge(call->kind)) {
 		add_launch(spec, json_get(definition, "judging"), values);
 		if (json_get_bool(definition, "judges_from_home", false)) {
-			free(spec->cwd);
-			spec->cwd = xstrdup(spec->home);
+			text_replace(&spec->cwd, spec->home);
 		}
 	}
 	if (strstr(json_compact(definition), "{prompt_file}"))

@@ -179,7 +179,7 @@ static int read_review(json_object *output, struct strbuf *answer, const struct 
 
 	if (take_choice(&accepted, answer, ANSWER_VERDICT, "accept", "reject", err) < 0)
 		return -1;
-	/* Or an earlier evaluator's score, on another scale, would stand for this one's. */
+	/* Without this check, an earlier evaluator's score would be taken for this one's. */
 	if (answer_has_score(def) && !take_score(output, answer) && accepted)
 		return error_set(
 			err, "no clear score: the line before the verdict must be '" ANSWER_SCORE

@@ -47,7 +47,7 @@ static const struct {
 	},
 };
 
-/* Candidates start from one prompt at one time; without a push they all do the same. */
+/* Candidates share a prompt, so without a different hint each they would all do the same. */
 static const char *const angles[] = {
 	"Take the most direct approach.",
 	"Pass over the first approach that comes to mind, and take the next best.",
@@ -72,7 +72,7 @@ static void add_section(struct strbuf *out, const char *title, const char *text)
 	strbuf_addch(out, '\n');
 }
 
-/* The fence is longer than any in the text, so the text cannot end it and speak as we do. */
+/* The fence is longer than any in the text, so the text cannot close it and pose as our prompt. */
 static void add_fenced(struct strbuf *out, const char *text, size_t len)
 {
 	AUTO(strbuf) fence = { 0 };
@@ -248,7 +248,7 @@ void prompt_write(struct strbuf *out, const struct agent_call *call)
 	add_section(out, "Instructions", call->config->instructions);
 	add_section(out, "Instructions for your role", call->def->prompt);
 	add_feedback(out, call->input);
-	/* A judge hears nothing of plans and summaries, which are the other side's own account. */
+	/* A judge is not shown the plan or the summaries, which the side that it judges wrote. */
 	if (!agent_is_judge(call->kind))
 		add_context(out, call);
 	else

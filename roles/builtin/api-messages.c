@@ -48,7 +48,7 @@ static void write_request(json_object *body, const struct conversation *talk)
 		json_share(entry, "description", json_get(tool, "description"));
 		json_share(entry, "input_schema", json_get(tool, "parameters"));
 	}
-	/* The newest message writes the cache; the user's one before it reads what is there. */
+	/* The newest message writes the provider's cache; the user's one before reads it. */
 	for (size_t i = 0; i < nr; i++) {
 		json_object *message = json_object_array_get_idx(talk->history, i);
 		bool marked = i + 3 >= nr && text_equal(json_get_string(message, "role"), "user");

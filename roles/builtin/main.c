@@ -126,7 +126,7 @@ int main(void)
 	AUTO_FREE char *answer = NULL;
 	AUTO(error) err = { 0 };
 
-	/* Or a command could open our descriptors in /proc, and forge an action or the answer. */
+	/* Otherwise a command could forge our output by opening our descriptors in /proc. */
 	prctl(PR_SET_DUMPABLE, 0);
 	signal(SIGPIPE, SIG_IGN);
 	if (read_job(&job, &err) < 0 || work(&answer, job, &err) < 0)

@@ -1,7 +1,6 @@
 #include "roles/builtin/model.h"
 
 #include "lib/text.h"
-#include "roles/builtin/retry.h"
 
 #define RETRIES 3
 #define REQUEST_TIMEOUT 900

@@ -1,4 +1,4 @@
-#include "roles/builtin/retry.h"
+#include "roles/builtin/model.h"
 
 #include "lib/text.h"
 

@@ -51,7 +51,7 @@ static void walk(struct strvec *files, const char *path)
 	}
 }
 
-/* The call is on record as the gravest decision that let a file through, if any did. */
+/* The call is recorded with the strictest decision that still allowed a file. */
 static int keep_readable(struct strvec *out, struct tool_use *use, const char *path,
 			 const struct strvec *files, struct error *err)
 {

@@ -8,7 +8,7 @@
 		"path", json_type_string, true, "From the repository's root" \
 	}
 
-/* The policy hears of the place that would be touched, whatever the model calls it. */
+/* The policy is asked about the real path, after links and "..", not the model's spelling. */
 static int locate(char **path, struct tool_use *use, struct error *err)
 {
 	const char *given = json_get_text(use->arguments, "path");

@@ -8,12 +8,11 @@
 #include "lib/process.h"
 #include "lib/text.h"
 #include "roles/builtin/tool.h"
-#include "roles/builtin/words.h"
 
 #define DEFAULT_TIMEOUT 600
 #define RECORDED_MAX (2 * KIB)
 
-/* How soon a command's end is noticed: where its children hold its pipes, and where none does. */
+/* How often to check for a command's end: if its children still hold its pipes, and if not. */
 #define GLANCE_MS 50
 #define GLIMPSE_MS 2
 
@@ -39,7 +38,7 @@ static void command_release(struct command *command)
 	}
 }
 
-/* The plain spelling is judged first, so that needless quotes take no line past a rule. */
+/* The line is first judged without needless quotes, so that quoting cannot evade a rule. */
 static int permit_listed(struct strvec *argv, struct tool_use *use, const char *line,
 			 struct error *err)
 {

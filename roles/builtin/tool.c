@@ -159,7 +159,7 @@ static const char *subject_of(const struct tool_use *use)
 	return use->tool ? json_get_text(use->arguments, use->tool->parameters[0].name) : "";
 }
 
-/* A call that came to no decision did nothing, and is on record as that. */
+/* A call that the policy never judged did nothing, and is recorded as invalid. */
 static void note_invalid(struct tool_use *use, const char *name, const char *problem)
 {
 	AUTO(decision)

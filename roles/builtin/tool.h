@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "lib/error.h"
+#include "lib/strvec.h"
 #include "roles/builtin/model.h"
 #include "worktree/policy/policy.h"
 
@@ -82,3 +84,13 @@ MUST_USE int tool_refuse(struct tool_use *use, const char *subject, const char *
  */
 MUST_USE int workspace_resolve(char **out, const struct workspace *workspace, const char *path,
 			       bool follow, struct error *err);
+
+/*
+ * Splits at spaces, with a POSIX shell's quotes and backslashes. Nothing is
+ * expanded. An unquoted operator is an error, so that "a; b" never runs as `a`
+ * with surprising arguments.
+ */
+MUST_USE int words_split(struct strvec *words, const char *line, struct error *err);
+
+/* One spelling for all lines that split alike. The caller frees it. */
+ALLOCATES char *words_join(const struct strvec *words);

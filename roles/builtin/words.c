@@ -1,4 +1,4 @@
-#include "roles/builtin/words.h"
+#include "roles/builtin/tool.h"
 
 #include "lib/text.h"
 
@@ -48,7 +48,7 @@ int words_split(struct strvec *words, const char *line, struct error *err)
 	}
 	if (!words->nr)
 		return error_set(err, "the command is empty");
-	/* Or the pattern "pytest.*" would admit "pytest/../../usr/bin/curl". */
+	/* Otherwise the pattern "pytest.*" would admit "pytest/../../usr/bin/curl". */
 	if (strstr(words->v[0], "/../"))
 		return error_set(err, "a program's path may not go through '..'");
 	return 0;

@@ -1,6 +1,6 @@
 #include "roles/network/budget.h"
 
-#include "lib/mutex.h"
+#include "lib/parallel.h"
 
 #define NANOSECONDS 1000000000L
 

@@ -1,4 +1,4 @@
-#include "roles/network/dial.h"
+#include "roles/network/proxy.h"
 
 #include <ifaddrs.h>
 
@@ -20,7 +20,7 @@ void destination_resolve(struct destination *out, const struct url *url)
 		*ARRAY_APPEND(out->v, out->nr) = *at;
 }
 
-/* A server bound to all addresses answers on a public one too, from behind any firewall. */
+/* A local server that listens on all addresses also answers on this machine's public one. */
 static bool is_ours(const struct address *address)
 {
 	struct ifaddrs *all;

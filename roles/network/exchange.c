@@ -1,7 +1,6 @@
 #include "roles/network/gateway.h"
 
 #include "lib/clock.h"
-#include "roles/network/fault.h"
 #include "roles/network/response.h"
 
 #define ERROR_BODY_MAX (64 * KIB)
@@ -11,10 +10,10 @@
 #define RECONNECT_SECONDS 8
 #define RETRY_MICROSECONDS 250000
 
-/* The count comes last, so a reply is read on for this long after the role has hung up. */
+/* The token count ends a reply, so reading goes on this long after the role hangs up. */
 #define ABANDON_SECONDS 60
 
-/* What a model is taken to have written unseen, where we end a call before its count. */
+/* The output that is assumed when we end a call before its token count has arrived. */
 #define TOKENS_PER_SECOND 100
 
 struct exchange {
@@ -51,7 +50,7 @@ static bool is_good(const struct exchange *exchange)
 	return exchange->status / 100 == 2;
 }
 
-/* `cut` is where we end the call, and the provider may have done more than we saw. */
+/* `cut` says that we ended the call, so the provider may have produced more than we saw. */
 static struct usage cost(const struct exchange *exchange, bool cut)
 {
 	const struct meter *meter = &exchange->meter;
@@ -215,7 +214,7 @@ static enum fault report_fault(struct exchange *exchange)
 
 	if (!fault || !exchange->call->billed)
 		return fault;
-	/* Before the message is shortened, which could leave half a key. */
+	/* Strike the key before the message is shortened, which could leave half of it. */
 	secrets_strike(&service->key, &exchange->error_body);
 	secrets_strike_json(&service->key, reply.error);
 	message =
@@ -245,7 +244,7 @@ static bool finish_answer(struct exchange *exchange, CURLcode code)
 	return response->chunked && !response->gone;
 }
 
-/* Where the provider's figure was to be the cost, calls without one would never reach the limit. */
+/* If the budget relies on the provider's cost, a call that reports none would count as free. */
 static void settle(struct service *service, struct claim *claim, const struct usage *spent)
 {
 	bool unpriced = spent->usd_unknown && !spent->estimated && service->spec->llm->reports_cost;

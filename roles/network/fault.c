@@ -1,4 +1,4 @@
-#include "roles/network/fault.h"
+#include "roles/network/gateway.h"
 
 #include "lib/http.h"
 #include "lib/text.h"

@@ -1,6 +1,6 @@
 #include "roles/network/gateway.h"
 
-#include "lib/mutex.h"
+#include "lib/parallel.h"
 #include "roles/network/response.h"
 
 static int read_body(struct call *call, struct wire *client, struct error *err)

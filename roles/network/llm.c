@@ -138,7 +138,7 @@ static const struct vendor *likely_vendor(const struct llm_config *config, const
 
 	if (!config->url) {
 		vendor = vendor_of_model(model);
-		/* Whose key `key_env` names cannot be told from other variables. */
+		/* If `key_env` is set, other variables do not say which vendor that key is for. */
 		return vendor || config->key_env ? vendor : vendor_in_environment();
 	}
 	/* Only OpenAI's SDK takes a base with the version in it. */

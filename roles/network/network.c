@@ -76,7 +76,7 @@ static bool is_named(const char *host, const struct strvec *rules)
 	return false;
 }
 
-/* The sandbox's own loopback, less the spellings by which a rule grants the host's. */
+/* The names of the sandbox's own loopback, except those that a rule grants on the host. */
 static void add_own_hosts(struct strvec *hosts, const struct strvec *rules)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(loopback); i++)
@@ -112,7 +112,7 @@ void network_environment(struct strvec *env, int proxy_port, const struct strvec
 	strvec_setenv(env, "HTTPS_PROXY", proxy);
 	strvec_setenv(env, "no_proxy", exceptions);
 	strvec_setenv(env, "NO_PROXY", exceptions);
-	/* These make a runtime print a notice, which is not worth it only to be refused. */
+	/* These make a runtime print a notice, so they are set only if a host is allowed. */
 	if (!rules->nr)
 		return;
 	strvec_setenv(env, "NODE_USE_ENV_PROXY", "1");

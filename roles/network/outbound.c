@@ -1,6 +1,6 @@
 #include "roles/network/proxy.h"
 
-#include "lib/base64.h"
+#include "lib/text.h"
 #include "roles/network/wire.h"
 
 /* libcurl speaks to the proxy, be it HTTP or SOCKS, and leaves us the socket. */

@@ -22,7 +22,7 @@ int proxy_read_target(struct url *url, char **text, const struct wire *client, s
 		return error_set(err, "this is a proxy: a request must name a whole URL");
 	if (!tunnel && strcmp(url->scheme, "http") != 0)
 		return error_set(err, "only http:// URLs are forwarded; use CONNECT for the rest");
-	/* The user's own proxy could be the one to answer, and would echo its password. */
+	/* The user's own proxy might answer this method itself, and echo its password back. */
 	if (!strcmp(client->method, "TRACE"))
 		return error_set(err, "TRACE is not forwarded");
 	origin = xasprintf("%s://%s", url->scheme, url->authority);

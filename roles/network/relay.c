@@ -4,7 +4,7 @@
 
 #define HALF_CLOSED_MS (5 * 60 * 1000)
 
-/* A large pipe is faster, but all of a user's pipes share a quota, so a flow must earn it. */
+/* A large pipe is faster, but a user's pipes share a quota, so only a busy flow gets one. */
 #define LARGE_PIPE MIB
 #define LARGE_AFTER (8 * MIB)
 

@@ -1,7 +1,7 @@
 #include "roles/network/reporter.h"
 
 #include "lib/channel.h"
-#include "lib/mutex.h"
+#include "lib/parallel.h"
 #include "lib/text.h"
 #include "lib/url.h"
 

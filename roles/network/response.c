@@ -1,6 +1,6 @@
 #include "roles/network/response.h"
 
-/* Striking a stand-in such as "ollama" out of a good reply would corrupt what the model wrote. */
+/* A short placeholder key such as "ollama" is not struck out, as that would corrupt replies. */
 #define REAL_KEY_MIN 12
 
 static const char *const passed_headers[] = {

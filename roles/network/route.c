@@ -24,7 +24,7 @@ static const struct route {
 	{ LLM_GEMINI, "POST", "/v1beta/openai/chat/completions", API_CHAT, true },
 };
 
-/* The rest could pick another account, compress the reply, or mask the count out of it. */
+/* Other headers could pick another account, compress the reply, or hide its token count. */
 static const char *const passed_headers[] = {
 	"accept",
 	"anthropic-beta",

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 
 #include "lib/clock.h"
-#include "lib/mutex.h"
+#include "lib/parallel.h"
 #include "roles/network/gateway.h"
 #include "roles/network/proxy.h"
 
@@ -139,7 +139,7 @@ static int port_of(int listener)
 		       : ntohs(address.sin_port);
 }
 
-/* Fresh pages would take as long as all else in a first call. One heap serves every thread. */
+/* Touches the heap ahead of time, since page faults would double the time of a first call. */
 static void warm_heap(void)
 {
 	AUTO_FREE char *room = NULL;
@@ -151,7 +151,7 @@ static void warm_heap(void)
 	explicit_bzero(room, WARM_HEAP);
 }
 
-/* While the role is starting anyway. A failure comes again, and is reported, at the first call. */
+/* This overlaps with the role's start. A failure is reported later, at the first call. */
 static void prepare_gateway(struct service *service)
 {
 	AUTO(error) err = { 0 };

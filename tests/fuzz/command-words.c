@@ -1,6 +1,6 @@
 /* The spelling of a command line that the policy judges must split into the words that run. */
 #include "lib/strbuf.h"
-#include "roles/builtin/words.h"
+#include "roles/builtin/tool.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,5 @@
 /* Any reply, through each API's reader and back out in the next request. */
 #include "roles/builtin/model.h"
-#include "roles/builtin/retry.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

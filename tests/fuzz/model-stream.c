@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <sys/param.h>
 
-#include "roles/network/fault.h"
+#include "roles/network/gateway.h"
 #include "roles/network/meter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

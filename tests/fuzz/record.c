@@ -1,6 +1,6 @@
 /* A fetched record: whatever is let in must be safe to show, and be written back as it came. */
 #include "git-agent/model/record.h"
-#include "git-agent/output/summary.h"
+#include "git-agent/output/display.h"
 #include "lib/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,6 +1,6 @@
 /* A remote's URL, then variables, one a line. */
 #include "git-agent/forge/forge.h"
-#include "lib/base64.h"
+#include "lib/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

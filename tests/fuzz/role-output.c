@@ -1,4 +1,4 @@
-#include "git-agent/worker/naming.h"
+#include "git-agent/worker/keep.h"
 #include "lib/text.h"
 #include "roles/protocol.h"
 

@@ -2,8 +2,7 @@
 
 #include "git-agent/forge/forge.h"
 #include "git-agent/forge/kinds.h"
-#include "lib/base64.h"
-#include "lib/mention.h"
+#include "lib/text.h"
 
 #include <cmocka.h>
 

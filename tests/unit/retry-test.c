@@ -1,6 +1,6 @@
 #include <setjmp.h>
 
-#include "roles/builtin/retry.h"
+#include "roles/builtin/model.h"
 
 #include <cmocka.h>
 

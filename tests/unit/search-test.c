@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "git-agent/search/noise.h"
+#include "git-agent/search/rank.h"
 #include "git-agent/search/search.h"
 #include "lib/text.h"
 
@@ -139,7 +139,8 @@ static void play(struct world *world)
 		}
 		if (search_is_over(search))
 			break;
-		assert_true(ended < started);
+		if (ended == started)
+			abort();
 		if (world->meddle && meddled == ended)
 			world->meddle(world, search, &jobs[meddled++]);
 		else

@@ -8,7 +8,7 @@
 #include "lib/file.h"
 #include "lib/text.h"
 
-#define FIXTURE(name) "--config", "tests/fixtures/manifests/" name
+#define FIXTURE(name) "--config", ("tests/fixtures/manifests/" name)
 #define ARGS(...) ((const char *[]){ "run", __VA_ARGS__, NULL })
 
 static int try_load(struct settings *out, const char **args, struct error *err)

@@ -1,4 +1,4 @@
-#include "git-agent/config/starts.h"
+#include "git-agent/config/guard.h"
 
 #include <setjmp.h>
 

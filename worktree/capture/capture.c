@@ -172,7 +172,7 @@ static bool is_flooded(const struct walk *walk)
 	       (walk->flooded && path_is_within(walk->path.buf, walk->flooded));
 }
 
-/* Gives up the topmost new folder on the way here, or else the folder that we are in. */
+/* With too many new files, leaves out the topmost new folder above them, or else this folder. */
 static int give_up_flood(struct walk *walk)
 {
 	AUTO_FREE char *folder = xstrdup(walk->path.buf);
@@ -208,7 +208,7 @@ static int visit_untracked(struct walk *walk, int dir, const struct stat *st, in
 		return leave_out(walk);
 	if (intake_is_ignored(&ignored, &walk->intake, path, S_ISDIR(st->st_mode), walk->err) < 0)
 		return -1;
-	/* A role's git ignores the outputs too, so only there does its index show a wish. */
+	/* The role's git ignores set-up output, so an index entry means it was forced. */
 	if ((ignored || output) &&
 	    intake_is_forced(&forced, &walk->intake, path, S_ISDIR(st->st_mode), walk->err) < 0)
 		return -1;

@@ -13,7 +13,7 @@
 #define FILES_A_PACK 1000
 #define PACKS_MAX 4
 
-/* The files for git, which each of `shares` threads and processes takes its part of. */
+/* The files that git is to store. They are divided into `shares` parts, stored side by side. */
 struct batch {
 	struct intake *intake;
 	struct change *changes;
@@ -40,7 +40,7 @@ static int might_convert(bool *out, struct intake *intake, const char *path,
 	return 0;
 }
 
-/* A role's git has no filters, so its `checkout` or `reset` writes the clean form of a file. */
+/* A role's git has no filters, so `git checkout` there restores a file's unfiltered content. */
 static bool is_taken_back(const struct intake *intake, const struct change *change,
 			  const struct stat *st)
 {
@@ -70,7 +70,7 @@ static bool holds_secret(const struct secrets *secrets, int parent, const char *
 	return found;
 }
 
-/* A filter such as LFS stores content where no look at the blob would find it. */
+/* A filter such as LFS stores content outside the blob, so secrets are struck before it runs. */
 static int stage_struck(struct intake *intake, int parent, const char *path, const struct stat *st,
 			struct error *err)
 {

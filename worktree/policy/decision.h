@@ -1,4 +1,4 @@
-/* Filling in a decision, for the files that each judge one kind of action. */
+/* Filling in a decision, and the judges of commands and of hosts. files.h has that of files. */
 #pragma once
 
 #include "worktree/policy/policy.h"

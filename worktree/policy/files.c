@@ -128,7 +128,7 @@ bool path_rules_show(const struct path_rules *rules, const char *path, bool is_o
 	       (globs_match(rules->read, path) || globs_match(rules->write, path));
 }
 
-/* A link in the place of a folder would stand in for everything below it. */
+/* A link that replaces a guarded file's folder would replace that file too. */
 static bool touches_any(const char *const *names, const char *path)
 {
 	for (; names && *names; names++)

@@ -24,7 +24,7 @@ const char *pattern_add_stars(struct pattern *pattern, const char *source, const
 	bool folders = stars == 2 && at[stars] == '/' && (at == source || at[-1] == '/');
 
 	pattern_add(pattern, folders ? PIECE_FOLDERS : stars == 1 ? PIECE_STAR : PIECE_ANY, "", 0);
-	/* An odd star is left over, as it would pass a line break that the pairs do not. */
+	/* An odd star stays apart: it can match a line break, and a pair cannot. */
 	return at + (stars == 1 ? 1 : stars - stars % 2) + folders;
 }
 

@@ -3,7 +3,6 @@
 #include "worktree/policy/decision.h"
 #include "worktree/policy/files.h"
 #include "worktree/policy/pattern.h"
-#include "worktree/policy/schema.h"
 
 enum field {
 	FIELD_TOOL,

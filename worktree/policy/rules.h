@@ -1,6 +1,7 @@
 /* The rules of a policy file, decided as AgentPermit decides them. */
 #pragma once
 
+#include "lib/json.h"
 #include "worktree/policy/policy.h"
 
 struct rule {
@@ -34,3 +35,11 @@ ALLOCATES char *rules_path(const char *path);
 int dictionary_compare(const char *a, const char *b);
 
 bool effect_parse(enum effect *out, const char *name);
+
+/* The shape of policy and trace files. Errors name the place, as in "rules[2].effect". */
+#define TRACE_FILE_MAX (64 * MIB)
+
+MUST_USE int schema_check_policy(json_object *policy, struct error *err);
+
+/* Reads and checks a trace file's text. */
+MUST_USE int schema_parse_trace(json_object **out, const char *data, size_t len, struct error *err);

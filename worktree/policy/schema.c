@@ -1,10 +1,9 @@
-#include "worktree/policy/schema.h"
+#include "worktree/policy/rules.h"
 
 #include "lib/text.h"
 #include "worktree/policy/pattern.h"
-#include "worktree/policy/rules.h"
 
-/* A check's message goes on from the key's name, which callers put in front. */
+/* These checks' messages continue a sentence that the caller starts with the key's name. */
 struct key {
 	const char *name;
 	bool required;

@@ -1,4 +1,4 @@
-#include "worktree/repo/blob.h"
+#include "worktree/repo/change.h"
 
 #include "lib/file.h"
 #include "worktree/repo/host.h"

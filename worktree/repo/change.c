@@ -49,7 +49,7 @@ static int compare_entries(struct comparison *c, const git_tree_entry *old,
 	size_t len = c->path.len;
 	int result = 0;
 
-	if (old_mode == new_mode && oid_equal(old_id, new_id))
+	if (old && new &&old_mode == new_mode && oid_equal(old_id, new_id))
 		return 0;
 	strbuf_addstr(&c->path, git_tree_entry_name(old ? old : new));
 	if (++c->paths > PATHS_MAX || (c->name_bytes += c->path.len) > NAMES_MAX)

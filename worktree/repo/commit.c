@@ -84,7 +84,7 @@ void commit_info_release(struct commit_info *info)
 	free(info->message);
 }
 
-/* The time goes with it, because git tells by that which entries it must not trust. */
+/* The copy keeps the file's time, by which git tells which entries may be out of date. */
 static int copy_index(struct repo *repo, const char *copy, struct error *err)
 {
 	AUTO_FREE char *path = path_join(repo->git_dir, "index");

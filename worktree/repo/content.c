@@ -1,5 +1,4 @@
 /* Looking through a candidate's tree for links that leave it and for secrets. */
-#include "worktree/repo/blob.h"
 #include "worktree/repo/change.h"
 #include "worktree/repo/private.h"
 
@@ -110,8 +109,7 @@ static int strike_content(struct oid *id, struct repo *repo, const struct change
 	AUTO(occurrences) new = { secrets };
 	AUTO(occurrences) old = { secrets };
 
-	/* What the parent already had, such as a test database's password, is not the change's
-	 * doing. */
+	/* A secret that the parent already had, such as a test password, is left as it is. */
 	if (count_in(&new, repo, change->new_mode, &change->new_id, err) < 0)
 		return -1;
 	for (size_t i = 0; i < secrets->values.nr; i++) {

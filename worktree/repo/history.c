@@ -1,4 +1,4 @@
-#include "worktree/repo/history.h"
+#include "worktree/repo/change.h"
 
 #include "worktree/repo/private.h"
 

@@ -55,7 +55,7 @@ int merge_commits(struct merge *out, struct repo *repo, const struct oid *base,
 {
 	struct oid head;
 
-	/* By that name, which becomes part of a file's where it conflicts with a folder. */
+	/* git puts this name into a file's name where that conflicts with a folder. */
 	if (ask_git(out, repo, "HEAD", theirs))
 		return 0;
 	if (repo_resolve(&head, repo, "HEAD", err) < 0)

@@ -1,7 +1,8 @@
-/* What a merge would give, worked out without touching an index or a working file. */
+/* Bringing a change into the user's checkout: trial merges, replayed commits, working files. */
 #pragma once
 
 #include "lib/process.h"
+#include "worktree/repo/change.h"
 #include "worktree/repo/repo.h"
 
 struct merge {
@@ -38,4 +39,33 @@ struct replayed {
  */
 MUST_USE int replay_commits(struct replayed *out, struct repo *repo, const struct oid *base,
 			    const struct oid *tip, const struct oid *onto, bool to_keep,
+			    struct error *err);
+
+/*
+ * Changing the files of the user's own checkout. git overwrites ignored files without a
+ * word, and when a merge fails it resets the checkout, so we look before it starts.
+ */
+struct obstacle {
+	enum {
+		OBSTACLE_NONE,
+		OBSTACLE_EDITED,
+		OBSTACLE_UNTRACKED,
+		OBSTACLE_IGNORED,
+		OBSTACLE_READ_ONLY, /* a folder */
+	} kind;
+	char *path;
+};
+
+void obstacle_release(struct obstacle *obstacle);
+
+/* Finds what `changes` would destroy, or fail at, in a checkout that is taken to hold `from`. */
+MUST_USE int working_find_obstacle(struct obstacle *out, struct repo *repo, const struct oid *from,
+				   const struct changes *changes, struct error *err);
+
+/* The sets of tracked paths that differ from HEAD at all, and in the index. */
+MUST_USE int working_list_edits(struct strvec *edited, struct strvec *staged, struct repo *repo,
+				struct error *err);
+
+/* Makes `changes`, which lead to the tree `to` and meet no obstacle: all of them or none. */
+MUST_USE int working_update(struct repo *repo, const struct oid *to, const struct changes *changes,
 			    struct error *err);

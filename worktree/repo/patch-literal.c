@@ -6,7 +6,7 @@
 
 #include "lib/file.h"
 #include "lib/text.h"
-#include "worktree/repo/blob.h"
+#include "worktree/repo/change.h"
 #include "worktree/repo/patch.h"
 
 #define LINE_BYTES 52

@@ -141,7 +141,7 @@ static int find_size(size_t *size, struct repo *repo, const struct change *chang
 	return 0;
 }
 
-/* Keeping git from a path keeps it from a folder of that name too. */
+/* Excluding a path from git's diff also excludes a folder of the same name. */
 static bool can_be_left_out(const struct changes *changes, const struct change *change)
 {
 	if ((change->old_mode && !S_ISREG(change->old_mode)) ||
@@ -196,7 +196,7 @@ static int begin_by_git(struct patch *patch, const struct oid *from, const struc
 		return -1;
 	repo_git_command(git, repo);
 	strvec_push(&git->env, "GIT_DIFF_OPTS");
-	/* Given the user's index, git reads their files, which is slower than the objects. */
+	/* With the user's index, git would read the working files, which is slower. */
 	strvec_pushf(&git->env, "GIT_INDEX_FILE=%s/no-index", repo->git_dir);
 	strvec_pushl(&git->argv, "--no-replace-objects", "-c", "core.attributesFile=/dev/stdin",
 		     "-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false",

@@ -59,8 +59,7 @@ MUST_USE int path_read(struct strbuf *out, int dir, const char *name, mode_t mod
 /* Whether two regular files or symlinks hold the same. */
 bool path_same_content(int root, int other_root, const char *path);
 
-/* Calls `visit` with all at and below `path`, following no link. It passes over what it cannot
- * read. */
+/* Calls `visit` for each entry at and below `path` that can be read. It follows no link. */
 typedef void path_visitor(const char *path, const struct stat *st, void *data);
 void path_walk(int root, const char *path, path_visitor *visit, void *data);
 

@@ -57,9 +57,6 @@ MUST_USE int repo_lookup_tree(git_tree **out, struct repo *repo, const struct oi
 MUST_USE int repo_lookup_blob(git_blob **out, struct repo *repo, const struct oid *id,
 			      struct error *err);
 
-/* Unsets the variables by which a hook's environment would steer git to its own repository. */
-void repo_unset_variables(struct strvec *env);
-
 /* An object store that reads no config, attributes, index or refs. The caller frees it. */
 MUST_USE int objects_open(git_repository **out, const char *folder, struct error *err);
 

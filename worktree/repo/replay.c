@@ -31,7 +31,7 @@ static int list_commits(struct line *line, const struct oid *base, const struct 
 	return 0;
 }
 
-/* A commit of `tree` on `parent`, in the name and the words of `original`. */
+/* A commit of `tree` on `parent`, with the author and message of `original`. */
 static int commit_as(struct oid *out, const struct line *line, const struct oid *original,
 		     const struct oid *tree, const struct oid *parent, struct error *err)
 {
@@ -59,7 +59,7 @@ static int commit_as(struct oid *out, const struct line *line, const struct oid 
 	return oid_parse(out, hex.buf) ? 0 : error_set(err, "'git commit-tree' gave no commit");
 }
 
-/* Shortens the line to what `onto` lacks, as after an earlier round was applied. */
+/* Drops the commits whose change `onto` already has, as when an earlier round was applied. */
 static int drop_applied(struct line *line, const struct oid *onto, struct error *err)
 {
 	const struct oid *base = &line->v[line->nr - 1];

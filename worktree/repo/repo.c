@@ -6,7 +6,8 @@
 
 #define CONFIG_MAX (64 * MIB)
 
-void repo_unset_variables(struct strvec *env)
+/* In a hook's environment, these would steer git to the hook's own repository. */
+static void repo_unset_variables(struct strvec *env)
 {
 	strvec_pushl(env, "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR",
 		     "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG",
@@ -203,8 +204,7 @@ void repo_git_command(struct process *git, const struct repo *repo)
 {
 	strvec_push(&git->argv, "git");
 	repo_unset_variables(&git->env);
-	/* Else glibc hands zlib's buffers back to the kernel after each object, and faults them in
-	 * anew. */
+	/* Otherwise glibc frees zlib's buffers after each object, and faults them in again. */
 	strvec_push(&git->env, "MALLOC_TOP_PAD_=4194304");
 	strvec_pushf(&git->env, "GIT_DIR=%s", repo->git_dir);
 	if (repo->top)

@@ -1,8 +1,8 @@
 /* What stands in the way of a change to the user's checkout. */
 #include "lib/path.h"
 #include "worktree/repo/index.h"
+#include "worktree/repo/merge.h"
 #include "worktree/repo/paths.h"
-#include "worktree/repo/working.h"
 
 struct survey {
 	struct obstacle *out;
@@ -33,7 +33,7 @@ static void require_writable(struct survey *survey, const char *folder)
 		report(survey, OBSTACLE_READ_ONLY, folder);
 }
 
-/* Of something that has to go. That a tracked file is unchanged is checked apart. */
+/* Only a tracked file may be replaced. Whether it is unchanged is checked separately. */
 static void require_tracked(const char *path, const struct stat *st, void *data)
 {
 	struct survey *survey = data;
@@ -74,7 +74,7 @@ static void look_along(struct survey *survey, const struct change *change)
 	}
 }
 
-/* The user's own index may have been told to assume that a file is unchanged. This one has not. */
+/* Uses a fresh index, since the user's may mark a changed file as assume-unchanged. */
 static int compare_content(struct survey *survey, const struct changes *changes, const char *index,
 			   struct error *err)
 {

@@ -5,8 +5,8 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/repo/checkout.h"
+#include "worktree/repo/merge.h"
 #include "worktree/repo/paths.h"
-#include "worktree/repo/working.h"
 
 struct step {
 	char *from, *to; /* from the top; with no `from`, a folder was made */

@@ -44,8 +44,8 @@ static int choose_any(const struct sandbox_backend **out, struct error *err)
 
 	for (int retry = 0; retry <= 1; retry++) {
 		strbuf_setlen(&refusals, 0);
-		for (const struct sandbox_backend *const *at = sandbox_backends; *at != &unconfined;
-		     at++) {
+		for (const struct sandbox_backend *const *at = sandbox_backends;
+		     *at && *at != &unconfined; at++) {
 			AUTO(error) refusal = { 0 };
 
 			*out = *at;

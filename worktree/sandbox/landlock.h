@@ -1,5 +1,4 @@
-/* The parts of Landlock that we use, most of which are newer than the headers that we build with.
- */
+/* The parts of Landlock that we use. Most are newer than the system's headers. */
 #pragma once
 
 #include "lib/common.h"

@@ -65,8 +65,7 @@ char *layout_resolve(struct layout *layout, const char *path)
 	char *real = resolve_from(layout, "/", path, &links);
 
 	if (real) {
-		free(layout->last_resolved);
-		layout->last_resolved = xstrdup(real);
+		text_replace(&layout->last_resolved, real);
 	}
 	return real;
 }

@@ -2,11 +2,10 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/sandbox/backend.h"
-#include "worktree/sandbox/memo.h"
 
 #define PROBE_SECONDS 30
 
-/* A success that has gone stale shows at the next start, but a passing failure would not. */
+/* A failure is cached only this long. A stale success needs no expiry: the next start fails. */
 #define REFUSAL_SECONDS 3600
 
 /* With the watched files, all that decides whether the kernel lets a wrapper work. */
@@ -93,7 +92,7 @@ static int add_scratch_overlay(struct sandbox_spec *spec, const char *folder,
 	return 0;
 }
 
-/* The wrapper's refusal becomes the memo's finding. Trouble of our own is an error. */
+/* A refusal by the wrapper is cached as a finding. A failure of our own is an error. */
 static int investigate(struct memo *memo, const struct probe *probe, struct error *err)
 {
 	AUTO_FREE char *cache = path_xdg("XDG_CACHE_HOME", ".cache"), *scratch = NULL;

@@ -69,7 +69,7 @@ static void find_sockets(struct strvec *sockets, const struct layout *layout, co
 	struct stat st;
 
 	/* An overlay has files of its own, on which nobody listens. */
-	if (place_shows_host(place) && place->mount.kind == MOUNT_READ)
+	if (place && place_shows_host(place) && place->mount.kind == MOUNT_READ)
 		list_paths(&paths, real);
 	strvec_for_each(path, &paths)
 		if (!lstat(path, &st) && S_ISSOCK(st.st_mode) && !is_granted(layout, path))

@@ -3,10 +3,10 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
+#include "worktree/sandbox/backend.h"
 #include "worktree/sandbox/layout.h"
-#include "worktree/sandbox/memo.h"
 
-/* A new file shows in its folder's stamp at once, but a chmod does not. */
+/* A new file changes its folder's time at once, but a chmod does not, so the list expires. */
 #define MEMO_SECONDS 60
 /* /opt can hold millions of files. This reaches /opt/PROGRAM/FOLDER/FILE. */
 #define OPT_DEPTH 3
@@ -47,7 +47,7 @@ static bool is_secret(const char *path, const struct stat *st)
 	       (!(st->st_mode & S_IROTH) || S_ISSOCK(st->st_mode) || S_ISFIFO(st->st_mode));
 }
 
-/* One that was unpacked under a strict umask is private without being secret. */
+/* A program that was unpacked under a strict umask is private, but holds no secret. */
 static bool is_private_install(const char *path, const struct stat *st)
 {
 	AUTO_FREE char *parent = path_parent(path), *programs = path_join(path, "bin");

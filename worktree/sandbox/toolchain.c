@@ -49,7 +49,7 @@ static const char *const install_secrets[] = { "credentials",
 					       "var",
 					       NULL };
 
-/* A folder of PATH may be a project's top, or a repository of the user's scripts. */
+/* A folder in PATH may be a project's root or the user's scripts, with these beside them. */
 static const char *const project_secrets[] = { ".git", ".env", ".envrc", ".netrc", ".npmrc", NULL };
 
 /* Where an install keeps others. */
@@ -98,7 +98,7 @@ static bool is_in_home(const struct layout *layout, const char *path, const char
 	return rest && *rest == '/' && !strcmp(rest + 1, name);
 }
 
-/* A folder that many things share, which naming it in PATH must not lay open. */
+/* Whether many things share this folder, so that being in PATH must not make it visible. */
 static bool is_shared(const struct layout *layout, const char *folder)
 {
 	static const char *const anywhere[] = { "/root", "/run", "/tmp", "/var", "/var/tmp",
@@ -291,7 +291,7 @@ static void show_path_folder(struct layout *layout, const char *entry)
 {
 	AUTO_FREE char *folder = *entry == '/' ? layout_resolve(layout, entry) : NULL;
 
-	/* The links in a checkout are its author's word, not the user's. */
+	/* A checkout's links were made by its author, not the user, so they are not followed. */
 	if (!folder || layout_conceals(layout, entry) || layout_conceals(layout, folder) ||
 	    is_shared(layout, folder))
 		return;

@@ -26,7 +26,7 @@ static int take_outputs(struct snapshot *snapshot, const struct strvec *untracke
 	return 0;
 }
 
-/* Learns what is untracked, and undoes what the set-up did to the rest. */
+/* Lists the set-up's untracked output, and undoes its changes to tracked files. */
 static int settle(struct snapshot *snapshot, bool after_setup, struct error *err)
 {
 	struct strvec *outputs = &snapshot->outputs;
@@ -174,7 +174,7 @@ static int changes_setup_input(bool *out, const struct snapshot *snapshot,
 	return 0;
 }
 
-/* A folder that the base drops goes with the output in it, or it would itself count as output. */
+/* Output in a folder that the base drops is removed too, or the folder would count as output. */
 static int apply_changes(struct snapshot *snapshot, const struct changes *changes, bool backdate,
 			 struct error *err)
 {

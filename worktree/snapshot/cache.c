@@ -8,7 +8,7 @@
 
 #define STATE_MAX (16 * MIB)
 
-/* What is locked: in an entry's state, and in the file of turns. */
+/* The bytes that are locked, in an entry's state file and in the file of turns. */
 #define USE_BYTE 0
 #define PROMISE_BYTE 1
 #define CREATION_BYTE 0
@@ -143,7 +143,7 @@ int cache_take_turn(int *fd, const char *folder, const char *key, struct error *
 	return 0;
 }
 
-/* Of an entry's two folders, the lock goes in the one that is listed, and so removed, first. */
+/* The lock goes in whichever of the two folders is listed first, which `rm -r` removes first. */
 static bool open_entry(struct cache_entry *entry, const char *path, int flags)
 {
 	AUTO(strvec) halves = { 0 };
@@ -228,7 +228,7 @@ void cache_share(struct cache_entry *entry)
 
 void cache_depend_on(json_object *state, const char *name, const char *path)
 {
-	/* JSON would alter any other name, and the folder would seem to be gone. */
+	/* JSON would alter a name that is not UTF-8, and the folder would then seem to be gone. */
 	if (text_is_utf8(path, strlen(path)))
 		json_set_string(state, name, path);
 }

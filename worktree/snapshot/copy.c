@@ -7,7 +7,7 @@
 
 #define THREADS_MAX 8
 
-/* Every thread walks all the folders, and fills each `shares`th. */
+/* Every thread walks all the folders, and copies the files of every `shares`th one. */
 struct copy {
 	size_t share, shares, folders;
 	bool no_reflinks;

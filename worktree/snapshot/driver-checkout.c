@@ -71,7 +71,7 @@ static bool take_free_spare(bool *promised, struct worktree *worktree, const cha
 	return false;
 }
 
-/* An evaluator often starts just before its executor's folder is free, which beats a new copy. */
+/* An evaluator often starts just before its executor's folder is free. Waiting beats copying. */
 static bool take_spare(struct worktree *worktree)
 {
 	double bytes = json_get_number(worktree->snapshot->entry.state, "bytes", 0);
@@ -80,7 +80,7 @@ static bool take_spare(struct worktree *worktree)
 	bool promised;
 
 	spare_key(&key, worktree);
-	/* One more look, in case it was let go between our reading its state and its promise. */
+	/* Look once more, in case it was released between our two checks. */
 	for (int looks = 2; looks; looks -= !promised || clock_now() > deadline) {
 		if (take_free_spare(&promised, worktree, key.hex))
 			return true;

@@ -49,13 +49,13 @@ static bool is_useless(json_object *state)
 		is_gone(json_get_string(state, "snapshot")));
 }
 
-/* Unsaved work outlasts its repository, which may only be unmounted, until the user asks. */
+/* Unsaved work is kept when its repository is missing, since that may only be unmounted. */
 static bool is_garbage(json_object *state)
 {
 	return is_useless(state) || is_orphan(state);
 }
 
-/* Takes an entry if nobody uses it and `unwanted` holds; or what remains of a broken one. */
+/* Takes an unused entry if `unwanted` says so, or what remains of a broken one. */
 static bool condemn(struct cache_entry *entry, const char *path, bool (*unwanted)(json_object *))
 {
 	AUTO_FREE char *folder = path_parent(path);

@@ -3,7 +3,7 @@
 #include "worktree/repo/paths.h"
 #include "worktree/snapshot/view.h"
 
-/* A smaller file, such as {"type": "module"}, is the same as many that are no copy of it. */
+/* Smaller files, such as {"type": "module"}, are often identical without being copies. */
 #define COPY_MIN 32
 
 /* What was found at and below a path. */

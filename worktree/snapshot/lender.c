@@ -101,7 +101,7 @@ int lender_tend(bool *packing, struct lender *lender, struct error *err)
 	    poll(&(struct pollfd){ lender->complaint, POLLIN, 0 }, 1, 0) > 0 &&
 	    finish_packing(lender, err) < 0)
 		return -1;
-	/* Again and again, for a reader that had found the old name and not yet begun to wait. */
+	/* Repeated, because a reader may have looked the FIFO up and not yet opened it. */
 	for (size_t i = 0; lender->state == LENDER_OPEN && i < ARRAY_SIZE(stops); i++)
 		let_through(lender, stops[i], PASSED);
 	*packing = lender->state == LENDER_PACKING;

@@ -206,7 +206,7 @@ static int list_links(struct packer *packer, struct error *err)
 	return 0;
 }
 
-/* A hidden file that is new or changed may hold what was visible then. */
+/* Packs cannot be reused if a hidden file is new or changed: it may hold a once visible blob. */
 static bool hides_no_more(const struct packer *packer, const struct oid *then)
 {
 	const struct snapshot_spec *spec = &packer->snapshot->spec;

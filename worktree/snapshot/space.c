@@ -69,11 +69,11 @@ static bool is_tracked(const struct worktree *worktree, const char *path)
 static void discard(int root, const struct written_file *file)
 {
 	AUTO_CLOSE int parent = folder_open_parent(root, file->path, false);
-	AUTO_CLOSE int emptied = -1;
 
 	if (file->only_link)
-		emptied = openat(parent, path_name(file->path),
-				 O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		close_fd(
+			&(int){ openat(parent, path_name(file->path),
+				       O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) });
 	unlinkat(parent, path_name(file->path), 0);
 }
 

@@ -1,8 +1,8 @@
 #include "worktree/snapshot/view.h"
 
 #include "lib/path.h"
+#include "worktree/repo/change.h"
 #include "worktree/repo/checkout.h"
-#include "worktree/repo/history.h"
 #include "worktree/repo/index.h"
 #include "worktree/snapshot/copy.h"
 

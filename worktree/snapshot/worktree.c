@@ -198,8 +198,7 @@ int snapshot_run_setup(struct snapshot *snapshot, struct error *err)
 	    lender_open(&worktree->lender, worktree->entry.data, err) < 0 ||
 	    give_git_dir(worktree, tree, err) < 0)
 		return -1;
-	free(worktree->root);
-	worktree->root = xstrdup(snapshot->tree);
+	text_replace(&worktree->root, snapshot->tree);
 	choose_path(worktree);
 	if (snapshot->spec.run_setup(worktree, snapshot->spec.data, err) < 0)
 		return -1;
@@ -232,8 +231,7 @@ void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec)
 	worktree->driver->methods->mount(worktree, spec);
 	sandbox_spec_mount(spec, MOUNT_READ, worktree->lender.store,
 			   snapshot->gitdir.relocated ? GITDIR_STORE : NULL);
-	free(spec->cwd);
-	spec->cwd = xstrdup(worktree->path);
+	text_replace(&spec->cwd, worktree->path);
 }
 
 int worktree_tend(bool *packing, struct worktree *worktree, struct error *err)

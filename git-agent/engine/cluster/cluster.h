@@ -18,6 +18,7 @@
 #pragma once
 
 #include "git-agent/worker/worker.h"
+#include "lib/channel.h"
 #include "worktree/repo/repo.h"
 
 /* Checks before a run that nodes can have the worktree that a local run would have. */
@@ -49,3 +50,21 @@ MUST_USE int slurm_command(struct process *srun, struct repo *repo, json_object 
 
 /* On a node: sets `node` and `job`. */
 void slurm_describe_place(json_object *place);
+
+/*
+ * Git objects over a worker's line, in flat memory. A pack travels as pieces,
+ * each a {"bytes": N} message, N raw bytes and a newline; an empty one ends it.
+ */
+
+/* `revisions` is input for `git pack-objects --revs`. */
+MUST_USE int pack_send(int fd, const struct repo *repo, const struct strbuf *revisions,
+		       struct error *err);
+
+enum pack_kind {
+	PACK_LARGE, /* kept as a pack */
+	PACK_SMALL,
+	PACK_UNTRUSTED, /* git checks each object, and that nothing it names is missing */
+};
+
+MUST_USE int pack_receive(struct channel *channel, const struct repo *repo, enum pack_kind kind,
+			  struct error *err);

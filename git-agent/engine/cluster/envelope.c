@@ -98,12 +98,9 @@ int envelope_open(struct job *job, struct settings *settings, json_object *envel
 	if (settings_from_json(settings, json_get(envelope, "settings"), NULL, err) < 0)
 		return -1;
 	/* What the stored form of the settings leaves out. */
-	json_object_put(settings->observe);
-	settings->observe = json_object_get(json_get(envelope, "observe"));
+	json_replace(&settings->observe, json_get(envelope, "observe"));
 	json_get_strings(&settings->secrets, envelope, "secrets");
-	free(settings->sandbox);
-	settings->sandbox = xstrdup_or_null(json_get_string(envelope, "sandbox"));
-	free(settings->worktree);
-	settings->worktree = xstrdup_or_null(json_get_string(envelope, "worktree"));
+	text_replace(&settings->sandbox, json_get_string(envelope, "sandbox"));
+	text_replace(&settings->worktree, json_get_string(envelope, "worktree"));
 	return 0;
 }

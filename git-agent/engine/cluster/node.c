@@ -7,7 +7,6 @@
 #include <sys/file.h>
 
 #include "git-agent/engine/cluster/cluster.h"
-#include "git-agent/engine/cluster/shipping.h"
 #include "lib/file.h"
 #include "lib/path.h"
 
@@ -87,7 +86,7 @@ static int open_repository(struct node *node, struct error *err)
 	return repo_open(&node->repo, path, err);
 }
 
-/* With no commit, what the names of all markers on this base start with. */
+/* A NULL commit gives the prefix that all markers on this base share. */
 static char *marker(const struct node *node, const struct oid *commit)
 {
 	return xasprintf("have/%s-%s", OID_HEX(&node->job.base), commit ? OID_HEX(commit) : "");

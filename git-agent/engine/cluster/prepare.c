@@ -35,7 +35,7 @@ static int refuse_filters(struct repo *repo, const struct oid *base, struct erro
 	return 0;
 }
 
-/* They are often secrets, and no part of git's objects, which is all that travels. */
+/* Included files are often secrets, and are not git objects, which is all that a node is sent. */
 static int refuse_included(struct repo *repo, struct error *err)
 {
 	AUTO(strvec) included = { 0 };

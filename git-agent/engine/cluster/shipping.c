@@ -1,4 +1,4 @@
-#include "git-agent/engine/cluster/shipping.h"
+#include "git-agent/engine/cluster/cluster.h"
 
 #include "lib/file.h"
 
@@ -39,7 +39,7 @@ static int send_piece(int fd, const struct strbuf *piece, struct error *err)
 {
 	AUTO(strbuf) frame = { 0 };
 
-	/* The last newline gets the piece through a launcher that passes on whole lines. */
+	/* The final newline is needed because srun forwards only whole lines. */
 	strbuf_addf(&frame, "{\"bytes\":%zu}\n", piece->len);
 	strbuf_add(&frame, piece->buf, piece->len);
 	strbuf_addch(&frame, '\n');

@@ -1,6 +1,5 @@
 /* Having a node work on one job, and trying another if that node is lost. */
 #include "git-agent/engine/cluster/cluster.h"
-#include "git-agent/engine/cluster/shipping.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -74,7 +73,7 @@ static void add_revision(struct strbuf *revisions, struct repo *repo, const char
 		strbuf_addf(revisions, format, hex);
 }
 
-/* History below the base stays here, so of another base's commit only the files are spared. */
+/* The node gets no history below the base, so an older base only lets us leave out its files. */
 static int on_want(struct attempt *attempt, json_object *message, struct error *err)
 {
 	struct repo *repo = attempt->submission->place->repo;
@@ -106,7 +105,7 @@ static int on_module(struct attempt *attempt, const char *commit, struct error *
 	return pack_send(attempt->node.out, clone, &revisions, err);
 }
 
-/* A commit must be one step from the one that the job was given. */
+/* A result's commit must have the job's commit as its only parent. */
 static int check_result(struct submission *submission, json_object *json, struct error *err)
 {
 	AUTO(commit_info) commit = { 0 };
@@ -171,7 +170,7 @@ static int read_node(struct attempt *attempt, struct error *err)
 	return 0;
 }
 
-/* A busy worker ends in good order and keeps what it has; one that waits is cancelled. */
+/* On a stop, a running worker is told to end and send its work. A queued job is cancelled. */
 static void read_home(struct attempt *attempt)
 {
 	struct submission *submission = attempt->submission;
@@ -222,7 +221,7 @@ static int start(struct attempt *attempt, struct error *err)
 	return process_start(&attempt->srun, err);
 }
 
-/* The end of its input ends a worker; a job whose worker is not there or not heard is cancelled. */
+/* Closing its input ends a worker. A job that is queued or silent is cancelled by a signal. */
 static void attempt_release(struct attempt *attempt)
 {
 	close_fd(&attempt->node.out);
@@ -255,7 +254,7 @@ static int try_once(struct submission *submission, struct error *err)
 		if (TEMP_FAILURE_RETRY(
 			    poll(fds, ARRAY_SIZE(fds), clock_poll_timeout(attempt.deadline))) < 0)
 			return error_errno(err, "poll failed");
-		/* What waits to be read may have come in time, while the coordinator held us up. */
+		/* Input may have come before the deadline, while we were blocked. */
 		if (!fds[0].revents && !clock_poll_timeout(attempt.deadline))
 			return error_set(err, "its node does not answer");
 		if (fds[2].revents)

@@ -214,7 +214,7 @@ static void list_descendants(struct census *ours)
 			*ARRAY_APPEND(ours->members, ours->nr) = all.members[i];
 }
 
-/* How much the command may use, as things stand with the others. */
+/* How much this command may use, given what the others use now. */
 static uint64_t allowance(const struct sandbox_limits *limits, enum resource resource)
 {
 	uint64_t own = limits->own[resource], shared = limits->shared[resource];
@@ -306,7 +306,7 @@ double census_check(struct sandbox_excess *excess, struct census_state *state,
 		tally_post(&limits->tally, resource, used[resource]);
 
 	found = find_excess(limits, &census, used);
-	/* The others' figures may be quick ones, so they first get time to count exactly. */
+	/* The others may have posted overestimates, so give them time to count exactly. */
 	if (found.kind == EXCESS_SHARED && used[found.resource] <= limits->shared[found.resource] &&
 	    !state->warned) {
 		state->warned = true;

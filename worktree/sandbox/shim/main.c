@@ -78,7 +78,7 @@ static int open_terminal(struct shim *shim, struct error *err)
 	return 0;
 }
 
-/* Not dumpable, the shim keeps its socket and its memory from a command of the same user. */
+/* Not being dumpable keeps the shim's socket and memory from a command of the same user. */
 static int take_charge(struct shim *shim, struct error *err)
 {
 	sigset_t set;
@@ -262,7 +262,7 @@ static int run(struct shim *shim, struct error *err)
 		shim->report.exit = 126;
 		shim->command = 0;
 	}
-	/* The command's readers must not wait for an end of file that the shim holds back. */
+	/* Close our copies, or readers of the command's output would never see its end. */
 	for (int i = 0; i < ORDERS_STREAMS; i++)
 		close_fd(&shim->orders.stream[i]);
 	supervise(shim);

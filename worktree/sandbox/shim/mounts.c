@@ -60,7 +60,7 @@ static int cover(const char *path, struct error *err)
 	return error_errno(err, "cannot hide '%s'", path);
 }
 
-/* Mounts what `buried` refers to at `path`; the supervisor has seen that no link is on the way. */
+/* Mounts the descriptor `buried` at `path`. The supervisor has checked the path for links. */
 static int raise_mount(int buried, const char *path, struct error *err)
 {
 	AUTO_FREE char *source = xasprintf("/proc/self/fd/%d", buried), *parent = path_parent(path);

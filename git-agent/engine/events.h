@@ -1,7 +1,9 @@
-/* Ending a run when its budget or its time is used up. */
+/* What the engine does after an event: limits.c keeps the limits, and news.c the record. */
 #pragma once
 
 #include "git-agent/engine/pool.h"
+#include "git-agent/ledger/live.h"
+#include "git-agent/output/progress.h"
 #include "git-agent/search/search.h"
 
 struct run_clock {
@@ -17,3 +19,18 @@ void limits_enforce_budget(struct search *search, struct pool *pool,
 /* Gives when it must be called again, or 0 for never. */
 double limits_enforce_time(struct search *search, struct run_clock *clock, const struct pool *pool,
 			   const struct settings *settings);
+
+/* Everything is lent. */
+struct audience {
+	struct run *run;
+	struct live *live;
+	struct progress *progress;
+};
+
+/* Any message of worker/link.h but the result. */
+MUST_USE int news_take_message(const struct audience *to, struct ticket *ticket,
+			       json_object *message, struct error *err);
+
+/* Closes the job's row, and its last role if that was cut off. */
+MUST_USE int news_take_result(const struct audience *to, struct ticket *ticket,
+			      const struct result *result, struct error *err);
