@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <sys/mman.h>
 
+#include "lib/path.h"
+
 #define READ_SIZE (64 * KIB)
 
 /* How deep tree_remove() goes before it moves the rest up, to spare descriptors. */
@@ -129,6 +131,13 @@ bool file_exists(int dir, const char *path)
 	struct stat st;
 
 	return !fstatat(dir, path, &st, AT_SYMLINK_NOFOLLOW);
+}
+
+bool folder_has(const char *folder, const char *path)
+{
+	AUTO_FREE char *full = path_join(folder, path);
+
+	return file_exists(AT_FDCWD, full);
 }
 
 bool file_try_mode(int dir, const char *path, mode_t mode)

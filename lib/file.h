@@ -40,6 +40,7 @@ MUST_USE int file_replace(int dir, const char *path, const void *data, size_t le
 			  struct error *err);
 
 bool file_exists(int dir, const char *path);
+bool folder_has(const char *folder, const char *path);
 
 /* For a mode that only clears the way: where this fails, the next step says what is wrong. */
 bool file_try_mode(int dir, const char *path, mode_t mode);

@@ -192,9 +192,19 @@ void json_get_strings(struct strvec *out, json_object *object, const char *path)
 			strvec_push(out, json_object_get_string(item));
 }
 
+bool json_is_array(json_object *value)
+{
+	return json_object_is_type(value, json_type_array);
+}
+
+bool json_is_object(json_object *value)
+{
+	return json_object_is_type(value, json_type_object);
+}
+
 size_t json_length(json_object *array)
 {
-	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+	return json_is_array(array) ? json_object_array_length(array) : 0;
 }
 
 json_object *json_new_bytes(const char *data, size_t len)

@@ -54,6 +54,9 @@ double json_get_number(json_object *object, const char *path, double fallback); 
 void json_get_strings(struct strvec *out, json_object *object, const char *path);
 size_t json_length(json_object *array);
 
+bool json_is_array(json_object *value);
+bool json_is_object(json_object *value);
+
 /* Strings are made valid UTF-8. A NULL string and a number that is not finite give null. */
 json_object *json_new_string(const char *text);
 json_object *json_new_bytes(const char *data, size_t len);

@@ -120,7 +120,7 @@ void secrets_strike_json(const struct secrets *secrets, json_object *value)
 		return;
 	json_for_each(item, value)
 		secrets_strike_json(secrets, item);
-	if (json_object_is_type(value, json_type_object))
+	if (json_is_object(value))
 		strike_keys(secrets, value);
 	if (!json_object_is_type(value, json_type_string))
 		return;

@@ -109,7 +109,7 @@ static int admit_again(struct reader *reader, json_object *value, int depth, str
 	json_for_each(item, value)
 		if (admit_again(reader, item, depth + 1, err) < 0)
 			return -1;
-	if (!json_object_is_type(value, json_type_object))
+	if (!json_is_object(value))
 		return 0;
 	json_object_object_foreach(value, key, member)
 		if (admit(reader, strlen(key), depth, err) < 0 ||
@@ -169,7 +169,7 @@ static int read_list(json_object *list, struct reader *reader, int depth, struct
 
 static int merge_one(json_object *map, json_object *from, struct error *err)
 {
-	if (!json_object_is_type(from, json_type_object))
+	if (!json_is_object(from))
 		return error_usage(err, "'" MERGE_KEY "' takes a mapping or a list of them");
 	json_object_object_foreach(from, key, value)
 		if (!json_object_object_get(map, key))
@@ -184,7 +184,7 @@ static int expand_merge_key(json_object *map, struct error *err)
 	if (!from)
 		return 0;
 	json_object_object_del(map, MERGE_KEY);
-	if (!json_object_is_type(from, json_type_array))
+	if (!json_is_array(from))
 		return merge_one(map, from, err);
 	json_for_each(item, from)
 		if (merge_one(map, item, err) < 0)
@@ -394,13 +394,13 @@ json_object *yaml_to_json(json_object *value)
 {
 	json_object *copy;
 
-	if (json_object_is_type(value, json_type_array)) {
+	if (json_is_array(value)) {
 		copy = json_object_new_array();
 		json_for_each(item, value)
 			json_append(copy, yaml_to_json(item));
 		return copy;
 	}
-	if (!json_object_is_type(value, json_type_object))
+	if (!json_is_object(value))
 		return scalar_to_json(value);
 	copy = json_object_new_object();
 	json_object_object_foreach(value, key, member)

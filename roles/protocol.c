@@ -160,7 +160,7 @@ static bool is_deeper(json_object *value, int depth)
 	json_for_each(item, value)
 		if (is_deeper(item, depth - 1))
 			return true;
-	if (json_object_is_type(value, json_type_object)) {
+	if (json_is_object(value)) {
 		struct json_object_iter member;
 
 		json_object_object_foreachC(value, member)
@@ -209,16 +209,6 @@ static bool is_boolean(json_object *value)
 	return json_object_is_type(value, json_type_boolean);
 }
 
-static bool is_object(json_object *value)
-{
-	return json_object_is_type(value, json_type_object);
-}
-
-static bool is_array(json_object *value)
-{
-	return json_object_is_type(value, json_type_array);
-}
-
 static bool is_number(json_object *value)
 {
 	return !isnan(json_get_number(value, "", NAN));
@@ -251,12 +241,12 @@ static const struct output_key {
 	{ "cost_usd", is_amount, "a number that is not negative", ANY_ROLE, true },
 	{ "tokens_used", is_amount, "a number that is not negative", ANY_ROLE, true },
 	{ "summary", is_string, "a string", ROLE_PLANNER, true },
-	{ "steps", is_array, "a list", ROLE_PLANNER, true },
+	{ "steps", json_is_array, "a list", ROLE_PLANNER, true },
 	{ "summary", is_string, "a string", ROLE_EXECUTOR, true },
 	{ "hard_gates_passed", is_boolean, "true or false", ROLE_EVALUATOR, false },
 	{ "recommendation", is_recommendation, "accept, promote or reject", ROLE_EVALUATOR, false },
 	{ "fitness", is_number, "a finite number", ROLE_EVALUATOR, true },
-	{ "metrics", is_object, "an object", ROLE_EVALUATOR, true },
+	{ "metrics", json_is_object, "an object", ROLE_EVALUATOR, true },
 	{ "reason", is_string, "a string", ROLE_EVALUATOR, true },
 	{ "goal_reached", is_boolean, "true or false", ROLE_GOAL_EVALUATOR, false },
 };

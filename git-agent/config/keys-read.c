@@ -33,21 +33,11 @@ static int locate(const struct place *at, struct error *err)
 
 #define fail(at, err, ...) (error_store((err), 0, true, __VA_ARGS__), locate((at), (err)))
 
-static bool is_list(json_object *value)
-{
-	return json_object_is_type(value, json_type_array);
-}
-
-static bool is_map(json_object *value)
-{
-	return json_object_is_type(value, json_type_object);
-}
-
 static int wrong_type(const struct place *at, const char *expected, struct error *err)
 {
-	const char *found = is_list(at->value) ? "a list" : "a single value";
+	const char *found = json_is_array(at->value) ? "a list" : "a single value";
 
-	if (is_map(at->value))
+	if (json_is_object(at->value))
 		return fail(at, err,
 			    "expected %s, found a mapping; text with ': ' in it needs quotes",
 			    expected);
@@ -190,7 +180,7 @@ static int read_scalar(json_object **out, const struct place *at, struct error *
 	AUTO_FREE char *text = key->verbatim ? xstrdup(written) : trimmed(written);
 	AUTO_FREE char *quoted = NULL;
 
-	if (is_list(at->value) || is_map(at->value))
+	if (json_is_array(at->value) || json_is_object(at->value))
 		return wrong_type(at, "a single value", err);
 	if (!*text && !key->verbatim)
 		return key->prose && !key->required ? 0 : fail(at, err, "the value is empty");
@@ -300,9 +290,9 @@ static int read_shorthand(json_object *map, const struct place *at, struct error
 	const struct key *key = at->key->members;
 	json_object *result = NULL;
 
-	if (is_list(at->value) && key->shorthand && key->type == KEY_COMMAND)
+	if (json_is_array(at->value) && key->shorthand && key->type == KEY_COMMAND)
 		return fail(at, err, "expected one command; write its arguments as {run: [...]}");
-	if (is_list(at->value) || !key->shorthand)
+	if (json_is_array(at->value) || !key->shorthand)
 		return wrong_type(at, "a mapping of keys", err);
 	if (keys_read(&result, key, at->value, at->path, at->source, err) < 0)
 		return -1;
@@ -318,7 +308,7 @@ static int read_map(json_object **out, const struct place *at, struct error *err
 	const char *dot = strchr(at->path, '.');
 	int result;
 
-	if (!is_map(at->value))
+	if (!json_is_object(at->value))
 		result = read_shorthand(map, at, err);
 	else if (at->key->type == KEY_NAMED)
 		result = read_named(map, at, err);
@@ -336,11 +326,11 @@ static int read_one(json_object **out, const struct place *at, struct error *err
 {
 	if (at->key->type == KEY_MAP || at->key->type == KEY_NAMED)
 		return read_map(out, at, err);
-	if (at->key->type == KEY_COMMAND && is_list(at->value))
+	if (at->key->type == KEY_COMMAND && json_is_array(at->value))
 		return read_arguments(out, at, err);
 	if (at->key->type != KEY_JSON)
 		return read_scalar(out, at, err);
-	if (!is_map(at->value))
+	if (!json_is_object(at->value))
 		return wrong_type(at, "a mapping of keys", err);
 	*out = json_copy(at->value);
 	return 0;
@@ -362,7 +352,7 @@ static int read_list(json_object **out, const struct place *at, struct error *er
 {
 	AUTO_PTR(json) list = json_object_new_array();
 
-	if (!is_list(at->value) && !yaml_is_null(at->value) &&
+	if (!json_is_array(at->value) && !yaml_is_null(at->value) &&
 	    read_item(list, at, at->value, err) < 0)
 		return -1;
 	json_for_each(item, at->value)

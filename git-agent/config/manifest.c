@@ -60,21 +60,14 @@ int manifest_parse(struct manifest *out, const char *name, const char *data, siz
 	return read_document(out, name, document, err);
 }
 
-static bool has_file(const char *top, const char *name)
-{
-	AUTO_FREE char *path = path_join(top, name);
-
-	return file_exists(AT_FDCWD, path);
-}
-
 const char *manifest_find(const char *top)
 {
-	if (has_file(top, MANIFEST_FILE))
+	if (folder_has(top, MANIFEST_FILE))
 		return MANIFEST_FILE;
-	if (has_file(top, MISNAMED_FILE))
+	if (folder_has(top, MISNAMED_FILE))
 		return MISNAMED_FILE;
 	for (size_t i = 1; i < ARRAY_SIZE(formats); i++)
-		if (has_file(top, formats[i]->file))
+		if (folder_has(top, formats[i]->file))
 			return formats[i]->file;
 	return NULL;
 }
@@ -138,7 +131,7 @@ static int load_policy(struct manifest *out, const char *top, struct error *err)
 
 	if (!name)
 		return 0;
-	if (!top || (*source == '/' && has_file(beside, name)))
+	if (!top || (*source == '/' && folder_has(beside, name)))
 		top = beside;
 	if (user_files_read(&text, top, name, POLICY_FILE_MAX, err) < 0)
 		return error_prefix(err, "%s: policy", source);

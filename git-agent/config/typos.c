@@ -8,13 +8,6 @@
 
 #define WILDCARDS "*?[{"
 
-static bool is_in(const char *folder, const char *path)
-{
-	AUTO_FREE char *full = path_join(folder, path);
-
-	return file_exists(AT_FDCWD, full);
-}
-
 /* The part of an absolute path below the checkout, following links to it; or NULL. */
 static const char *after_checkout(const char *path, const char *top)
 {
@@ -43,7 +36,7 @@ static void anchor_absolute(json_object *paths, const char *key, const char *top
 
 		if (rest)
 			strvec_push(&globs, rest);
-		if (!rest || is_in(top, first))
+		if (!rest || folder_has(top, first))
 			strvec_push(&globs, glob);
 	}
 	if (globs.nr)
@@ -72,7 +65,7 @@ static bool is_list(const char *glob, const char *top)
 	}
 	strvec_split(&words, glob, " \t");
 	strvec_for_each(word, &words)
-		if (words.nr > 1 && (strpbrk(word, "*/#") || (top && is_in(top, word))))
+		if (words.nr > 1 && (strpbrk(word, "*/#") || (top && folder_has(top, word))))
 			return true;
 	return false;
 }
@@ -86,7 +79,7 @@ static bool is_outside(const char *glob, const char *top)
 
 	if (starts_with(glob, "~/") || (*glob == '$' && strchr(glob, '/')))
 		return true;
-	if (!second || !second[1] || (top && is_in(top, first)))
+	if (!second || !second[1] || (top && folder_has(top, first)))
 		return false;
 	return file_exists(AT_FDCWD, named) || !strcmp(first, "/home") || !strcmp(first, "/Users");
 }
@@ -98,9 +91,9 @@ static char *guess_path(const char *glob, const char *top)
 	AUTO(strvec) parts = { 0 };
 	AUTO(strbuf) found = { 0 };
 
-	if (!top || strpbrk(glob, WILDCARDS) || is_in(top, glob))
+	if (!top || strpbrk(glob, WILDCARDS) || folder_has(top, glob))
 		return NULL;
-	if (here && *glob != '/' && strchr(glob, '/') && is_in(here, glob))
+	if (here && *glob != '/' && strchr(glob, '/') && folder_has(here, glob))
 		return user_files_relative(top, here, glob);
 	/* Look for a path that differs only in case. */
 	strvec_split(&parts, glob, "/");

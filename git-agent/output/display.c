@@ -7,6 +7,12 @@
 #define TAIL_LINES 12
 #define LINE_MAX_SHOWN 300
 
+/* Whether a list goes on after `shown` items. */
+static bool has_room(const struct display *display, size_t shown)
+{
+	return display->all || shown < 10;
+}
+
 void display_lines(const struct display *display, const char *code, const char *margin,
 		   const char *text)
 {
@@ -107,7 +113,7 @@ static void print_tally(const struct display *display, const char *code, const c
 	json_object_object_foreach(lines, line, count) {
 		int times = json_object_get_int(count);
 
-		if (!display_has_room(display, shown))
+		if (!has_room(display, shown))
 			break;
 		display_print(display, NULL, times > 1 ? "  %s (%d times)\n" : "  %s\n", line,
 			      times);
@@ -209,7 +215,7 @@ void display_ranking(const struct display *display)
 	display_print(display, COLOR_DIM, "\n  %-7s%-12s%s %11s", "", "verdict",
 		      scores ? "       score" : "", "lines");
 	putc('\n', display->out);
-	while (shown < ranking.nr && (display_has_room(display, shown) || ranking.nr - shown == 1))
+	while (shown < ranking.nr && (has_room(display, shown) || ranking.nr - shown == 1))
 		print_row(display, ranking.v[shown++], scores);
 	if (shown < ranking.nr)
 		fprintf(display->out, "  and %zu more, which 'git agent show' lists\n",

@@ -18,12 +18,6 @@ struct display {
 #define display_print(display, code, ...) \
 	color_print((display)->out, (display)->color ? (code) : NULL, __VA_ARGS__)
 
-/* Whether a list goes on after `shown` items. */
-static inline bool display_has_room(const struct display *display, size_t shown)
-{
-	return display->all || shown < 10;
-}
-
 /* Each line of `text`, after `margin`. */
 void display_lines(const struct display *display, const char *code, const char *margin,
 		   const char *text);
@@ -36,7 +30,7 @@ void display_field(const struct display *display, const char *label, const char 
  */
 void display_ranking(const struct display *display);
 void display_diffstat(const struct display *display, const struct oid *from,
-		      const struct candidate *to_candidate);
+		      const struct candidate *to);
 void display_output_tail(const struct display *display, const struct candidate *candidate);
 void display_actions(const struct display *display, const struct candidate *only);
 void display_hints(const struct display *display, const struct candidate *only);

@@ -107,7 +107,7 @@ static int inspect(json_object *part, int flags, UNUSED json_object *parent, con
 	const struct inspection *inspection = data;
 	const char *type;
 
-	if (flags & JSON_C_VISIT_SECOND || !json_object_is_type(part, json_type_object))
+	if (flags & JSON_C_VISIT_SECOND || !json_is_object(part))
 		return JSON_C_VISIT_RETURN_CONTINUE;
 	type = json_get_text(part, "type");
 	/* The Responses API also takes tools in the conversation. */

@@ -55,7 +55,7 @@ static int check_version(json_object *value, struct error *err)
 static int check_each(json_object *array, int (*check)(json_object *, struct error *),
 		      struct error *err)
 {
-	if (!json_object_is_type(array, json_type_array))
+	if (!json_is_array(array))
 		return error_usage(err, " must be an array");
 	for (size_t i = 0; i < json_length(array); i++)
 		if (check(json_object_array_get_idx(array, i), err) < 0)
@@ -65,7 +65,7 @@ static int check_each(json_object *array, int (*check)(json_object *, struct err
 
 static int check_object(json_object *object, const struct key *keys, struct error *err)
 {
-	if (!json_object_is_type(object, json_type_object))
+	if (!json_is_object(object))
 		return error_usage(err, " must be an object");
 	for (const struct key *key = keys; key->name; key++) {
 		json_object *value;
@@ -123,7 +123,7 @@ static int check_rule_key(const char *name, struct error *err)
 
 static int check_rule(json_object *rule, struct error *err)
 {
-	if (json_object_is_type(rule, json_type_object)) {
+	if (json_is_object(rule)) {
 		json_object_iter entry;
 
 		json_object_object_foreachC(rule, entry)

@@ -84,13 +84,6 @@ static const char *const plain_variables[] = { "PYENV_VERSION",	   "RBENV_VERSIO
 					       "RUSTUP_TOOLCHAIN", "CONDA_DEFAULT_ENV",
 					       "LD_LIBRARY_PATH",  NULL };
 
-static bool holds(const char *folder, const char *name)
-{
-	AUTO_FREE char *path = path_join(folder, name);
-
-	return file_exists(AT_FDCWD, path);
-}
-
 static bool is_in_home(const struct layout *layout, const char *path, const char *name)
 {
 	const char *rest = after_prefix(path, layout->user_home);
@@ -153,7 +146,7 @@ static void mask_install(struct layout *layout, const char *prefix, int depth)
 		return;
 	strvec_push(&layout->masked_installs, prefix);
 	mask_each(layout, prefix, install_secrets);
-	if (holds(prefix, "bin/m2.conf"))
+	if (folder_has(prefix, "bin/m2.conf"))
 		layout_censor_maven(layout, maven);
 	for (const char *const *name = install_nests; *name; name++) {
 		AUTO_FREE char *nest = path_join(prefix, *name);
@@ -168,7 +161,8 @@ static void mask_install(struct layout *layout, const char *prefix, int depth)
 static bool is_toolchain(const char *prefix)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(install_marks); i++)
-		if (holds(prefix, install_marks[i][0]) && holds(prefix, install_marks[i][1]))
+		if (folder_has(prefix, install_marks[i][0]) &&
+		    folder_has(prefix, install_marks[i][1]))
 			return true;
 	return false;
 }
@@ -250,7 +244,7 @@ static void show_program(struct layout *layout, const char *path, int depth)
 	show_interpreter(layout, real, depth);
 	show_install(layout, folder);
 	layout_add(layout, ORIGIN_IMPLIED, MOUNT_READ, real, real);
-	if (holds(folder, "python")) {
+	if (folder_has(folder, "python")) {
 		AUTO_FREE char *python = path_join(folder, "python");
 
 		show_program(layout, python, depth + 1);
