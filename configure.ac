@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([git-agent], [0.1.0])
+AC_INIT([git-agent], [0.2.0-dev])
 AC_CONFIG_SRCDIR([git-agent/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
