@@ -277,9 +277,8 @@ const struct catalog_entry catalog[] = {
 		.id = "unconfined",
 		.title = "The confinement does not hold",
 		SYMPTOMS("the command would run unconfined: "),
-		.cause = "The launcher started, but something that should be out of reach is not. "
-			 "Extra arguments or a wrapper around the launcher can undo a mount or a "
-			 "namespace.",
+		.cause = "The sandbox started, but something that should be out of reach is not. "
+			 "Extra arguments or a wrapper script can undo a mount or a namespace.",
 		.fix = "Remove `sandbox.extra_args` and any wrapper, or choose the other back end "
 		       "with `--sandbox`.",
 		.notes = "With `--sandbox none` nothing is confined, and `doctor` shows that.",
