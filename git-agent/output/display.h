@@ -26,11 +26,10 @@ void display_lines(const struct display *display, const char *code, const char *
 void display_field(const struct display *display, const char *label, const char *format, ...)
 	PRINTF(3, 4);
 
-/* These start with an empty line. An `only` of NULL means the whole run; a `candidate` may be NULL.
- */
+/* These start with an empty line. A NULL `only` means the whole run; `candidate` may be NULL. */
 void display_ranking(const struct display *display);
 void display_diffstat(const struct display *display, const struct oid *from,
-		      const struct candidate *to);
+		      const struct candidate *candidate);
 void display_output_tail(const struct display *display, const struct candidate *candidate);
 void display_actions(const struct display *display, const struct candidate *only);
 void display_hints(const struct display *display, const struct candidate *only);
