@@ -33,6 +33,13 @@ speaks() {
 		'["ephemeral",null,"ephemeral"]'
 }
 
+@test "a task of more than 128 KiB reaches the model whole" {
+	script "$WRITE" 'say("Add a note")'
+	printf 'task: %s\n' "$(printf 'word %.0s' $(seq 40000))end" >.git-agent.yml
+	git agent run -q --agent builtin
+	assert_equal "$(model_requests 'first.body.messages | tojson | test("(word ){40000}end")')" true
+}
+
 @test "the built-in agent speaks Chat Completions to other servers and to Gemini" {
 	PROVIDER=gemini speaks /v1beta/openai/chat/completions
 	PROVIDER=openai speaks /v1/chat/completions
