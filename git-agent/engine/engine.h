@@ -38,8 +38,7 @@ MUST_USE int engine_evaluate_again(struct result *out, struct repo *repo,
 MUST_USE int engine_shell(int *status, const struct engine_request *request,
 			  const struct strvec *argv, struct error *err);
 
-/* Sets `run`, `base`, `scorer` and `input` of a job that has its kind, its numbers and its parent.
- */
+/* Sets `run`, `base`, `scorer` and `input`, given the job's kind, numbers and parent. */
 void input_complete_job(struct job *job, const struct settings *settings, const struct run *run);
 
 /* What is checked before a run begins or goes on. Errors are usage errors. */

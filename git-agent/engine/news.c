@@ -7,7 +7,7 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 #define HINTED_TAIL (64 * KIB)
 
-/* Whom the running role works for; NULL for the round, as the set-up does in any worker. */
+/* The running role's candidate, or NULL for the round. A set-up always counts for the round. */
 static struct candidate *served_by_role(const struct ticket *ticket)
 {
 	return text_equal(json_get_string(ticket->role, "role"), role_name(ROLE_SETUP))

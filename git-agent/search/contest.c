@@ -48,8 +48,10 @@ static void refuse_score(const struct search *search, struct candidate *candidat
 				    : "");
 }
 
-/* A finalist that rules this candidate out. Measuring one tree twice would give noise a second
- * chance. */
+/*
+ * Gives a failed finalist if this candidate may not be measured again: because it has the
+ * same tree, and noise would get a second chance, or because the round has had its finalists.
+ */
 static const struct candidate *failed_finalist(const struct contest *contest,
 					       const struct candidate *candidate)
 {

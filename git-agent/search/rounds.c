@@ -13,7 +13,7 @@ static void close_round(struct search *search)
 {
 	size_t candidates = search->run->candidates.nr - search->first;
 
-	/* An error that only some candidates had is their own. */
+	/* An error ends the run only if every candidate of the round had one. */
 	if (search->error && search->errors == candidates)
 		search_halt(search, STOP_ERROR, search->error);
 	if (search->stop != STOP_ERROR)
@@ -80,7 +80,7 @@ static void take_base_score(struct search *search, struct result *result)
 	close_round(search);
 }
 
-/* About the last round's winner, which a run that was interrupted may not have asked about. */
+/* Asks whether the last winner reached the goal. A resumed run may still have that to do. */
 static void ask_goal(struct search *search)
 {
 	struct round *last = list_last(&search->run->rounds);
@@ -102,7 +102,7 @@ void rounds_job_ended(struct search *search, struct result *result)
 		take_base_score(search, result);
 		return;
 	}
-	/* Advice that fails leaves the run to go on without it. */
+	/* If an observer, the strategist or the goal evaluator fails, the run goes on. */
 	if (!result_passed(result) && !search->stop) {
 		text_replace(&round->reason, result->outcome.reason);
 		search_say(search, "[round %d] %s", round->number,
