@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
-	$(BSD_CFLAGS) $(CURL_CFLAGS) $(GIT2_CFLAGS) $(HTTP_CFLAGS) $(JSON_CFLAGS) \
+	$(BSD_CFLAGS) $(CURL_CFLAGS) $(EXPAT_CFLAGS) $(GIT2_CFLAGS) $(HTTP_CFLAGS) $(JSON_CFLAGS) \
 	$(PCRE2_CFLAGS) $(SECCOMP_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 BASE_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral \
 	-Wmissing-prototypes -Wstrict-prototypes -Wno-missing-field-initializers -Wvla \
@@ -58,23 +58,27 @@ libagent_a_SOURCES = \
 	git-agent/ledger/live.c git-agent/ledger/logs.c git-agent/ledger/recover.c \
 	git-agent/ledger/refs.c git-agent/ledger/salvage.c git-agent/ledger/spool.c \
 	git-agent/ledger/store.c git-agent/ledger/transaction.c \
-	git-agent/model/codec.c git-agent/model/job.c git-agent/model/names.c \
-	git-agent/model/record.c git-agent/model/run.c git-agent/model/score.c \
-	git-agent/model/verdict.c \
-	git-agent/output/diffstat.c git-agent/output/display.c git-agent/output/progress.c \
-	git-agent/output/report-html.c git-agent/output/report-json.c \
+	git-agent/model/codec.c git-agent/model/job.c \
+	git-agent/model/names.c git-agent/model/record.c git-agent/model/run.c \
+	git-agent/model/score.c git-agent/model/verdict.c \
+	git-agent/output/diffstat.c git-agent/output/display.c \
+	git-agent/output/progress.c git-agent/output/report-html.c git-agent/output/report-json.c \
 	git-agent/output/report-markdown.c git-agent/output/report.c git-agent/output/summary.c \
 	git-agent/output/terminal.c \
-	git-agent/search/contest.c git-agent/search/noise.c git-agent/search/rank.c \
-	git-agent/search/rounds.c git-agent/search/search.c git-agent/search/trial.c \
-	git-agent/worker/advise.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
-	git-agent/worker/inspect.c git-agent/worker/keep.c git-agent/worker/link.c \
-	git-agent/worker/naming.c git-agent/worker/observe.c git-agent/worker/propose.c \
+	git-agent/search/contest.c \
+	git-agent/search/noise.c git-agent/search/rank.c git-agent/search/rounds.c \
+	git-agent/search/search.c git-agent/search/trial.c \
+	git-agent/worker/advise.c \
+	git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
+	git-agent/worker/inspect.c git-agent/worker/keep.c \
+	git-agent/worker/link.c \
+	git-agent/worker/naming.c git-agent/worker/observe.c \
+	git-agent/worker/propose.c \
 	git-agent/worker/worker.c \
-	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/error.c \
-	lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/mention.c lib/options.c lib/parallel.c \
-	lib/path-find.c lib/path.c lib/process.c lib/secrets.c lib/strbuf.c lib/strvec.c \
-	lib/text.c lib/units.c lib/url.c lib/yaml.c \
+	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/dynamic.c \
+	lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/match.c lib/mention.c \
+	lib/options.c lib/parallel.c lib/path-find.c lib/path.c lib/process.c lib/secrets.c \
+	lib/strbuf.c lib/strvec.c lib/text.c lib/units.c lib/url.c lib/yaml.c \
 	roles/config.c roles/disk.c roles/output.c roles/protocol.c roles/role.c roles/supervise.c \
 	roles/agents/agent.c roles/agents/answer.c roles/agents/preset.c roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
@@ -86,9 +90,10 @@ libagent_a_SOURCES = \
 	roles/network/route.c roles/network/service.c roles/network/shape.c roles/network/usage.c \
 	roles/network/wire-read.c roles/network/wire.c \
 	worktree/capture/capture.c worktree/capture/intake-store.c worktree/capture/intake.c \
-	worktree/policy/commands.c worktree/policy/decision.c worktree/policy/domains.c \
-	worktree/policy/files.c worktree/policy/globs.c worktree/policy/pattern.c \
-	worktree/policy/policy.c worktree/policy/rules.c worktree/policy/schema.c \
+	worktree/policy/commands.c worktree/policy/decision.c \
+	worktree/policy/domains.c worktree/policy/files.c worktree/policy/globs.c \
+	worktree/policy/pattern.c worktree/policy/policy.c worktree/policy/rules.c \
+	worktree/policy/schema.c \
 	worktree/repo/blob.c worktree/repo/change.c worktree/repo/checkout.c \
 	worktree/repo/commit.c worktree/repo/content.c worktree/repo/dotgit.c \
 	worktree/repo/history.c worktree/repo/host.c worktree/repo/index-names.c \
@@ -98,18 +103,19 @@ libagent_a_SOURCES = \
 	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rule-files.c \
 	worktree/repo/working-check.c worktree/repo/working-update.c \
 	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
-	worktree/sandbox/layout.c worktree/sandbox/machine.c worktree/sandbox/maven.c \
-	worktree/sandbox/memo.c worktree/sandbox/orders.c worktree/sandbox/probe.c \
-	worktree/sandbox/pty.c worktree/sandbox/sandbox.c worktree/sandbox/sockets.c \
-	worktree/sandbox/spec.c worktree/sandbox/system.c worktree/sandbox/tally.c \
-	worktree/sandbox/toolchain.c \
+	worktree/sandbox/layout.c worktree/sandbox/machine.c \
+	worktree/sandbox/maven.c worktree/sandbox/memo.c worktree/sandbox/orders.c \
+	worktree/sandbox/probe.c worktree/sandbox/pty.c worktree/sandbox/sandbox.c \
+	worktree/sandbox/sockets.c worktree/sandbox/spec.c worktree/sandbox/system.c \
+	worktree/sandbox/tally.c worktree/sandbox/toolchain.c \
 	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
 	worktree/snapshot/copy.c worktree/snapshot/driver-checkout.c \
-	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c worktree/snapshot/gitdir.c \
-	worktree/snapshot/hiding.c worktree/snapshot/include.c worktree/snapshot/inventory.c \
-	worktree/snapshot/lender.c worktree/snapshot/packs.c worktree/snapshot/relocate.c \
-	worktree/snapshot/snapshot.c worktree/snapshot/space.c worktree/snapshot/submodule.c \
-	worktree/snapshot/view.c worktree/snapshot/worktree.c
+	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c \
+	worktree/snapshot/gitdir.c worktree/snapshot/hiding.c worktree/snapshot/include.c \
+	worktree/snapshot/inventory.c worktree/snapshot/lender.c \
+	worktree/snapshot/packs.c worktree/snapshot/relocate.c \
+	worktree/snapshot/snapshot.c worktree/snapshot/space.c \
+	worktree/snapshot/submodule.c worktree/snapshot/view.c worktree/snapshot/worktree.c
 
 git_agent_git_agent_builtin_SOURCES = \
 	roles/builtin/main.c roles/builtin/tool-browse.c roles/builtin/tool-fetch.c \

@@ -16,6 +16,7 @@ AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([BSD], [libbsd libmd])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.81])
+PKG_CHECK_MODULES([EXPAT], [expat])
 PKG_CHECK_MODULES([GIT2], [libgit2 >= 1.1])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])

@@ -1,39 +1,19 @@
 #include "lib/curl.h"
 
-#include <dlfcn.h>
-
+#include "lib/dynamic.h"
 #include "lib/url.h"
 
 #define CONNECT_SECONDS 10L
 
-static void *open_library(void)
-{
-	void *library = dlopen("libcurl.so.4", RTLD_LAZY);
-
-	/* Debian's git depends on this build, so it is there when no other is. */
-	return library ? library : dlopen("libcurl-gnutls.so.4", RTLD_LAZY);
-}
-
 int curl_bind(struct curl *curl, struct error *err)
 {
+	/* Debian's git depends on the second, so it is there when no other is. */
+	static const char *const files[] = { "libcurl.so.4", "libcurl-gnutls.so.4", NULL };
 #define SLOT(name) { "curl_" #name, &curl->name },
-	const struct {
-		const char *name;
-		void *pointer;
-	} slots[] = { CURL_FUNCTIONS(SLOT) };
+	const struct dynamic_slot slots[] = { CURL_FUNCTIONS(SLOT) };
 #undef SLOT
-	void *library = open_library();
 
-	if (!library)
-		return error_set(err, "cannot load libcurl; install it (%s)", dlerror());
-	for (size_t i = 0; i < ARRAY_SIZE(slots); i++) {
-		void *function = dlsym(library, slots[i].name);
-
-		if (!function)
-			return error_set(err, "the installed libcurl lacks %s", slots[i].name);
-		memcpy(slots[i].pointer, &function, sizeof(function));
-	}
-	return 0;
+	return dynamic_bind(files, slots, ARRAY_SIZE(slots), err);
 }
 
 int curl_load(struct curl *curl, struct error *err)
