@@ -103,7 +103,7 @@ libagent_a_SOURCES = \
 	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rule-files.c \
 	worktree/repo/working-check.c worktree/repo/working-update.c \
 	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
-	worktree/sandbox/layout.c worktree/sandbox/machine.c \
+	worktree/sandbox/footprint.c worktree/sandbox/layout.c worktree/sandbox/machine.c \
 	worktree/sandbox/maven.c worktree/sandbox/memo.c worktree/sandbox/orders.c \
 	worktree/sandbox/probe.c worktree/sandbox/pty.c worktree/sandbox/sandbox.c \
 	worktree/sandbox/sockets.c worktree/sandbox/spec.c worktree/sandbox/system.c \
@@ -130,10 +130,11 @@ git_agent_git_agent_canary_LDADD =
 git_agent_git_agent_shim_SOURCES = \
 	lib/clock.c lib/common.c lib/error.c lib/file.c lib/path.c lib/strbuf.c lib/strvec.c \
 	lib/text.c \
-	worktree/sandbox/orders.c worktree/sandbox/tally.c \
+	worktree/sandbox/footprint.c worktree/sandbox/orders.c worktree/sandbox/tally.c \
 	worktree/sandbox/shim/census.c worktree/sandbox/shim/confine.c \
 	worktree/sandbox/shim/filter.c worktree/sandbox/shim/landlock.c \
-	worktree/sandbox/shim/main.c worktree/sandbox/shim/mounts.c worktree/sandbox/shim/rename.c
+	worktree/sandbox/shim/main.c worktree/sandbox/shim/mounts.c worktree/sandbox/shim/rename.c \
+	worktree/sandbox/shim/watch.c
 git_agent_git_agent_shim_CFLAGS = $(BASE_CFLAGS)
 git_agent_git_agent_shim_LDFLAGS = $(AM_LDFLAGS) $(SHIM_LDFLAGS)
 git_agent_git_agent_shim_LDADD = $(SECCOMP_LIBS)

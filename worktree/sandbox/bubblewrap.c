@@ -6,8 +6,9 @@
  *
  *  - Overlays. bubblewrap's own sync every file that is copied up, and a whole
  *    file system at the end; and it has them only from 0.11.
+ *  - Sealed files, of which there may be a thousand.
  *  - For root, read-only device nodes, which bubblewrap cannot make.
- *  - Where it has either to do, the masks over secrets, for each of which
+ *  - Where it has any of these to do, the masks over secrets, for each of which
  *    bubblewrap would read the mount table anew.
  */
 #include "lib/file.h"
@@ -234,6 +235,8 @@ static int send_options(struct startup *startup, const struct layout *layout, st
 	if (orders->settings.root)
 		strvec_pushl(options, "--uid", STRING(STAND_IN_UID), "--gid", STRING(STAND_IN_GID),
 			     NULL);
+	if (layout->spec->sealed.nr && shim_mounts_overlays(layout->spec))
+		strvec_extend(&orders->list[ORDERS_SEALED], &layout->spec->sealed);
 	if (add_places(&plan, err) < 0 ||
 	    add_account(&plan, startup->wrapper->fd[PASSWD_FD], err) < 0)
 		return -1;

@@ -8,6 +8,8 @@
 #include "worktree/sandbox/backend.h"
 
 #define PROFILE_FD 5
+/* It reads the whole mount table again for each. */
+#define SEALED_MAX 100
 
 /* firejail rejects or expands these, but takes "?" for any character. */
 #define AWKWARD "\\&!?\"'<>%^{};,*[]$#~"
@@ -178,6 +180,8 @@ static int write_profile(struct startup *startup, const struct layout *layout, s
 		add_top_folder(&profile, layout, folder);
 	for (size_t i = 0; i < layout->nr; i++)
 		add_place(&profile, layout, &layout->places[i].mount);
+	for (size_t i = 0; i < MIN(layout->spec->sealed.nr, SEALED_MAX); i++)
+		add_rule(&profile, "read-only", layout->spec->sealed.v[i]);
 	strvec_push(&wrapper->argv, "--quiet");
 	strvec_pushf(&wrapper->argv, "--profile=/proc/self/fd/%d", PROFILE_FD);
 	strvec_extend(&wrapper->argv, &layout->spec->extra_args);

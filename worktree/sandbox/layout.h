@@ -84,3 +84,4 @@ bool layout_mask_sockets(struct layout *layout);
 /* toolchain.c; the variables follow once the places are final. */
 void layout_add_toolchains(struct layout *layout);
 void layout_add_variables(struct layout *layout);
+bool is_toolchain_variable(const char *name);

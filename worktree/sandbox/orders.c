@@ -6,10 +6,11 @@
 #include "lib/file.h"
 
 #define LISTS_MAX (256 * MIB)
-/* A orders's descriptors: its streams, then these. */
+/* The descriptors that go with the orders: the streams, then these. */
 #define PACKET_LISTS ORDERS_STREAMS
 #define PACKET_TALLY (ORDERS_STREAMS + 1)
-#define PACKET_FDS (ORDERS_STREAMS + 2)
+#define PACKET_FOOTPRINT (ORDERS_STREAMS + 2)
+#define PACKET_FDS (ORDERS_STREAMS + 3)
 
 union packet_control {
 	struct cmsghdr header;
@@ -82,6 +83,7 @@ int orders_send(int channel, const struct orders *orders, struct error *err)
 		return -1;
 	memcpy(fds, orders->stream, sizeof(orders->stream));
 	fds[PACKET_LISTS] = file;
+	fds[PACKET_FOOTPRINT] = orders->footprint;
 	fds[PACKET_TALLY] =
 		orders->settings.limits.tally.fd ? orders->settings.limits.tally.fd : -1;
 	if (!packet_send(channel, &orders->settings, sizeof(orders->settings), fds, PACKET_FDS))
@@ -100,6 +102,7 @@ int orders_receive(struct orders *orders, int channel, struct error *err)
 				      "version; install git-agent again");
 	memcpy(orders->stream, fds, sizeof(orders->stream));
 	file = fds[PACKET_LISTS];
+	orders->footprint = fds[PACKET_FOOTPRINT];
 	orders->settings.limits.tally.fd = fds[PACKET_TALLY] < 0 ? 0 : fds[PACKET_TALLY];
 	if (fd_read_all(&lists, file, LISTS_MAX, err) < 0)
 		return error_prefix(err, "cannot read the command");
@@ -117,7 +120,8 @@ void orders_release(struct orders *orders)
 
 bool orders_needs_mounts(const struct orders *orders)
 {
-	return orders->settings.root || orders->list[ORDERS_OVERLAYS].nr;
+	return orders->settings.root || orders->list[ORDERS_OVERLAYS].nr ||
+	       orders->list[ORDERS_SEALED].nr;
 }
 
 const struct namespace_kind namespace_kinds[] = {

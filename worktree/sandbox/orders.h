@@ -28,6 +28,7 @@ enum orders_list {
 	ORDERS_WORK,	  /* what the kernel makes in each overlay's work folder */
 	ORDERS_NESTED,	  /* pairs: an overlay, and a mount that must show through it */
 	ORDERS_MASKS,	  /* what the shim is to cover itself */
+	ORDERS_SEALED,	  /* files that the shim is to make read-only itself */
 	ORDERS_HIDDEN,	  /* pairs: a path, and the identity of the file that must not be there */
 	ORDERS_READ_ONLY, /* paths that must be so */
 	ORDERS_IN_MEMORY, /* folders whose content may count as memory */
@@ -51,6 +52,7 @@ struct orders {
 	struct orders_settings settings;
 	struct strvec list[ORDERS_LISTS];
 	int stream[ORDERS_STREAMS]; /* -1 for none; orders_release() does not close them */
+	int footprint;		    /* likewise: an empty file, if the command is to be watched */
 };
 
 MUST_USE int orders_send(int channel, const struct orders *orders, struct error *err);

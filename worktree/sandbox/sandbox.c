@@ -221,6 +221,7 @@ static int send_orders(struct sandbox *sandbox, const struct sandbox_spec *spec,
 
 	for (int i = 0; i < ORDERS_STREAMS; i++)
 		orders->stream[i] = spec->fd[i] > 0 ? spec->fd[i] : -1;
+	orders->footprint = spec->footprint ?: -1;
 	if (spec->fd[STDIN_FILENO] == PROCESS_STDIN)
 		orders->stream[STDIN_FILENO] = STDIN_FILENO;
 	if (orders_send(sandbox->channel, orders, err) < 0 && err->errnum != EPIPE &&

@@ -128,6 +128,10 @@ struct sandbox_spec {
 	struct sandbox_file *files;
 	size_t files_nr;
 	struct strvec concealed, grants, devices, programs;
+	/* Files in a writable mount, as seen inside: read-only, as far as the back end can do that.
+	 */
+	struct strvec sealed;
+	int footprint; /* lent: an empty file that gets the command's, see footprint.h; or 0 */
 	char *scratch;
 	enum sandbox_overlays overlays;
 	int port[SERVICE_COUNT], host_listener[SERVICE_COUNT];
@@ -164,6 +168,12 @@ void sandbox_spec_connect_user(struct sandbox_spec *spec);
 /* Asks for a listener on the command's loopback, and sets port[service]. */
 MUST_USE int sandbox_spec_listen(struct sandbox_spec *spec, enum sandbox_service service,
 				 struct error *err);
+
+/* Whether a command has this variable without a grant, if we have it. */
+bool sandbox_has_variable(const char *name);
+
+/* Appends NAME=VALUE for each of our variables that chooses among the toolchains. */
+void sandbox_list_toolchain_choices(struct strvec *choices);
 
 /* Fails, saying why, where limits could not be enforced. */
 MUST_USE int sandbox_check_limits(struct error *err);

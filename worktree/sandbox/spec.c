@@ -1,6 +1,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "worktree/sandbox/layout.h"
 #include "worktree/sandbox/orders.h"
 
 /* A place of its own, so that no checkout or toolchain can be mounted over it. */
@@ -22,6 +23,14 @@ static bool is_inherited(const char *entry)
 		if (starts_with(entry, prefixes[i]))
 			return true;
 	return false;
+}
+
+bool sandbox_has_variable(const char *name)
+{
+	AUTO_FREE char *entry = xasprintf("%s=", name);
+
+	return is_inherited(entry) || is_toolchain_variable(name) || !strcmp(name, "HOME") ||
+	       !strcmp(name, "LOGNAME") || !strcmp(name, "PWD");
 }
 
 static void set_base_environment(struct strvec *env, const char *home)
@@ -60,7 +69,7 @@ void sandbox_spec_release(struct sandbox_spec *spec)
 {
 	struct strvec *lists[] = { &spec->argv,	     &spec->env,    &spec->extra_args,
 				   &spec->concealed, &spec->grants, &spec->devices,
-				   &spec->programs };
+				   &spec->programs,  &spec->sealed };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		strvec_release(lists[i]);

@@ -84,6 +84,30 @@ static const char *const plain_variables[] = { "PYENV_VERSION",	   "RBENV_VERSIO
 					       "RUSTUP_TOOLCHAIN", "CONDA_DEFAULT_ENV",
 					       "LD_LIBRARY_PATH",  NULL };
 
+bool is_toolchain_variable(const char *name)
+{
+	AUTO(strvec) names = { 0 };
+
+	strvec_pushv(&names, path_variables);
+	strvec_pushv(&names, plain_variables);
+	return strvec_has(&names, name);
+}
+
+void sandbox_list_toolchain_choices(struct strvec *choices)
+{
+	static const char *const homes[] = { "RUSTUP_HOME", "CONDA_PREFIX",
+					     "VIRTUAL_ENV", "JAVA_HOME",
+					     "GOROOT",	    "GEM_HOME",
+					     "CUDA_HOME",   NULL };
+	AUTO(strvec) names = { 0 };
+
+	strvec_pushv(&names, homes);
+	strvec_pushv(&names, plain_variables);
+	strvec_for_each(name, &names)
+		if (getenv(name))
+			strvec_pushf(choices, "%s=%s", name, getenv(name));
+}
+
 static bool is_in_home(const struct layout *layout, const char *path, const char *name)
 {
 	const char *rest = after_prefix(path, layout->user_home);

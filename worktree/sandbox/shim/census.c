@@ -33,7 +33,7 @@ struct census {
 	size_t nr;
 };
 
-struct footprint {
+struct consumption {
 	uint64_t private, shared;
 };
 
@@ -123,7 +123,7 @@ static pid_t find_live_thread(pid_t pid)
 }
 
 /* The exact count splits pages among the processes that share them, but is slow. */
-static void add_footprint(struct footprint *sum, pid_t pid, bool exact)
+static void add_consumption(struct consumption *sum, pid_t pid, bool exact)
 {
 	AUTO(strbuf) text = { 0 };
 
@@ -194,10 +194,10 @@ static uint64_t measure_unnamed(const struct census *census, const struct orders
 static uint64_t measure_memory(const struct census *census, const struct orders *orders, bool exact)
 {
 	uint64_t files = measure_files(&orders->list[ORDERS_IN_MEMORY]);
-	struct footprint sum = { 0 };
+	struct consumption sum = { 0 };
 
 	for (size_t i = 0; i < census->nr; i++)
-		add_footprint(&sum, census->members[i].pid, exact);
+		add_consumption(&sum, census->members[i].pid, exact);
 	if (exact)
 		files += measure_unnamed(census, orders);
 	/* A mapped file in /dev/shm is in both counts. */

@@ -1,5 +1,8 @@
 /* The system calls that reach past the namespaces, or that widen the kernel's attack surface. */
+#include <linux/filter.h>
 #include <seccomp.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "worktree/sandbox/shim/shim.h"
 
@@ -72,24 +75,62 @@ static int add_32_bit_programs(scmp_filter_ctx filter)
 	return 0;
 }
 
-static int load(int *renames, bool overlay)
+static int load(int *listener, bool renames)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 	int result = filter ? add_32_bit_programs(filter) : -ENOMEM;
 
 	if (!result)
 		result = add_refusals(filter);
-	if (!result && overlay)
+	if (!result && renames)
 		result = add_renames(filter);
 	if (!result)
 		result = seccomp_load(filter);
-	*renames = !result && overlay ? seccomp_notify_fd(filter) : -1;
+	*listener = !result && renames ? seccomp_notify_fd(filter) : -1;
 	seccomp_release(filter);
 	return result;
 }
 
-int filter_load(int *renames, bool overlay, struct error *err)
+int filter_load(int *listener, bool renames, struct error *err)
 {
-	errno = -load(renames, overlay);
+	errno = -load(listener, renames);
 	return errno ? error_errno(err, "cannot load the seccomp filter") : 0;
+}
+
+/* fstat() is one of these calls with AT_EMPTY_PATH, and need not wait. */
+static int add_watched_calls(scmp_filter_ctx filter)
+{
+	int result = 0;
+
+	for (const struct watched_call *call = watched_calls; !result && call->name; call++)
+		result = seccomp_rule_add(
+			filter, SCMP_ACT_NOTIFY, seccomp_syscall_resolve_name(call->name),
+			call->stat_flags ? 1 : 0,
+			SCMP_CMP(call->stat_flags, SCMP_CMP_MASKED_EQ, AT_EMPTY_PATH, 0));
+	return result;
+}
+
+/* From Linux 5.19, no signal interrupts a call that the shim is looking at. */
+#define WAIT_KILLABLE (1UL << 5)
+
+/* libseccomp can ask for that only from 2.6, so the program is loaded by hand. */
+int filter_load_watch(void)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+	AUTO_CLOSE int file = memfd_create("filter", MFD_CLOEXEC);
+	struct sock_filter code[BPF_MAXINSNS];
+	struct sock_fprog program = { .filter = code };
+	unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+	ssize_t len = -1;
+	long listener;
+
+	if (filter && !add_32_bit_programs(filter) && !add_watched_calls(filter) &&
+	    !seccomp_export_bpf(filter, file))
+		len = pread(file, code, sizeof(code), 0);
+	seccomp_release(filter);
+	program.len = MAX(len, 0) / sizeof(*code);
+	listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags | WAIT_KILLABLE, &program);
+	if (listener < 0)
+		listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+	return (int)listener;
 }

@@ -1,3 +1,4 @@
+#include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -14,13 +15,20 @@ struct shim {
 	struct shim_report report;
 	int handed_out[REPORT_FDS];
 	struct census_state census;
-	int signals, renames, terminal, ruleset;
+	struct watch watch;
+	int signals, terminal, ruleset;
+	int listener;  /* on which system calls wait for us */
 	pid_t command; /* 0 once it has been reaped */
 };
 
 static bool is_confined(const struct shim *shim)
 {
 	return shim->orders.settings.provided.confinement;
+}
+
+static bool is_watched(const struct shim *shim)
+{
+	return is_confined(shim) && shim->orders.footprint >= 0;
 }
 
 /* Whether every process that we can see is the command's. confine_prove() has checked this. */
@@ -117,7 +125,7 @@ static int prepare(struct shim *shim, struct error *err)
 		return 0;
 	if (landlock_prepare(&shim->ruleset, orders, err) < 0)
 		return -1;
-	return filter_load(&shim->renames, orders->settings.overlay, err);
+	return filter_load(&shim->listener, orders->settings.overlay && !is_watched(shim), err);
 }
 
 /* Received descriptors are all above ORDERS_SOCKET, so none is overwritten before its turn. */
@@ -164,6 +172,53 @@ __attribute__((noreturn)) static void become_command(const struct shim *shim)
 	_exit(failure == ENOENT ? 127 : 126);
 }
 
+/* From Linux 6.6: we run on the caller's processor, which makes a round trip much shorter. */
+#define LISTENER_SET_FLAGS _IOW('!', 4, uint64_t)
+#define LISTENER_SYNC_WAKE_UP 1
+
+/* The watch must not hold up our own calls, so the child loads it and sends us its listener. */
+static pid_t fork_watched(struct shim *shim)
+{
+	struct shim_report report = { 0 };
+	int ends[2], fds[REPORT_FDS];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	memset(fds, -1, sizeof(fds));
+	if (!(pid = fork())) {
+		/* So that we can read its first paths. No other process is there yet. */
+		prctl(PR_SET_DUMPABLE, 1);
+		fds[0] = filter_load_watch();
+		report_send(ends[1], &report, fds);
+		return 0;
+	}
+	close(ends[1]);
+	report_receive(&report, fds, ends[0]);
+	close(ends[0]);
+	shim->listener = fds[0];
+	shim->watch = (struct watch){ &shim->orders, .blind = fds[0] < 0 };
+	ioctl(shim->listener, LISTENER_SET_FLAGS, LISTENER_SYNC_WAKE_UP);
+	return pid;
+}
+
+static void serve_call(struct shim *shim)
+{
+	struct seccomp_notif call = { 0 };
+	AUTO_FREE char *name = NULL;
+
+	if (ioctl(shim->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
+		return;
+	name = seccomp_syscall_resolve_num_arch(call.data.arch, call.data.nr);
+	if (name && is_watched(shim))
+		watch_note(&shim->watch, &call, name);
+	if (name && shim->orders.settings.overlay)
+		rename_prepare(&call, name);
+	ioctl(shim->listener, SECCOMP_IOCTL_NOTIF_SEND,
+	      &(struct seccomp_notif_resp){ .id = call.id,
+					    .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
+}
+
 /* Reaps the dead, waiting for one unless `flags` says WNOHANG. False once no child is left. */
 static bool reap(struct shim *shim, int flags)
 {
@@ -195,7 +250,7 @@ static void supervise(struct shim *shim)
 	double due = rest > 0 ? clock_now() + rest : 0;
 	struct pollfd sources[] = { { ORDERS_SOCKET, POLLIN, 0 },
 				    { shim->signals, POLLIN, 0 },
-				    { shim->renames, POLLIN, 0 } };
+				    { shim->listener, POLLIN, 0 } };
 	struct signalfd_siginfo info;
 
 	while (shim->command && !shim->report.excess.kind) {
@@ -209,8 +264,8 @@ static void supervise(struct shim *shim)
 				return;
 			reap(shim, WNOHANG);
 		}
-		if (sources[2].revents)
-			rename_serve(shim->renames);
+		if (sources[2].revents & POLLIN)
+			serve_call(shim);
 		if (due && clock_now() >= due)
 			due = take_census(shim);
 	}
@@ -254,7 +309,7 @@ static int run(struct shim *shim, struct error *err)
 		close_fd(&shim->handed_out[i]);
 	if (owns_processes(shim) && !shim->orders.settings.provided.init)
 		die_with_channel();
-	shim->command = fork();
+	shim->command = is_watched(shim) ? fork_watched(shim) : fork();
 	if (!shim->command)
 		become_command(shim);
 	if (shim->command < 0) {
@@ -267,6 +322,8 @@ static int run(struct shim *shim, struct error *err)
 		close_fd(&shim->orders.stream[i]);
 	supervise(shim);
 	end_all(shim);
+	if (is_watched(shim))
+		watch_hand_over(&shim->watch);
 	for (enum resource resource = 0; resource < RESOURCE_DISK; resource++)
 		tally_post(&shim->orders.settings.limits.tally, resource, 0);
 	return 0;
@@ -275,7 +332,7 @@ static int run(struct shim *shim, struct error *err)
 int main(void)
 {
 	struct shim shim = {
-		.report.kind = REPORT_ENDED, .renames = -1, .terminal = -1, .ruleset = -1
+		.report.kind = REPORT_ENDED, .listener = -1, .terminal = -1, .ruleset = -1
 	};
 	struct error err = { 0 };
 

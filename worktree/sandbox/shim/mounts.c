@@ -60,6 +60,15 @@ static int cover(const char *path, struct error *err)
 	return error_errno(err, "cannot hide '%s'", path);
 }
 
+/* Whoever asks for this also checks afterwards that the file is unchanged. */
+static void seal_file(const char *path)
+{
+	AUTO(error) err = { 0 };
+
+	if (!mount(path, path, NULL, MS_BIND, NULL))
+		error_ignore(seal(path, &err), &err);
+}
+
 /* Mounts the descriptor `buried` at `path`. The supervisor has checked the path for links. */
 static int raise_mount(int buried, const char *path, struct error *err)
 {
@@ -116,5 +125,7 @@ int mounts_finish(const struct orders *orders, struct error *err)
 	strvec_for_each(path, &orders->list[ORDERS_MASKS])
 		if (cover(path, err) < 0)
 			return -1;
+	strvec_for_each(path, &orders->list[ORDERS_SEALED])
+		seal_file(path);
 	return overlays->nr ? cover(ORDERS_STAGE, err) : 0;
 }

@@ -93,48 +93,20 @@ static void make_movable(const char *path)
 		own_rename(dir, SPARE_NAME, dir, name);
 }
 
-static void prepare_argument(pid_t pid, int dir, uint64_t address)
+static void prepare_argument(const struct seccomp_notif *call, int folder_at, int name_at)
 {
-	char name[PATH_MAX] = "";
-	struct iovec ours = { name, sizeof(name) - 1 };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
-	struct iovec theirs = { (void *)(uintptr_t)address, sizeof(name) - 1 };
-	AUTO_FREE char *path = NULL;
+	AUTO_FREE char *path = call_path(call, folder_at, name_at);
 
-	if (process_vm_readv(pid, &ours, 1, &theirs, 1, 0) <= 0 || !*name)
-		return;
-	for (size_t len = strlen(name); len > 1 && name[len - 1] == '/'; len--)
-		name[len - 1] = '\0';
-	if (*name == '/')
-		path = xstrdup(name);
-	else if (dir == AT_FDCWD)
-		path = xasprintf("/proc/%d/cwd/%s", pid, name);
-	else
-		path = xasprintf("/proc/%d/fd/%d/%s", pid, dir, name);
-	make_movable(path);
+	if (path && !ends_with(path, "/"))
+		make_movable(path);
 }
 
-static bool is_call(const struct seccomp_data *call, const char *name)
+void rename_prepare(const struct seccomp_notif *call, const char *name)
 {
-	return call->nr == seccomp_syscall_resolve_name_arch(call->arch, name);
-}
-
-void rename_serve(int renames)
-{
-	struct seccomp_notif request = { 0 };
-	const __u64 *args = request.data.args;
-	pid_t pid;
-
-	if (ioctl(renames, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
-		return;
-	pid = (pid_t)request.pid;
-	if (is_call(&request.data, "rename"))
-		prepare_argument(pid, AT_FDCWD, args[0]);
-	else
-		prepare_argument(pid, (int)args[0], args[1]);
-	if (is_call(&request.data, "renameat2") && (args[4] & RENAME_EXCHANGE))
-		prepare_argument(pid, (int)args[2], args[3]);
-	ioctl(renames, SECCOMP_IOCTL_NOTIF_SEND,
-	      &(struct seccomp_notif_resp){ .id = request.id,
-					    .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
+	if (!strcmp(name, "rename"))
+		prepare_argument(call, -1, 0);
+	else if (starts_with(name, "renameat"))
+		prepare_argument(call, 0, 1);
+	if (!strcmp(name, "renameat2") && (call->data.args[4] & RENAME_EXCHANGE))
+		prepare_argument(call, 2, 3);
 }

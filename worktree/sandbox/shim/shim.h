@@ -5,7 +5,9 @@
  */
 #pragma once
 
+#include "worktree/sandbox/footprint.h"
 #include "worktree/sandbox/orders.h"
+#include <linux/seccomp.h>
 
 /* confine.c: gives up every privilege, and fails unless the sandbox is as the orders say. */
 MUST_USE int confine_prove(const struct orders *orders, struct error *err);
@@ -21,14 +23,41 @@ MUST_USE bool landlock_enter(int ruleset);
 /* mounts.c: makes those that the wrapper left to the shim. */
 MUST_USE int mounts_finish(const struct orders *orders, struct error *err);
 
-/* filter.c: `renames` gets the descriptor on which renames wait, or -1 if not `overlay`. */
-MUST_USE int filter_load(int *renames, bool overlay, struct error *err);
+/* filter.c: `listener` gets the descriptor on which renames wait, or -1 without `renames`. */
+MUST_USE int filter_load(int *listener, bool renames, struct error *err);
+
+/*
+ * For the command's own process: has all of `watched_calls` wait, and gives their descriptor or
+ * -1. A process can have only one such descriptor, so this is in place of `renames`.
+ */
+int filter_load_watch(void);
 
 /* As the last, unused argument of renameat2(), it passes the filter without waiting. */
 #define FILTER_OWN_RENAME 0x6167656e
 
-/* rename.c: lets one waiting rename go on, having made its folder movable. */
-void rename_serve(int renames);
+/* rename.c: if a waiting call of this name would rename a folder, makes that movable. */
+void rename_prepare(const struct seccomp_notif *call, const char *name);
+
+/* watch.c: the command's footprint. The table ends with a row that has no name. */
+extern const struct watched_call {
+	const char *name;
+	int folder, path; /* which arguments these are; negative for none */
+	unsigned uses;
+	int open_flags, stat_flags; /* likewise, but 0 for none */
+} watched_calls[];
+
+struct watch {
+	const struct orders *orders;
+	void *steps; /* for tsearch() */
+	size_t nr;
+	bool blind; /* some call went unnoticed */
+};
+
+void watch_note(struct watch *watch, const struct seccomp_notif *call, const char *name);
+void watch_hand_over(const struct watch *watch);
+
+/* How the shim reaches the path in these arguments of a waiting call. NULL sets errno. */
+MUST_USE char *call_path(const struct seccomp_notif *call, int folder_at, int name_at);
 
 /* census.c: holding the shim's descendants to the limits. Start from `{ 0 }`. */
 struct census_state {
