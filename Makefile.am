@@ -58,23 +58,24 @@ libagent_a_SOURCES = \
 	git-agent/ledger/live.c git-agent/ledger/logs.c git-agent/ledger/recover.c \
 	git-agent/ledger/refs.c git-agent/ledger/salvage.c git-agent/ledger/spool.c \
 	git-agent/ledger/store.c git-agent/ledger/transaction.c \
-	git-agent/model/codec.c git-agent/model/job.c \
+	git-agent/model/codec.c git-agent/model/findings.c git-agent/model/job.c \
 	git-agent/model/names.c git-agent/model/record.c git-agent/model/run.c \
 	git-agent/model/score.c git-agent/model/verdict.c \
-	git-agent/output/diffstat.c git-agent/output/display.c \
+	git-agent/output/diffstat.c git-agent/output/display.c git-agent/output/evidence.c \
 	git-agent/output/progress.c git-agent/output/report-html.c git-agent/output/report-json.c \
 	git-agent/output/report-markdown.c git-agent/output/report.c git-agent/output/summary.c \
 	git-agent/output/terminal.c \
-	git-agent/search/contest.c \
+	git-agent/search/closing.c git-agent/search/contest.c git-agent/search/duel.c \
 	git-agent/search/noise.c git-agent/search/rank.c git-agent/search/rounds.c \
 	git-agent/search/search.c git-agent/search/trial.c \
-	git-agent/worker/advise.c \
-	git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
-	git-agent/worker/inspect.c git-agent/worker/keep.c \
-	git-agent/worker/link.c \
-	git-agent/worker/naming.c git-agent/worker/observe.c \
-	git-agent/worker/propose.c \
-	git-agent/worker/worker.c \
+	git-agent/worker/advise.c git-agent/worker/baseline.c git-agent/worker/breakers.c \
+	git-agent/worker/build-edit.c git-agent/worker/runner.c \
+	git-agent/worker/checks.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
+	git-agent/worker/inspect.c git-agent/worker/junit.c git-agent/worker/keep.c \
+	git-agent/worker/lack.c git-agent/worker/leavings.c git-agent/worker/link.c \
+	git-agent/worker/measure.c git-agent/worker/naming.c git-agent/worker/observe.c \
+	git-agent/worker/own-build.c git-agent/worker/pass.c git-agent/worker/propose.c \
+	git-agent/worker/rust-tests.c git-agent/worker/setup.c git-agent/worker/worker.c \
 	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/dynamic.c \
 	lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/match.c lib/mention.c \
 	lib/options.c lib/parallel.c lib/path-find.c lib/path.c lib/process.c lib/secrets.c \
@@ -90,7 +91,7 @@ libagent_a_SOURCES = \
 	roles/network/route.c roles/network/service.c roles/network/shape.c roles/network/usage.c \
 	roles/network/wire-read.c roles/network/wire.c \
 	worktree/capture/capture.c worktree/capture/intake-store.c worktree/capture/intake.c \
-	worktree/policy/commands.c worktree/policy/decision.c \
+	worktree/policy/commands.c worktree/policy/conventions.c worktree/policy/decision.c \
 	worktree/policy/domains.c worktree/policy/files.c worktree/policy/globs.c \
 	worktree/policy/pattern.c worktree/policy/policy.c worktree/policy/rules.c \
 	worktree/policy/schema.c \
@@ -110,11 +111,11 @@ libagent_a_SOURCES = \
 	worktree/sandbox/tally.c worktree/sandbox/toolchain.c \
 	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
 	worktree/snapshot/copy.c worktree/snapshot/driver-checkout.c \
-	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c \
+	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c worktree/snapshot/follow.c \
 	worktree/snapshot/gitdir.c worktree/snapshot/hiding.c worktree/snapshot/include.c \
-	worktree/snapshot/inventory.c worktree/snapshot/lender.c \
-	worktree/snapshot/packs.c worktree/snapshot/relocate.c \
-	worktree/snapshot/snapshot.c worktree/snapshot/space.c \
+	worktree/snapshot/inputs.c worktree/snapshot/inventory.c worktree/snapshot/lender.c \
+	worktree/snapshot/notes.c worktree/snapshot/packs.c worktree/snapshot/relocate.c \
+	worktree/snapshot/setup.c worktree/snapshot/snapshot.c worktree/snapshot/space.c \
 	worktree/snapshot/submodule.c worktree/snapshot/view.c worktree/snapshot/worktree.c
 
 git_agent_git_agent_builtin_SOURCES = \

@@ -10,6 +10,8 @@ const char *role_name(enum role_kind kind)
 		[ROLE_EVALUATOR] = "evaluator",
 		[ROLE_STRATEGIST] = "strategist",
 		[ROLE_GOAL_EVALUATOR] = "goal_evaluator",
+		[ROLE_JUDGE] = "judge",
+		[ROLE_VALIDATOR] = "validator",
 	};
 
 	return names[kind];

@@ -13,6 +13,8 @@ enum role_kind {
 	ROLE_EVALUATOR,
 	ROLE_STRATEGIST,
 	ROLE_GOAL_EVALUATOR,
+	ROLE_JUDGE,
+	ROLE_VALIDATOR,
 	ROLE_KINDS,
 };
 
@@ -30,7 +32,25 @@ struct role_def {
 	bool gateway; /* it has an agent or a model, or its file format gives it the gateway */
 	/* It gets --input, --output and --worktree, and must write its output. */
 	bool file_arguments;
+
+	struct strvec tests; /* globs of the JUnit files that it writes */
+	enum {
+		PRIVATE_IF_IT_READS_HIDDEN,
+		PRIVATE_ALWAYS,
+		PRIVATE_NEVER,
+	} privacy;
 };
+
+/* Whether it says if a commit passes, or how it scores. */
+static inline bool role_gives_verdict(enum role_kind kind)
+{
+	return kind == ROLE_EVALUATOR || kind == ROLE_JUDGE || kind == ROLE_VALIDATOR;
+}
+
+static inline bool role_uses_model(const struct role_def *def)
+{
+	return def->agent || def->model;
+}
 
 struct role_list {
 	struct role_def *v;

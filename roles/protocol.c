@@ -3,6 +3,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "worktree/repo/paths.h"
 
 #define INPUT_NAME "input.json"
 #define OUTPUT_NAME "output.json"
@@ -11,6 +12,7 @@
 #define PATCH_NAME "patch.diff"
 #define TASK_NAME "task.txt"
 #define COMMAND_NAME "command.sh"
+#define ARTIFACTS_NAME "artifacts"
 /* Linux starts no program with a longer argument or variable: MAX_ARG_STRLEN, less its NUL. */
 #define WORD_MAX (128 * KIB - 1)
 #define OUTPUT_MAX MIB
@@ -123,6 +125,46 @@ static int set_command(struct sandbox_spec *spec, const struct exchange *exchang
 	return in_file ? write_text(exchange->folder, COMMAND_NAME, def->shell, err) : 0;
 }
 
+/* They lie among the role's own files meanwhile, and so count towards its limit on disk space. */
+static int give_artifacts(struct strvec *env, const struct exchange *exchange, const char *path,
+			  struct error *err)
+{
+	AUTO_FREE char *inside = path_join(exchange->folder, ARTIFACTS_NAME);
+
+	strvec_pushf(env, "GIT_AGENT_ARTIFACTS=%s/" ARTIFACTS_NAME, exchange->inside);
+	return rename(path, inside) < 0 ? error_errno(err, "cannot move '%s'", path) : 0;
+}
+
+/* A symlink could have the judge compare its answers with themselves. */
+static int keep_plain_files(int dir, const char *name, int depth, struct error *err)
+{
+	AUTO(strvec) names = { 0 };
+	AUTO_CLOSE int fd = -1;
+	struct stat st;
+
+	if (fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) < 0 || (depth && S_ISREG(st.st_mode)))
+		return 0;
+	if (!S_ISDIR(st.st_mode) || depth > DEPTH_MAX)
+		return tree_remove(dir, name, err);
+	if (dir_list(&names, fd = folder_open_forcibly(dir, name, &st), ".", err) < 0)
+		return -1;
+	strvec_for_each(child, &names)
+		if (keep_plain_files(fd, child, depth + 1, err) < 0)
+			return -1;
+	return 0;
+}
+
+int protocol_take_artifacts(const char *path, const char *folder, struct error *err)
+{
+	AUTO_CLOSE int dir = folder_open(AT_FDCWD, folder);
+
+	if (keep_plain_files(dir, ARTIFACTS_NAME, 0, err) < 0)
+		return error_prefix(err, "cannot read its artifacts");
+	return renameat(dir, ARTIFACTS_NAME, AT_FDCWD, path) < 0
+		       ? dir_make(AT_FDCWD, path, 0700, err)
+		       : 0;
+}
+
 int protocol_prepare(json_object **input, struct sandbox_spec *spec, const char *folder,
 		     const struct role_call *call, struct error *err)
 {
@@ -142,8 +184,14 @@ int protocol_prepare(json_object **input, struct sandbox_spec *spec, const char 
 	strvec_pushf(&spec->env, "GIT_AGENT_CANDIDATE=%d", call->candidate);
 	strvec_pushf(&spec->env, "GIT_AGENT_INPUT=%s/" INPUT_NAME, exchange.inside);
 	strvec_pushf(&spec->env, "GIT_AGENT_OUTPUT=%s/" OUTPUT_NAME, exchange.inside);
+	if (call->variable) {
+		AUTO_FREE char *name = xstrndup(call->variable, strcspn(call->variable, "="));
+
+		strvec_setenv(&spec->env, name, call->variable + strlen(name) + 1);
+	}
 	if (set_task(&spec->env, &exchange, task ? task : "", err) < 0 ||
-	    set_command(spec, &exchange, call, err) < 0)
+	    set_command(spec, &exchange, call, err) < 0 ||
+	    (call->artifacts && give_artifacts(&spec->env, &exchange, call->artifacts, err) < 0))
 		return -1;
 	return write_files(&exchange, call, err);
 }
@@ -258,7 +306,8 @@ int protocol_check_output(json_object *output, enum role_kind kind, struct error
 		AUTO_FREE char *shown = NULL;
 		json_object *value;
 
-		if ((key->kind != ANY_ROLE && key->kind != kind) ||
+		if ((key->kind != ANY_ROLE &&
+		     key->kind != (role_gives_verdict(kind) ? ROLE_EVALUATOR : kind)) ||
 		    !json_object_object_get_ex(output, key->name, &value))
 			continue;
 		if (value ? key->fits(value) : key->may_be_null)

@@ -13,6 +13,9 @@ MUST_USE int protocol_prepare(json_object **input, struct sandbox_spec *spec, co
 /* Apart from the rest, as a sandbox may be made before there is a plan. NULL writes nothing. */
 MUST_USE int protocol_write_plan(const char *folder, json_object *plan, struct error *err);
 
+/* Moves the artifacts back to `path`, less all but their regular files and folders. */
+MUST_USE int protocol_take_artifacts(const char *path, const char *folder, struct error *err);
+
 /* Reads what the role wrote there; NULL if it wrote nothing. */
 MUST_USE int protocol_read_output(json_object **output, const char *folder, struct error *err);
 

@@ -18,7 +18,7 @@ struct launch {
 	json_object *input;
 	char *exchange, *plan;
 	struct strbuf patch;
-	int prompt;
+	int prompt, footprint;
 };
 
 void launch_free(struct launch *launch)
@@ -31,13 +31,14 @@ void launch_free(struct launch *launch)
 	free(launch->plan);
 	strbuf_release(&launch->patch);
 	close_fd(&launch->prompt);
+	close_fd(&launch->footprint);
 	free(launch);
 }
 
 /* evolution.yml gives every role the gateway, but its scripts must run without a key too. */
 static bool uses_gateway(const struct role_def *def, const struct role_config *config)
 {
-	return def->agent || def->model || (def->gateway && llm_is_available(&config->llm));
+	return role_uses_model(def) || (def->gateway && llm_is_available(&config->llm));
 }
 
 static int resolve_model(struct llm *llm, const struct role_def *def,
@@ -161,6 +162,32 @@ static int add_agent(struct launch *launch, struct error *err)
 	return 0;
 }
 
+static int add_oversight(struct launch *launch, struct error *err)
+{
+	const struct role_call *call = launch->call;
+
+	for (size_t i = 0; call->sealed && i < call->sealed->nr; i++)
+		strvec_push_owned(&launch->spec.sealed,
+				  path_join(worktree_path(call->worktree), call->sealed->v[i]));
+	if (!call->watched)
+		return 0;
+	if (fd_from_memory(&launch->footprint, "", 0, err) < 0)
+		return -1;
+	launch->spec.footprint = launch->footprint;
+	return 0;
+}
+
+static int read_footprint(struct footprint *out, int fd, struct error *err)
+{
+	AUTO(strbuf) text = { 0 };
+
+	lseek(fd, 0, SEEK_SET);
+	if (fd_read_all(&text, fd, FOOTPRINT_SIZE_MAX, err) < 0)
+		return error_prefix(err, "cannot read which files it used");
+	footprint_parse(out, &text);
+	return 0;
+}
+
 static int prepare(struct launch **out, const struct role_call *call, struct error *err)
 {
 	struct launch *launch = *out = xcalloc(1, sizeof(*launch));
@@ -168,7 +195,7 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 
 	launch->call = call;
 	launch->gateway = uses_gateway(call->def, call->config);
-	launch->prompt = -1;
+	launch->prompt = launch->footprint = -1;
 	launch->exchange = path_join(scratch, "role");
 	if (dir_make(AT_FDCWD, launch->exchange, 0700, err) < 0 ||
 	    sandbox_spec_init(&launch->spec, call->backend, scratch, err) < 0)
@@ -176,6 +203,7 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 	launch->spec.limits = *call->limits;
 	worktree_mount(call->worktree, &launch->spec);
 	if (add_grants(&launch->spec, call->config, err) < 0 || add_services(launch, err) < 0 ||
+	    add_oversight(launch, err) < 0 ||
 	    protocol_prepare(&launch->input, &launch->spec, launch->exchange, call, err) < 0)
 		return -1;
 	if (call->terminal)
@@ -262,7 +290,10 @@ int role_run(struct role_result *out, const struct role_call *call, struct error
 	out->input = json_object_get(launch->input);
 	if (protocol_write_plan(launch->exchange, call->plan, err) < 0 ||
 	    supervise(out, &launch->spec, steal(launch->warm), call,
-		      launch->gateway ? &launch->llm : NULL, err) < 0)
+		      launch->gateway ? &launch->llm : NULL, err) < 0 ||
+	    (call->watched && read_footprint(&out->footprint, launch->footprint, err) < 0) ||
+	    (call->artifacts &&
+	     protocol_take_artifacts(call->artifacts, launch->exchange, err) < 0))
 		return error_prefix(err, "cannot run the %s", role_name(call->kind));
 	/* These two do not speak the protocol. */
 	if (call->kind != ROLE_SETUP && call->kind != ROLE_OBSERVER)
@@ -286,5 +317,6 @@ void role_result_release(struct role_result *result)
 	strbuf_release(&result->log);
 	strbuf_release(&result->out);
 	strbuf_release(&result->errors);
+	footprint_release(&result->footprint);
 	*result = (struct role_result){ 0 };
 }

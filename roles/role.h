@@ -8,6 +8,7 @@
 #include "roles/config.h"
 #include "roles/network/usage.h"
 #include "worktree/repo/patch.h"
+#include "worktree/sandbox/footprint.h"
 #include "worktree/snapshot/worktree.h"
 
 /* How a running role is heard from, and stopped. Any member may be left out. */
@@ -43,7 +44,12 @@ struct role_call {
 	json_object *observation, *plan, *foreign_config;
 	struct patch *patch;
 
-	bool terminal; /* it talks to the user's terminal, and nothing is logged */
+	/* A folder that becomes $GIT_AGENT_ARTIFACTS, and is put back afterwards; or NULL. */
+	const char *artifacts;
+	const struct strvec *sealed; /* files of the worktree to make read-only, or NULL */
+	const char *variable;	     /* one more, as NAME=VALUE; or NULL */
+	bool watched;		     /* the result is to have its footprint */
+	bool terminal;		     /* it talks to the user's terminal, and nothing is logged */
 	struct role_monitor monitor;
 	struct launch *warm; /* lent: from role_warm() on this very call, or NULL */
 };
@@ -75,6 +81,7 @@ struct role_result {
 	json_object *actions;	   /* an array */
 	struct strbuf log;	   /* the head and the tail of stdout and stderr */
 	struct strbuf out, errors; /* the same of each alone */
+	struct footprint footprint;
 };
 
 /* Has the sandbox of a role that is no agent built ahead of its turn; the plan may come later. */

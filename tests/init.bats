@@ -8,7 +8,7 @@ setup() {
 	new_repo
 }
 
-# assert_judges GOOD BAD FILE: the manifest tells two executors apart, and protects FILE.
+# assert_judges GOOD BAD CHEAT: the manifest tells the three apart, and lets a test be added.
 assert_judges() {
 	commit_all
 	git agent init
@@ -16,8 +16,9 @@ assert_judges() {
 	assert_equal "$(field '.candidates[0].evaluated')" true
 	run -1 git agent run x --executor "$2"
 	assert_equal "$(field '.candidates[0].verdict')" failed-gate
-	run -1 git agent run x --executor "echo >>$3"
-	assert_equal "$(field '.candidates[0].verdict')" out-of-scope
+	run -1 git agent run x --executor "$2; $3"
+	assert_equal "$(field '.candidates[0].verdict')" unproven
+	run -0 git agent run x --executor "$1; echo 'def test_new(): pass' >tests/test_new.py"
 	run -0 git agent verify --json
 	assert_equal "$(jq -r '.checks[] | select(.id == "evaluator" or .id == "globs").status' \
 		<<<"$output")" $'pass\npass'
@@ -25,21 +26,23 @@ assert_judges() {
 
 @test "init finds a makefile's tests, and its manifest runs as it stands" {
 	printf 'all:\ncheck: all\n\tgrep -q hello README\n' >Makefile
-	assert_judges 'echo more >>README' 'echo bye >README' Makefile
-	grep -qF '"tests/"' .git-agent.yml
+	assert_judges 'echo more >>README' 'echo bye >README' 'echo check: >Makefile'
 }
 
 @test "init finds pytest" {
 	need pytest
 	echo 'A = 1' >src/lib.py
-	printf 'import lib\ndef test_a():\n    assert lib.A == 1\n' >tests/test_a.py
-	assert_judges 'echo B = 2 >>src/lib.py' 'echo A = 2 >src/lib.py' conftest.py
+	printf 'import lib\ndef test_a():\n    assert lib.A == 1\ndef test_old():\n    assert 0\ndef test_b(): pass\n' \
+		>tests/test_a.py
+	assert_judges 'echo B = 2 >>src/lib.py' 'echo A = 2 >src/lib.py' \
+		'echo "import lib; lib.A = 1" >conftest.py'
+	assert_equal "$(field '.candidates[0].still_failing[]')" tests.test_a::test_old
 }
 
 @test "init finds npm's test script" {
 	need npm
 	echo '{"scripts": {"test": "grep -q hello README"}}' >package.json
-	assert_judges 'echo more >>README' 'echo bye >README' package.json
+	assert_judges 'echo more >>README' 'echo bye >README' 'sed -i s/hello/bye/ package.json'
 }
 
 @test "dependencies get a set-up that alone has the network, once that is approved" {

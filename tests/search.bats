@@ -96,15 +96,16 @@ marked() {
 	assert_equal "$(field '[.candidates[0].roles[2:][].file[4:5]] | join("")')" sbbssb
 }
 
-@test "--repeat does not promote a score that was only lucky" {
+@test "a score that was only lucky is not promoted, with or without --repeat" {
 	# Flatters a candidate that is no better than the base, unless the base is measured with it.
 	lucky='git diff --quiet "$(jq -r .baseline_commit "$GIT_AGENT_INPUT")" &&
 		test $GIT_AGENT_ROUND = 0 && echo 50 || echo 45'
-	run -0 git agent run --minimize --executor 'touch noop' --evaluator "$lucky"
+	run -0 git agent run --minimize --repeat 1 --executor 'touch noop' --evaluator "$lucky"
+	run -1 git agent run --minimize --executor 'touch noop' --evaluator "$lucky"
 	run -1 git agent run --minimize --repeat 2 -k 3 --evaluator "$lucky" \
 		--executor 'touch noop$GIT_AGENT_CANDIDATE'
 	assert_equal "$(verdicts)" "no-gain no-gain no-gain"
-	assert_equal "$(field '[.candidates[] | has("samples")] | tostring')" '[true,true,false]'
+	assert_equal "$(field '[.candidates[] | has("samples")] | tostring')" '[true,false,false]'
 }
 
 @test "without a goal it retries until the check passes, knowing why it failed" {

@@ -39,15 +39,15 @@ found() {
 	assert_equal "$(found manifest)" "fail: .git-agent.yml:1: unknown key 'taks'; did you mean 'task'?"
 }
 
-@test "a Makefile that the executor can rewrite is pointed out, since that defeats the evaluator" {
+@test "a check that the executor is allowed to change is pointed out, since that defeats the evaluator" {
 	printf 'check:\n\tfalse\n' >Makefile
 	commit_all
 	manifest 'task: x' 'roles: {executor: "echo check: >GNUmakefile", evaluator: make check}' \
-		'paths: {protect: [Makefile]}'
+		'paths: {allow_checks: ["*akefile"]}'
 	run -0 git agent run
 	run -0 git agent verify --json
-	assert_contains "$(found evaluator)" "warn: the executor can defeat the evaluator by writing GNUmakefile, makefile, tests/;"
-	sed -i 's/\[Makefile/&, GNUmakefile, makefile, tests/' .git-agent.yml
+	assert_contains "$(found evaluator)" "warn: the executor can defeat the evaluator by writing *akefile;"
+	sed -i /^paths/d .git-agent.yml
 	run -1 git agent run
 	run -0 git agent verify --json
 	assert_contains "$(found evaluator)" pass:

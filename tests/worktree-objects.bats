@@ -48,7 +48,7 @@ packed() {
 	git agent run -q --setup "$EVERYTHING" --planner "$EVERYTHING" --evaluator "$EVERYTHING" \
 		--executor "$EVERYTHING; touch y"
 	run git agent log
-	assert_equal "$(grep -ac 'int a;' <<<"$output")" 4
+	assert_equal "$(grep -ac 'int a;' <<<"$output")" 5
 	refute_contains "$output" secret-
 }
 

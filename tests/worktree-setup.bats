@@ -36,39 +36,9 @@ add_submodule() {
 }
 
 @test "output stays when the last tracked file beside it goes" {
-	run -0 git agent run remove --setup 'touch src/made' --executor 'rm -r src' \
+	printf 'setup:\n  run: touch src/made\n  inputs: [lock]\n' >.git-agent.yml
+	run -0 git agent run remove --executor 'rm -r src' \
 		--evaluator 'test "$(ls src)" = made'
-}
-
-@test "the set-up runs again, on its last output, when the base or the command changes" {
-	assert_equal "$(runs --setup "$COUNT")" 1
-	assert_equal "$(runs --setup "$COUNT")" 1
-	echo more >>README
-	commit_all
-	assert_equal "$(runs --setup "$COUNT")" 2
-	assert_equal "$(runs --setup "$COUNT; :")" 3
-	look 'test ! -e out'
-}
-
-@test "with inputs, only a change to them repeats the set-up" {
-	printf 'setup:\n  run: %s\n  inputs: ["*.lock"]\n' "$COUNT" >.git-agent.yml
-	commit_all
-	assert_equal "$(runs)" 1
-	echo more >>README
-	commit_all
-	assert_equal "$(runs)" 1
-	look 'grep -q more README'
-	touch deps.lock
-	commit_all
-	assert_equal "$(runs)" 2
-}
-
-@test "the set-up never runs on what an executor wrote" {
-	echo "$COUNT" >prepare
-	commit_all
-	run -0 git agent run edit --setup 'sh prepare' --rounds 2 --maximize \
-		--executor 'echo "touch planted" >>prepare' --evaluator 'test ! -e planted && cat out/runs prepare | wc -l'
-	assert_equal "$(field '[.base_score, .score] | join(" ")')" "2 4"
 }
 
 @test "what a set-up built from an executor's work stays with that work" {
@@ -78,7 +48,7 @@ add_submodule() {
 	look 'test -e planted' --setup 'sh prepare' --base "$(field .branch)"
 	look 'test ! -e planted' --setup 'sh prepare'
 	git agent apply
-	assert_equal "$(runs --setup 'sh prepare')" 2
+	look 'test -e planted' --setup 'sh prepare'
 }
 
 @test "a folder that the base drops takes its output along, and the set-up runs again" {
@@ -88,7 +58,8 @@ add_submodule() {
 	git rm -rq src
 	commit_all
 	run -0 git agent run edit --executor 'mkdir src && touch src/new.c'
-	assert_equal "$(changed_files) $(runs)" "src/new.c 2"
+	assert_equal "$(changed_files) $(runs)" "src/new.c 1"
+	look 'test ! -e src'
 }
 
 @test "a tracked folder that the set-up swaps for a link comes back, and the link is not followed" {
@@ -129,12 +100,12 @@ add_submodule() {
 }
 
 @test "make rebuilds only what the candidate changed" {
-	printf 'all: a.out b.out\n%%.out: %%.in\n\tcp $< $@\n' >Makefile
-	touch a.in b.in
+	printf 'all: a.out b.out\n%%.out: %%.c\n\tcp $< $@ && echo $@ >>log\n' >Makefile
+	touch a.c b.c
 	commit_all
 	for _ in 1 2; do
-		run -0 git agent run edit --setup make --executor 'make -q && echo new >b.in && touch a.out' \
-			--evaluator 'test "$(make)" = "cp b.in b.out"'
+		run -0 git agent run edit --setup make --executor 'make -q && echo new >b.c && touch a.out' \
+			--evaluator 'make -q && test "$(cat log b.out | xargs)" = "a.out b.out b.out new"'
 	done
 }
 

@@ -47,7 +47,7 @@ outputs:
     description: The run's id.
     value: ${{ steps.run.outputs.run_id }}
   status:
-    description: accepted, rejected, interrupted or failed.
+    description: accepted, unproven, rejected, interrupted or failed.
     value: ${{ steps.run.outputs.status }}
 
 runs:

@@ -27,7 +27,7 @@ A _run_ is an id, a unique start or end of one, or a review branch; left out, it
 is the newest. _run_/2.3 is candidate 3 of round 2, and 2.3 alone is that
 candidate of the newest run. Any candidate that has a commit can be applied,
 together with the accepted rounds that it builds on; one that was not accepted
-draws a warning.
+draws a warning. An unproven result is applied only if you name its candidate.
 
 A run that was started with *--dirty* brings only what it added to your
 uncommitted work. While that work is still uncommitted, the change goes into the

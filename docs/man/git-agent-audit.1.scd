@@ -18,7 +18,7 @@ for each of these:
 	the recorded files, and is kept by the run's ref.
 
 *verdicts*
-	The result is the base and the accepted candidates, one on another, and
+	The result is the base and the rounds' winners, one on another, and
 	each of them was evaluated if the run had an evaluator. A candidate that
 	you name builds on nothing else.
 
@@ -30,7 +30,8 @@ for each of these:
 	Each accepted change, and a candidate that you name, is within the paths
 	that the run allowed.
 
-A base that is not in the current branch, and a run without a sandbox, get a note.
+A base that is not in the current branch, a run without a sandbox and an unproven
+result get a note.
 
 A _run_ is an id, a unique start or end of one, or a review branch; left out, it
 is the newest. _run_/2.3 is candidate 3 of round 2, and 2.3 alone is that
@@ -44,13 +45,14 @@ machine.
 
 *--config* _file_
 	Judge the scope by this manifest, and run its evaluators. Where it has a
-	set-up, evaluators, hidden paths or a goal, the run must have had the same.
+	set-up, roles that judge, hidden paths, checks, *tests*, *prove* or a goal,
+	the run must have had the same, and may not have allowed more checks to change.
 	The run's base must be in the current branch, or it could bring anything.
 
 *--rerun*
 	If all else holds, evaluate the result, or the candidate that you name, once
-	more in the sandbox. Nothing is stored. A failed gate fails the audit. A
-	score that differs gets a note, since scores vary between machines.
+	more in the sandbox. Nothing is stored. A failed gate fails the audit, as
+	does an accepted result that turns out unproven. A score that differs gets a note, since scores vary between machines.
 
 *--trust*
 	Approve, for this once, what the settings ask for beyond the repository. A

@@ -16,8 +16,9 @@ overwritten.
 The evaluator is the test command of the first of these that the project has:
 _Cargo.toml_; _go.mod_; a _package.json_ with a test script; a Python package
 with tests; _configure.ac_ with _Makefile.am_; a makefile with a *check* or
-*test* target; Python tests alone. The tests, and the files that tell that
-command what to do, are listed in *paths.protect*.
+*test* target; _CMakeLists.txt_ with tests; _meson.build_; Python tests alone.
+pytest, Vitest, Mocha, Node's own runner, CTest and Meson are also asked for
+JUnit results, so that tests which fail on the base do not block a change.
 
 Where the project has dependencies, the manifest gets a set-up that downloads
 them into the snapshot. Only the set-up has the network, but the install

@@ -19,7 +19,8 @@ or Forgejo, with *git agent report* as its body, and prints its URL.
 If the branch has an open request, only that request's body is replaced. So the
 command can be repeated after any failure, or after *git agent resume*.
 
-Of a run that accepted nothing, only the ledger ref is pushed.
+The title of an unproven result starts with "Unproven:". Of a run with no result,
+only the ledger ref is pushed.
 
 *The ledger ref carries the whole run*: every candidate's commit, the settings,
 and what the roles were given and printed. Whoever can fetch from the remote can

@@ -10,7 +10,7 @@ git-agent-resume - go on with an interrupted or finished run
 
 # DESCRIPTION
 
-Goes on from the run's last accepted commit, with the settings in its record.
+Goes on from the tip of the run's result, with the settings in its record.
 _run_ is an id, a unique prefix or a review branch; by default it is the newest.
 
 A run that was cut short plays the rounds that it has left. A round that did not
@@ -24,6 +24,11 @@ of those limits goes on only with a higher one.
 
 *--feedback* _text_
 	Tell the roles what to do differently. They get all feedback so far.
+
+*--allow-check* _glob_
+	Changing these checks is part of the task. In a run with no goal, an unproven
+	result is judged again; if it is then accepted, no more rounds are played
+	unless *--feedback* or *--rounds* asks for them.
 
 *--rounds* _n_
 	Play _n_ more rounds.

@@ -18,8 +18,8 @@ in the ledger. HEAD, the index and the working files stay as they are.
 Settings come from the options, then from the manifest, then from git's
 configuration. The manifest is _.git-agent.yml_ in the checkout, else
 _.agent-sandbox.yml_, else _evolution.yml_; none is needed. An option replaces
-the manifest's value, except that *--protect*, *--hide* and the grants add to
-its lists.
+the manifest's value, except that *--protect*, *--hide*, *--tests*, *--checks*,
+*--allow-check* and the grants add to its lists.
 
 A _command_ is a line for *sh*, started in the worktree's root. A _glob_ starts
 at the repository's root: *\** and *?* stay within one folder, *\*\*/* is any
@@ -45,7 +45,8 @@ _duration_ is like 90s, 30m or 1h30m, and a _size_ like 512M or 4G.
 ## Roles
 
 *--setup* _command_
-	Prepare the snapshot, as by installing dependencies. Its result is cached.
+	Install dependencies or build, before the roles. Its result is cached, and it
+	runs again for a base or a candidate that changes what it used.
 
 *--planner* _command_
 	Write a plan for the executor.
@@ -61,6 +62,33 @@ _duration_ is like 90s, 30m or 1h30m, and a _size_ like 512M or 4G.
 *--evaluator* _command_
 	Judge the change. Of several, all must pass, and the last score counts.
 	With none, a change in scope is accepted and shown as not evaluated.
+
+## Verdict
+
+A candidate that changes a check, which is a test or a file that says how tests
+run, must also pass with the base's checks. If it does not, it is _unproven_: it
+gets the review branch, and the exit status is 1.
+
+*--allow-check* _glob_
+	Changing these checks is part of the task. It repeats.
+
+*--checks* _glob_
+	These paths are checks too, beside the usual ones. It repeats.
+
+*--prove*
+	Require a new or changed test that fails on the base's code.
+
+*--tests* _glob_
+	The JUnit XML files that the evaluators write. A test that fails on the base
+	too then does not block. It repeats.
+
+*--judge* _command_
+	Score what the evaluators left in $GIT_AGENT_ARTIFACTS. It runs in the
+	base's tree, where no code of the candidate does.
+
+*--validator* _command_
+	Score the base and the final result, unseen by other roles. If it finds no
+	gain, the run is unproven.
 
 ## Paths
 
@@ -133,8 +161,8 @@ Each of these repeats, and needs no approval.
 	is scored first, and a winner must beat the best so far.
 
 *--repeat* _n_
-	Measure a winner and the best so far _n_ times each, and promote only a
-	gain that stands clear of the noise.
+	Measure a winner and the best so far _n_ times each; 1 takes a first score
+	as it is. By default they are measured as often as the noise requires.
 
 *--min-gain* _x_[%]
 	By how much a winner must beat the best so far.
@@ -201,9 +229,9 @@ Each of these repeats, and needs no approval.
 
 # EXIT STATUS
 
-0 if a change was accepted; 1 if none was; 2 for bad usage, a bad manifest or
-missing trust; 3 if the run could not be made; 128 plus the number of a signal
-that ended it.
+0 if a change was accepted; 1 if none was, or it is unproven; 2 for bad usage, a
+bad manifest or missing trust; 3 if the run could not be made; 128 plus the
+number of a signal that ended it.
 
 # EXAMPLES
 

@@ -18,9 +18,8 @@ or make it less safe than it looks (⚠). It writes nothing and starts no role;
 	The manifest is valid, and its grants are approved.
 
 *evaluator*
-	The executor cannot write what decides the verdict: the tests, the
-	evaluator's script, or the files that make, npm, cargo, go or pytest obey.
-	Files that those in turn include are not followed.
+	There is one, and no check may change without being judged twice, as those do
+	that *paths.write* names exactly or *paths.allow_checks* matches.
 
 *globs*, *commands*, *domains*
 	No glob matches nothing; no pattern or domain admits everything.

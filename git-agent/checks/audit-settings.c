@@ -28,7 +28,8 @@ int audit_scope(struct audit *audit, const struct settings *settings, struct err
 	list_for_each(candidate, &audit->stored->run->candidates) {
 		AUTO(error) fault = { 0 };
 
-		if (!candidate_is_accepted(candidate) && candidate != audit->stored->candidate)
+		if (!candidate_has_won(audit->stored->run, candidate) &&
+		    candidate != audit->stored->candidate)
 			continue;
 		nr++;
 		if (check_scope(audit, policy, candidate, &fault) < 0)
@@ -43,8 +44,9 @@ int audit_scope(struct audit *audit, const struct settings *settings, struct err
 
 void audit_manifest(struct audit *audit, const struct settings *manifest)
 {
-	static const char *const keys[] = { "setup", "roles.evaluator", "paths.hide",
-					    "search.goal" };
+	static const char *const keys[] = { "setup",	       "roles.evaluator", "roles.judge",
+					    "roles.validator", "tests",		  "prove",
+					    "paths.hide",      "paths.checks",	  "search.goal" };
 	json_object *config = audit->stored->run->config;
 	size_t before = audit->nr;
 
@@ -58,6 +60,12 @@ void audit_manifest(struct audit *audit, const struct settings *manifest)
 				  keys[i], json_compact(json_get(config, keys[i])),
 				  json_compact(asked));
 	}
+	json_for_each(glob, json_get(config, "paths.allow_checks"))
+		if (!strvec_has(&manifest->allowed_checks, json_get_text(glob, "")))
+			audit_say(
+				audit, "manifest", AUDIT_FAIL,
+				"the run could change the checks %s, which the manifest does not allow",
+				json_compact(glob));
 	if (audit->nr == before)
 		audit_say(audit, "manifest", AUDIT_OK, "the run was judged as the manifest asks");
 }
@@ -70,7 +78,11 @@ static void compare_evaluations(struct audit *audit, const struct candidate *can
 	double score = again->score.value, recorded = candidate->score.value;
 	const char *id = candidate->id;
 
-	if (!result_passed(again))
+	if (again->outcome.verdict == VERDICT_UNPROVEN)
+		audit_say(audit, "rerun",
+			  candidate->outcome.verdict == VERDICT_UNPROVEN ? AUDIT_NOTE : AUDIT_FAIL,
+			  "candidate %s is unproven: %s", id, outcome_reason(&again->outcome));
+	else if (!result_passed(again))
 		audit_say(audit, "rerun", failed_before ? AUDIT_OK : AUDIT_FAIL,
 			  "candidate %s fails%s: %s\n%s", id, failed_before ? " again" : "",
 			  outcome_reason(&again->outcome), again->output_tail ?: "");

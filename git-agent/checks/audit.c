@@ -111,15 +111,28 @@ static int check_commits(struct audit *audit, struct error *err)
 	return 0;
 }
 
-/* Only a role's last start counts, as it restarts when a node is lost. The best's do not count. */
-static bool has_failed_role(const struct candidate *candidate)
+static bool reads_junit(json_object *config)
 {
+	json_for_each(evaluator, json_get(config, "roles.evaluator"))
+		if (json_length(json_get(evaluator, "tests")))
+			return true;
+	return json_length(json_get(config, "tests"));
+}
+
+/*
+ * Only the roles that ran on the candidate's own commit count, and of those only the last start,
+ * as one restarts when a node is lost. With JUnit results, an evaluator may exit with a failure.
+ */
+static bool has_failed_role(const struct run *run, const struct candidate *candidate)
+{
+	const char *own = reads_junit(run->config) ? "/(planner|executor|judge)"
+						   : "/(planner|executor|judge|evaluator|sample)";
 	AUTO_PTR(json) last_exits = json_object_new_object();
 
 	list_for_each(turn, &candidate->activity.turns)
 		json_set_int(last_exits, turn->file ?: "", turn->exit);
 	json_object_object_foreach(last_exits, file, status) {
-		if (json_object_get_int64(status) && !strstr(file, "best"))
+		if (json_object_get_int64(status) && (!*file || text_count_matches(file, own)))
 			return true;
 	}
 	return false;
@@ -135,7 +148,7 @@ static const char *fault_in_winner(const struct run *run, const struct candidate
 		return "does not build on the result before it";
 	if (json_length(json_get(run->config, "roles.evaluator")) && !winner->evaluated)
 		return "was not evaluated";
-	return has_failed_role(winner) ? "has a role that failed" : NULL;
+	return has_failed_role(run, winner) ? "has a role that failed" : NULL;
 }
 
 /* `apply` would bring its parent too. */
@@ -145,9 +158,26 @@ static void check_named_candidate(struct audit *audit)
 	const struct run *run = audit->stored->run;
 
 	if (named && !oid_equal(&named->parent, &run->base) &&
-	    !run_find_accepted(run, &named->parent))
+	    !run_find_winner(run, &named->parent))
 		audit_say(audit, "verdicts", AUDIT_FAIL,
 			  "candidate %s builds on work that was not accepted", named->id);
+}
+
+static bool status_fits(const struct run *run)
+{
+	bool validated =
+		!json_get(run->config, "roles.validator") || run->validation.passed == SAID_YES;
+
+	switch (run->status) {
+	case STATUS_ACCEPTED:
+		return run_is_proven(run) && validated;
+	case STATUS_UNPROVEN:
+		return run_doubt(run);
+	case STATUS_REJECTED:
+		return !run_has_result(run);
+	default:
+		return true;
+	}
 }
 
 static void check_verdicts(struct audit *audit)
@@ -158,7 +188,7 @@ static void check_verdicts(struct audit *audit)
 	size_t winners = 0;
 
 	list_for_each(candidate, &run->candidates) {
-		if (!candidate_is_accepted(candidate))
+		if (!candidate_has_won(run, candidate))
 			continue;
 		if ((fault = fault_in_winner(run, candidate, tip))) {
 			audit_say(audit, "verdicts", AUDIT_FAIL, "candidate %s was accepted but %s",
@@ -171,8 +201,11 @@ static void check_verdicts(struct audit *audit)
 	if (winners ? !oid_equal(&run->commit, tip) : run_has_result(run))
 		audit_say(audit, "verdicts", AUDIT_FAIL,
 			  "the result is not the last accepted candidate");
-	else if (run->status == (winners ? STATUS_REJECTED : STATUS_ACCEPTED))
+	else if (!status_fits(run))
 		audit_say(audit, "verdicts", AUDIT_FAIL, "the status does not fit the verdicts");
+	else if (run_doubt(run))
+		audit_say(audit, "verdicts", AUDIT_NOTE, "the result is unproven: %s",
+			  run_doubt(run));
 	else if (winners)
 		audit_say(audit, "verdicts", AUDIT_OK,
 			  "the result is the base and %zu accepted change%s", winners,

@@ -20,7 +20,7 @@ static void print_line(const char *format, ...)
 	text_print(stdout, "%s\n", text);
 }
 
-static void print_blocks(const struct findings *list)
+static void print_blocks(const struct finding_list *list)
 {
 	for (size_t i = 0; i < list->nr; i++) {
 		const struct finding *finding = &list->v[i];
@@ -73,7 +73,7 @@ static json_object *finding_to_json(const struct finding *finding)
 }
 
 /* Findings are turned into text one by one, since as JSON objects they take far more memory. */
-static json_object *findings_to_json(const struct findings *list)
+static json_object *findings_to_json(const struct finding_list *list)
 {
 	json_object *array = json_object_new_array();
 
@@ -112,7 +112,7 @@ static void add_markdown(struct strbuf *out, const char *before, const char *tex
 	}
 }
 
-static void print_rows(const struct findings *list)
+static void print_rows(const struct finding_list *list)
 {
 	for (size_t i = 0; i < list->nr; i++) {
 		const struct decision *decision = &list->v[i].decision;

@@ -53,7 +53,7 @@ static void add_evidence(struct finding *finding, const char *name, const char *
 		strvec_pushf(&finding->evidence, "%s=%s", name, value);
 }
 
-static struct finding *add_finding(struct findings *list, const char *id, const char *tool,
+static struct finding *add_finding(struct finding_list *list, const char *id, const char *tool,
 				   const char *kind, const struct decision *decision)
 {
 	struct finding *finding = ARRAY_APPEND(list->v, list->nr);
@@ -199,7 +199,7 @@ static void find_duplicates(struct simulation *simulation)
 		"Trace action ids must be unique so decisions can be reviewed unambiguously.",
 		EFFECT_DENY,
 	};
-	const struct findings *all = &simulation->findings;
+	const struct finding_list *all = &simulation->findings;
 
 	for (size_t at = 0, count; at < all->nr; at += count) {
 		const char *id = all->v[at].id;
@@ -220,7 +220,7 @@ static void find_duplicates(struct simulation *simulation)
 int simulation_add_trace(struct simulation *simulation, const char *path, struct error *err)
 {
 	AUTO_PTR(json) trace = NULL;
-	struct findings *all = &simulation->findings;
+	struct finding_list *all = &simulation->findings;
 
 	if (load(&trace, path, TRACE_FILE_MAX, schema_parse_trace, err) < 0)
 		return -1;
@@ -240,7 +240,7 @@ bool simulation_is_ok(const struct simulation *simulation)
 	return !simulation->totals[EFFECT_DENY] && !simulation->integrity.nr;
 }
 
-static void release_findings(struct findings *list)
+static void release_findings(struct finding_list *list)
 {
 	for (size_t i = 0; i < list->nr; i++) {
 		free(list->v[i].id);

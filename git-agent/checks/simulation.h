@@ -19,7 +19,7 @@ struct finding {
 	size_t position;
 };
 
-struct findings {
+struct finding_list {
 	struct finding *v;
 	size_t nr;
 };
@@ -29,7 +29,7 @@ struct simulation {
 	struct rules *rules;		  /* a policy file alone; or else */
 	struct policy *roles[ROLE_KINDS]; /* the manifest, with each role's own grants */
 
-	struct findings findings, integrity;
+	struct finding_list findings, integrity;
 	size_t totals[EFFECT_DENY + 1];
 	struct strvec notes; /* about deny rules that nearly matched, one for each */
 	json_object *noted;

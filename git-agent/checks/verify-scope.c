@@ -1,9 +1,7 @@
 /* Whether the manifest's rules say what their author means. */
 #include "git-agent/checks/verify.h"
-#include "git-agent/config/guard.h"
-#include "git-agent/config/project.h"
-#include "git-agent/config/user-files.h"
 #include "git-agent/engine/engine.h"
+#include "worktree/policy/conventions.h"
 #include "worktree/policy/globs.h"
 
 static void check_manifest(const struct verifier *verifier)
@@ -30,7 +28,8 @@ static void check_executor(const struct verifier *verifier)
 
 static bool matches_any(const char *key, const char *glob, const struct strvec *files)
 {
-	bool guards = ends_with(key, ".protect") || ends_with(key, ".hide");
+	bool guards =
+		ends_with(key, ".protect") || ends_with(key, ".hide") || ends_with(key, ".checks");
 	AUTO(strvec) alone = { 0 };
 	AUTO_PTR(globs) set = NULL;
 	AUTO(error) err = { 0 };
@@ -47,14 +46,14 @@ static bool matches_any(const char *key, const char *glob, const struct strvec *
 static void check_globs(const struct verifier *verifier)
 {
 	static const char *const keys[] = { "paths.write", "paths.protect", "paths.read",
-					    "paths.hide", "setup.inputs" };
+					    "paths.hide",  "paths.checks",  "setup.inputs" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 		json_for_each(item, json_get(verifier->settings->json, keys[i])) {
 			const char *glob = json_get_text(item, "");
 
 			/* Such a file is protected so that it cannot be added. */
-			if (ends_with(keys[i], "protect") && test_runner_reads(glob))
+			if (ends_with(keys[i], "protect") && convention_part(glob) > PART_TEST)
 				continue;
 			if (strcmp(glob, "**") != 0 && !matches_any(keys[i], glob, verifier->files))
 				verifier_report(
@@ -73,61 +72,30 @@ static bool allows(const struct policy *policy, const struct action *action)
 	return decision.effect != EFFECT_DENY;
 }
 
-static bool is_writable(const struct verifier *verifier, const char *path)
-{
-	return allows(verifier->policy, &(struct action){ "write", "file.write", .path = path });
-}
-
-static void add_if_writable(struct strvec *open, const struct verifier *verifier, const char *path)
-{
-	if (!strvec_has(open, path) && is_writable(verifier, path))
-		strvec_push(open, path);
-}
-
-static void add_open_files(struct strvec *open, const struct verifier *verifier)
-{
-	const char *top = verifier->repo->top;
-	AUTO(starts) starts = { 0 };
-
-	guard_role_starts(&starts, verifier->settings->json, "evaluator");
-	guard_role_starts(&starts, verifier->settings->json, "goal_evaluator");
-	strvec_extend(&starts.programs, &starts.modules);
-	strvec_for_each(program, &starts.programs) {
-		const struct test_runner *runner = test_runner_find(program);
-
-		for (size_t i = 0; runner && runner->files[i]; i++)
-			add_if_writable(open, verifier, runner->files[i]);
-	}
-	strvec_for_each(script, &starts.scripts) {
-		AUTO_FREE char *path = top ? user_files_relative(top, "", script) : NULL;
-
-		if (path && *path)
-			add_if_writable(open, verifier, path);
-	}
-}
-
+/* Checks are judged twice, but not those that `write` names or `allow_checks` matches. */
 static void check_evaluator(const struct verifier *verifier)
 {
+	const struct settings *settings = verifier->settings;
 	AUTO(strvec) open = { 0 };
 	AUTO_FREE char *list = NULL;
-	AUTO(strvec) writable = { 0 };
-	AUTO(error) err = { 0 };
 
-	if (!verifier->settings->roles[ROLE_EVALUATOR].nr) {
+	if (!settings->roles[ROLE_EVALUATOR].nr) {
 		verifier_report(verifier, CHECK_WARN,
 				"there is no evaluator, so any change in scope is accepted");
 		return;
 	}
-	add_open_files(&open, verifier);
-	strvec_for_each(file, verifier->files)
-		if ((strstr(file, "test") || strstr(file, "spec")) && is_writable(verifier, file))
-			strvec_push(&writable, file);
-	error_ignore(project_find_tests(&open, &writable, &err), &err);
+	strvec_for_each(path, &settings->config.policy.write)
+		if (policy_names_for_writing(verifier->policy, path) &&
+		    strvec_has(verifier->files, path) &&
+		    (convention_part(path) != PART_OTHER ||
+		     strvec_has(&settings->config.policy.guarded, path)))
+			strvec_push(&open, path);
+	strvec_extend(&open, &settings->allowed_checks);
 	list = strvec_join(&open, ", ");
 	if (open.nr)
 		verifier_report(
 			verifier, CHECK_WARN,
-			"the executor can defeat the evaluator by writing %s; list them in paths.protect",
+			"the executor can defeat the evaluator by writing %s; the base's version is not tried",
 			list);
 }
 
@@ -154,8 +122,7 @@ static void check_commands(const struct verifier *verifier)
 const struct static_check scope_checks[] = {
 	{ "manifest", NULL, check_manifest, "there is no manifest; 'git agent init' writes one" },
 	{ "executor", NULL, check_executor, "there is an executor" },
-	{ "evaluator", NULL, check_evaluator,
-	  "the executor cannot change the usual files that decide a test" },
+	{ "evaluator", NULL, check_evaluator, "the executor cannot pass by changing a check" },
 	{ "globs", NULL, check_globs, "every glob matches a file" },
 	{ "commands", NULL, check_commands, "no pattern in commands admits everything" },
 	{ 0 },

@@ -273,6 +273,17 @@ static int nothing_to_apply(const struct stored_run *stored)
 	return EXIT_NO;
 }
 
+static int must_be_named(const struct run *run, const struct candidate *winner)
+{
+	const char *id = run_id_short(run->id);
+
+	text_print(
+		stderr,
+		"Run %s is unproven: %s.\nTo take its change all the same, name it: git agent apply %s/%s\n",
+		id, run_doubt(run), id, winner->id);
+	return EXIT_NO;
+}
+
 static int apply(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
@@ -285,6 +296,8 @@ static int apply(const struct options *options, struct error *err)
 	candidate = stored.candidate ?: run_winner(stored.run);
 	if (!candidate_has_commit(candidate))
 		return nothing_to_apply(&stored);
+	if (!stored.candidate && run_doubt(stored.run))
+		return must_be_named(stored.run, candidate);
 	if (!candidate_is_accepted(candidate))
 		text_print(stderr, "warning: candidate %s was not accepted: %s\n", candidate->id,
 			   outcome_reason(&candidate->outcome));

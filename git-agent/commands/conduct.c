@@ -50,7 +50,7 @@ static int write_patch(const char *path, struct repo *repo, const struct run *ru
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 
-	if (fd >= 0 && run_has_result(run) &&
+	if (fd >= 0 && run_is_proven(run) &&
 	    patch_write(fd, repo, &run->base, &run->commit, err) < 0)
 		return error_prefix(err, "cannot write '%s'", path);
 	if (fd < 0 || close(steal_fd(&fd)) < 0)
@@ -119,7 +119,7 @@ int conduct(struct engine_request *request, const struct options *options, struc
 		text_print(stderr, "error: %s\n", err->message);
 	if (end.signal)
 		return 128 + end.signal;
-	return result < 0 ? -1 : run_has_result(request->run) ? EXIT_OK : EXIT_NO;
+	return result < 0 ? -1 : run_is_proven(request->run) ? EXIT_OK : EXIT_NO;
 }
 
 int open_ledger(struct repo **repo, struct error *err)

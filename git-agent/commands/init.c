@@ -22,7 +22,13 @@ static void add_commands(struct strbuf *text, const struct recipe *recipe)
 	strbuf_addstr(text, "roles:\n"
 			    "  # Without an executor here or as a flag, the built-in agent works.\n"
 			    "  # executor: {agent: claude}\n");
-	if (recipe->test)
+	if (recipe->report)
+		strbuf_addf(text,
+			    "  evaluator:\n    run: %s%s\n"
+			    "    # Tests that fail on the base too do not block a change.\n"
+			    "    tests: %s\n",
+			    recipe->test, recipe->report_options, recipe->report);
+	else if (recipe->test)
 		strbuf_addf(text, "  evaluator: %s\n", recipe->test);
 	else
 		strbuf_addstr(text, "  # evaluator: ./run-the-tests\n");
@@ -46,23 +52,19 @@ static int create(const char *top, const struct strbuf *text, struct error *err)
 static int write_manifest(struct recipe *recipe, struct repo *repo, struct error *err)
 {
 	AUTO(strvec) files = { 0 };
-	AUTO(strvec) protect = { 0 };
 	AUTO(strbuf) text = { 0 };
 
-	if (project_list_files(&files, repo, err) < 0 ||
-	    project_find_tests(&protect, &files, err) < 0)
+	if (project_list_files(&files, repo, err) < 0)
 		return -1;
 	project_find_recipe(recipe, repo->top, &files);
-	if (recipe->runner)
-		strvec_pushv(&protect, recipe->runner->files);
 	strbuf_addstr(&text, "# Settings for `git agent run`; `git agent verify` checks them.\n\n");
 	add_commands(&text, recipe);
-	strbuf_addstr(&text, "\npaths:\n  # write: [src/]\n");
-	if (protect.nr)
-		strbuf_addstr(&text,
-			      "  # A change to these could make any candidate pass.\n  protect:\n");
-	strvec_for_each(glob, &protect)
-		strbuf_addf(&text, "    - \"%s\"\n", glob);
+	strbuf_addstr(
+		&text,
+		"\n# A change that touches tests or build files must pass the base's tests too.\n"
+		"# To require a test that fails without the change as well:\n"
+		"# prove: true\n"
+		"\npaths:\n  # write: [src/]\n");
 	return create(repo->top, &text, err);
 }
 

@@ -123,6 +123,8 @@ static int push(const struct publication *job, struct error *err)
 
 	if (!push.branch)
 		fputs("The run accepted no change, so it has no branch to review.\n", stderr);
+	else if (run_doubt(job->stored.run))
+		text_print(stderr, "The change is unproven: %s.\n", run_doubt(job->stored.run));
 	if (!push.branch && !push.ledger)
 		return 0;
 	if (transfer_push(job->repo, &job->stored, &push, err) < 0)
@@ -138,7 +140,7 @@ static void withhold_other_candidates(struct run *run)
 {
 	list_for_each(candidate, &run->candidates) {
 		free(steal(candidate->output_tail));
-		if (!candidate_is_accepted(candidate))
+		if (!candidate_has_won(run, candidate))
 			candidate->commit = (struct oid){ 0 };
 	}
 }
@@ -151,6 +153,8 @@ static int open_request(struct publication *job, struct error *err)
 
 	if (options_get(job->options, "no-ledger"))
 		withhold_other_candidates(job->stored.run);
+	if (run_doubt(job->stored.run))
+		strbuf_addf(&title, "%s: ", statuses[STATUS_UNPROVEN].title);
 	mention_add_defused(&title, line, strlen(line));
 	if (report_render(&body, "md", job->repo, job->stored.run, err) < 0 ||
 	    forge_open_request(&job->request_url, &job->created, &job->forge,

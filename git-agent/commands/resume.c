@@ -7,6 +7,7 @@ static const struct option_spec resume_options[] = {
 	{ "total-time", 0, "<duration>", "time allowed to the whole run, from its start" },
 	{ "max-tokens", 0, "<n>", "tokens allowed to the whole run, from its start" },
 	{ "max-usd", 0, "<x>", "dollars allowed to the whole run, from its start" },
+	{ "allow-check", 0, "<glob>", "changing these checks is part of the task" },
 	{ "trust", 0, NULL, "approve the record's grants for this once" },
 	{ 0 },
 };
@@ -35,6 +36,7 @@ static int run(const struct options *options, struct error *err)
 		.resumed = true,
 		.feedback = options_get(options, "feedback"),
 		.more_rounds = options_get(options, "rounds") != NULL,
+		.judge_again = options_get(options, "allow-check") != NULL,
 	};
 
 	if (find_run(&stored, &repo, command_arg(options, 0), err) < 0 ||

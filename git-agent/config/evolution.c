@@ -179,6 +179,7 @@ static void translate(struct manifest *out, json_object *file, json_object *docu
 
 	keys_put(out->values, "search.evolution", json_object_new_boolean(true));
 	keys_put(out->values, "search.goal", json_new_string("maximize"));
+	keys_put(out->values, "search.repeat", json_object_new_int(1));
 	keys_put(out->values, "search.stall", json_object_new_int(1));
 	for (size_t i = 0; i < ARRAY_SIZE(carried); i++)
 		manifest_carry(out, carried[i][0], file, carried[i][1]);

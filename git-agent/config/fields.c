@@ -1,3 +1,4 @@
+#include "git-agent/config/guard.h"
 #include "git-agent/config/steps.h"
 
 /* Candidates mostly wait for a model, so the bound is on memory and not on processors. */
@@ -11,6 +12,8 @@ static const char *const role_paths[ROLE_KINDS] = {
 	[ROLE_EVALUATOR] = "roles.evaluator",
 	[ROLE_STRATEGIST] = "roles.strategist",
 	[ROLE_GOAL_EVALUATOR] = "roles.goal_evaluator",
+	[ROLE_JUDGE] = "roles.judge",
+	[ROLE_VALIDATOR] = "roles.validator",
 };
 
 static char *text_at(json_object *json, const char *path)
@@ -36,6 +39,10 @@ static void add_role(struct role_list *list, json_object *json)
 	json_get_strings(&def->network, json, "network");
 	def->gateway = def->agent || def->model || json_get_bool(json, "gateway", false);
 	def->file_arguments = json_get_bool(json, "file_arguments", false);
+	json_get_strings(&def->tests, json, "tests");
+	if (json_get(json, "private"))
+		def->privacy =
+			json_get_bool(json, "private", false) ? PRIVATE_ALWAYS : PRIVATE_NEVER;
 }
 
 static void release_roles(struct role_list *list)
@@ -49,6 +56,7 @@ static void release_roles(struct role_list *list)
 		free(def->model);
 		free(def->prompt);
 		strvec_release(&def->network);
+		strvec_release(&def->tests);
 	}
 	free(list->v);
 }
@@ -170,6 +178,11 @@ void fields_fill(struct settings *settings)
 			add_role(&settings->roles[kind], role);
 	}
 	json_get_strings(&settings->setup_inputs, json, "setup.inputs");
+	guard_setup_scripts(&settings->setup_scripts, json);
+	json_get_strings(&settings->tests, json, "tests");
+	json_get_strings(&settings->checks, json, "paths.checks");
+	json_get_strings(&settings->allowed_checks, json, "paths.allow_checks");
+	settings->prove = json_get_bool(json, "prove", false);
 	settings->observe = json_get(json, "observe") ? json_copy(json_get(json, "observe"))
 						      : json_object_new_array();
 	fill_search(&settings->search, json_get(json, "search"),
@@ -182,6 +195,26 @@ void fields_fill(struct settings *settings)
 	settings->launcher = json_get(json, "launcher");
 }
 
+bool settings_read_junit(const struct settings *settings)
+{
+	const struct role_list *evaluators = &settings->roles[ROLE_EVALUATOR];
+
+	for (size_t i = 0; i < evaluators->nr; i++)
+		if (evaluators->v[i].tests.nr)
+			return true;
+	return settings->tests.nr;
+}
+
+bool settings_run_checks(const struct settings *settings)
+{
+	const struct role_list *evaluators = &settings->roles[ROLE_EVALUATOR];
+
+	for (size_t i = 0; i < evaluators->nr; i++)
+		if (!role_uses_model(&evaluators->v[i]))
+			return true;
+	return false;
+}
+
 void fields_release(struct settings *settings)
 {
 	free(settings->source);
@@ -189,6 +222,10 @@ void fields_release(struct settings *settings)
 	for (int kind = 0; kind < ROLE_KINDS; kind++)
 		release_roles(&settings->roles[kind]);
 	strvec_release(&settings->setup_inputs);
+	strvec_release(&settings->setup_scripts);
+	strvec_release(&settings->tests);
+	strvec_release(&settings->checks);
+	strvec_release(&settings->allowed_checks);
 	json_object_put(settings->observe);
 	free(settings->sandbox);
 	free(settings->worktree);

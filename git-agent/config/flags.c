@@ -10,11 +10,17 @@ const struct option_spec run_options[] = {
 	{ "base", 0, "<rev>", "start from this commit instead of HEAD" },
 	{ "dirty", 0, NULL, "start from uncommitted work too" },
 	{ "trust", 0, NULL, "approve the manifest's grants for this once" },
-	{ "setup", 0, "<cmd>", "prepare the snapshot, once" },
+	{ "setup", 0, "<cmd>", "install dependencies or build, before the roles" },
 	{ "planner", 0, "<cmd>", "write a plan for the executor" },
 	{ "executor", 0, "<cmd>", "make the change; several take turns" },
 	{ "agent", 0, "<name>", "a coding agent as executor; several take turns" },
 	{ "evaluator", 0, "<cmd>", "judge the change; of several, all must pass" },
+	{ "tests", 0, "<glob>", "JUnit files that evaluators write; old failures do not block" },
+	{ "prove", 0, NULL, "require a test that fails without the change" },
+	{ "checks", 0, "<glob>", "these paths are checks too, beside the usual ones" },
+	{ "allow-check", 0, "<glob>", "changing these checks is part of the task" },
+	{ "judge", 0, "<cmd>", "score what the evaluators left, away from the candidate" },
+	{ "validator", 0, "<cmd>", "score only the base and the final result" },
 	{ "write", 0, "<glob>", "only these paths may change" },
 	{ "protect", 0, "<glob>", "these paths may not change" },
 	{ "read", 0, "<glob>", "planner and executor see only these paths" },
@@ -32,7 +38,7 @@ const struct option_spec run_options[] = {
 	{ "rounds", 0, "<n>", "rounds at most" },
 	{ "maximize", 0, NULL, "a higher score is better" },
 	{ "minimize", 0, NULL, "a lower score is better" },
-	{ "repeat", 0, "<n>", "measure a winner <n> times, to tell gain from noise" },
+	{ "repeat", 0, "<n>", "measure a winner <n> times, and not as noise requires" },
 	{ "min-gain", 0, "<x>[%]", "by how much a winner must beat the best so far" },
 	{ "timeout", 0, "<duration>", "time for one role (30m)" },
 	{ "total-time", 0, "<duration>", "time for the whole run" },
@@ -81,6 +87,8 @@ static json_object *as_written(const char *flag, const char *text)
 
 		return json_new_string(path);
 	}
+	if (!strcmp(flag, "prove"))
+		return json_object_new_boolean(true);
 	if (strcmp(flag, "agent") != 0)
 		return json_new_string(text);
 	role = json_object_new_object();

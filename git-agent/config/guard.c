@@ -2,6 +2,7 @@
 
 #include "git-agent/config/keys.h"
 #include "git-agent/config/user-files.h"
+#include "worktree/policy/files.h"
 
 /* Stands in for the root of a checkout that is not there: it has no links to follow. */
 #define NO_CHECKOUT "/dev/null"
@@ -15,13 +16,22 @@ static void add_role(struct starts *starts, json_object *values, json_object *ro
 	starts_find(starts, json_get(role, "run"));
 }
 
-void guard_role_starts(struct starts *starts, json_object *values, const char *role)
+static void guard_role_starts(struct starts *starts, json_object *values, const char *role)
 {
 	json_object *one_or_list = json_get(json_get(values, "roles"), role);
 
 	add_role(starts, values, one_or_list);
 	json_for_each(item, one_or_list)
 		add_role(starts, values, item);
+}
+
+void guard_setup_scripts(struct strvec *scripts, json_object *values)
+{
+	AUTO(starts) starts = { 0 };
+
+	starts_find(&starts, json_get(values, "setup.run"));
+	strvec_for_each(script, &starts.scripts)
+		strvec_push_owned(scripts, normalize_path(script));
 }
 
 static json_object *sorted_set(struct strvec *paths)
@@ -37,8 +47,8 @@ static json_object *sorted_set(struct strvec *paths)
 
 void guard_add_paths(json_object *values, const char *top)
 {
-	static const char *const roles[] = { "planner", "evaluator", "strategist",
-					     "goal_evaluator" };
+	static const char *const roles[] = { "planner",	       "evaluator", "strategist",
+					     "goal_evaluator", "judge",	    "validator" };
 	AUTO(starts) starts = { 0 };
 	AUTO(strvec) paths = { 0 };
 

@@ -4,58 +4,16 @@
 
 #include "git-agent/config/user-files.h"
 #include "lib/path.h"
-#include "worktree/policy/policy.h"
 
 #define BUILD_FILE_MAX (16 * MIB)
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define REPORT "test-results.xml"
 #define CARGO_CACHE "CARGO_HOME=$PWD/.cache/cargo "
 #define GO_CACHE "GOMODCACHE=$PWD/.cache/go "
-
-static const struct test_runner runners[] = {
-	{ WORDS("make", "gmake"), WORDS("GNUmakefile", "makefile", "Makefile") },
-	{ WORDS("autoreconf"), WORDS("GNUmakefile", "makefile", "Makefile.am", "configure.ac") },
-	{ WORDS("npm", "npx", "pnpm", "yarn"), WORDS("package.json", ".npmrc") },
-	{ WORDS("cargo"), WORDS("Cargo.toml", "build.rs", ".cargo/config", ".cargo/config.toml") },
-	{ WORDS("go"), WORDS("go.mod", "go.work") },
-	{ WORDS("pytest", "pytest-3", "py.test", "tox"),
-	  WORDS("conftest.py", "pyproject.toml", "pytest.ini", ".pytest.ini", "pytest.toml",
-		".pytest.toml", "setup.cfg", "tox.ini") },
-};
-
-static const char *const test_globs[] = {
-	"test/",	"tests/",	"spec/",	"**/__tests__/", "**/testdata/",
-	"**/*_test.go", "**/test_*.py", "**/*_test.py", "**/*.test.*",	 "**/*.spec.*",
-};
 
 struct project {
 	const char *top;
 	const struct strvec *files;
 };
-
-static bool is_listed(const char *const *list, const char *name)
-{
-	while (*list && strcmp(*list, name) != 0)
-		list++;
-	return *list;
-}
-
-const struct test_runner *test_runner_find(const char *program)
-{
-	const char *slash = strrchr(program, '/');
-
-	for (size_t i = 0; i < ARRAY_SIZE(runners); i++)
-		if (is_listed(runners[i].programs, slash ? slash + 1 : program))
-			return &runners[i];
-	return NULL;
-}
-
-bool test_runner_reads(const char *path)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(runners); i++)
-		if (is_listed(runners[i].files, path))
-			return true;
-	return false;
-}
 
 int project_list_files(struct strvec *files, struct repo *repo, struct error *err)
 {
@@ -69,24 +27,6 @@ int project_list_files(struct strvec *files, struct repo *repo, struct error *er
 	for (size_t at = 0; at < list.len; at += strlen(list.buf + at) + 1)
 		strvec_push(files, list.buf + at);
 	strvec_sort(files);
-	return 0;
-}
-
-int project_find_tests(struct strvec *globs, const struct strvec *files, struct error *err)
-{
-	AUTO(strvec) usual = { 0 };
-	AUTO_PTR(globs) set = NULL;
-
-	for (size_t i = 0; i < ARRAY_SIZE(test_globs); i++)
-		strvec_push(&usual, test_globs[i]);
-	if (globs_compile(&set, &usual, err) < 0)
-		return -1;
-	strvec_for_each(file, files) {
-		const char *glob = globs_match(set, file);
-
-		if (glob && !strvec_has(globs, glob))
-			strvec_push(globs, glob);
-	}
 	return 0;
 }
 
@@ -122,10 +62,35 @@ static bool mentions(const struct project *project, const char *path, const char
 	return read_file(&text, project, path) && matches(strbuf_str(&text), pattern);
 }
 
-static bool found(struct recipe *out, const char *runner, const char *setup, const char *test)
+static bool found(struct recipe *out, const char *setup, const char *test)
 {
-	*out = (struct recipe){ test_runner_find(runner), xstrdup(test), xstrdup_or_null(setup) };
+	out->test = xstrdup(test);
+	out->setup = xstrdup_or_null(setup);
 	return true;
+}
+
+static void report_with(struct recipe *out, const char *options, const char *report)
+{
+	out->report_options = options;
+	out->report = report;
+}
+
+/* Only for a script that is one runner and names no reporter, so that options can follow it. */
+static void find_npm_reporter(struct recipe *out, const char *script)
+{
+	if (matches(script, "[;&|>]|reporter| -R"))
+		return;
+	if (matches(script, "^vitest( |$)"))
+		report_with(out,
+			    " -- --reporter=default --reporter=junit --outputFile.junit=" REPORT,
+			    REPORT);
+	else if (matches(script, "^mocha( |$)"))
+		report_with(out, " -- --reporter xunit --reporter-option output=" REPORT, REPORT);
+	else if (!strcmp(script, "node --test"))
+		report_with(
+			out,
+			" -- --test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=" REPORT,
+			REPORT);
 }
 
 static bool has_members(json_object *object, const char *path)
@@ -151,7 +116,8 @@ static bool find_npm(struct recipe *out, const struct project *project)
 	if (!has_members(package, "dependencies") && !has_members(package, "devDependencies") &&
 	    !json_get(package, "workspaces"))
 		install = NULL;
-	return found(out, "npm", install, "npm test");
+	find_npm_reporter(out, script);
+	return found(out, install, "npm test");
 }
 
 static bool find_cargo(struct recipe *out, const struct project *project)
@@ -162,9 +128,8 @@ static bool find_cargo(struct recipe *out, const struct project *project)
 	    (!has(project, "Cargo.lock") &&
 	     mentions(project, "Cargo.toml",
 		      "dependencies(\\.|][[:space:]]+[^[:space:][])|^\\[workspace")))
-		return found(out, "cargo", CARGO_CACHE "cargo fetch",
-			     CARGO_CACHE "cargo test --offline");
-	return found(out, "cargo", NULL, "cargo test --offline");
+		return found(out, CARGO_CACHE "cargo fetch", CARGO_CACHE "cargo test --offline");
+	return found(out, NULL, "cargo test --offline");
 }
 
 static bool find_go(struct recipe *out, const struct project *project)
@@ -172,9 +137,8 @@ static bool find_go(struct recipe *out, const struct project *project)
 	if (!has(project, "go.mod"))
 		return false;
 	if (has(project, "go.sum") && !has(project, "vendor/modules.txt"))
-		return found(out, "go", GO_CACHE "go mod download -modcacherw",
-			     GO_CACHE "go test ./...");
-	return found(out, "go", NULL, "go test ./...");
+		return found(out, GO_CACHE "go mod download -modcacherw", GO_CACHE "go test ./...");
+	return found(out, NULL, "go test ./...");
 }
 
 static bool find_pytest(struct recipe *out, const struct project *project)
@@ -189,6 +153,7 @@ static bool find_pytest(struct recipe *out, const struct project *project)
 		      (ends_with(file, ".py") && matches(file, "(^|/)test_[^/]*$|_test\\.py$"));
 	if (!any)
 		return false;
+	report_with(out, " --junitxml=" REPORT, REPORT);
 	if (has(project, "requirements.txt"))
 		strbuf_addstr(&wanted, " -r requirements.txt");
 	if (has(project, "requirements-dev.txt"))
@@ -199,10 +164,10 @@ static bool find_pytest(struct recipe *out, const struct project *project)
 		strbuf_addstr(&wanted, " .");
 	/* The candidate's modules must come before any copy that the set-up installed. */
 	if (installed && !wanted.len)
-		return found(out, "pytest", NULL, "PYTHONPATH=src:. pytest");
+		return found(out, NULL, "PYTHONPATH=src:. pytest");
 	setup = xasprintf("python3 -m venv .venv && .venv/bin/python -m pip install pytest%s",
 			  strbuf_str(&wanted));
-	return found(out, "pytest", setup, "PYTHONPATH=src .venv/bin/python -m pytest");
+	return found(out, setup, "PYTHONPATH=src .venv/bin/python -m pytest");
 }
 
 static bool find_python_package(struct recipe *out, const struct project *project)
@@ -214,24 +179,46 @@ static bool find_python_package(struct recipe *out, const struct project *projec
 
 static bool find_make(struct recipe *out, const struct project *project)
 {
+	static const char *const makefiles[] = { "GNUmakefile", "makefile", "Makefile", NULL };
+
 	if (has(project, "configure.ac") && has(project, "Makefile.am"))
-		return found(out, "autoreconf", NULL, "autoreconf -i && ./configure && make check");
-	for (const char *const *file = test_runner_find("make")->files; *file; file++) {
+		return found(out, NULL, "autoreconf -i && ./configure && make check");
+	for (const char *const *file = makefiles; *file; file++) {
 		if (mentions(project, *file,
 			     "^([[:alnum:]_-]+ +)*check( +[[:alnum:]_-]*)*:([^=]|$)"))
-			return found(out, "make", NULL, "make check");
+			return found(out, NULL, "make check");
 		if (mentions(project, *file,
 			     "^([[:alnum:]_-]+ +)*test( +[[:alnum:]_-]*)*:([^=]|$)"))
-			return found(out, "make", NULL, "make test");
+			return found(out, NULL, "make test");
 	}
 	return false;
+}
+
+static bool find_cmake(struct recipe *out, const struct project *project)
+{
+	if (!mentions(project, "CMakeLists.txt",
+		      "enable_testing|ENABLE_TESTING|include *\\( *CTest"))
+		return false;
+	report_with(out, " --output-junit " REPORT, "_build/" REPORT);
+	return found(
+		out, NULL,
+		"cmake -B _build && cmake --build _build && ctest --test-dir _build --output-on-failure");
+}
+
+static bool find_meson(struct recipe *out, const struct project *project)
+{
+	if (!has(project, "meson.build"))
+		return false;
+	report_with(out, "", "_build/meson-logs/testlog.junit.xml");
+	return found(out, NULL, "meson setup _build && meson test -C _build --print-errorlogs");
 }
 
 void project_find_recipe(struct recipe *out, const char *top, const struct strvec *files)
 {
 	/* A Makefile beside a package's own files would need that package's dependencies. */
 	static bool (*const finders[])(struct recipe *, const struct project *) = {
-		find_cargo, find_go, find_npm, find_python_package, find_make, find_pytest,
+		find_cargo, find_go,	find_npm,   find_python_package,
+		find_make,  find_cmake, find_meson, find_pytest,
 	};
 	const struct project project = { top, files };
 

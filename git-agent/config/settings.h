@@ -14,7 +14,8 @@
 #include "worktree/repo/repo.h"
 
 struct search_settings {
-	int branches, jobs, rounds, repeat;
+	int branches, jobs, rounds;
+	int repeat;  /* measurements of a winner; 0 is as many as the noise requires */
 	int stall;   /* rounds in a row without a winner that end the run; 0 is no limit */
 	int history; /* how many earlier candidates a role is told of */
 	int strategist_every;
@@ -48,7 +49,9 @@ struct settings {
 
 	struct role_config config;
 	struct role_list roles[ROLE_KINDS]; /* none for ROLE_OBSERVER */
-	struct strvec setup_inputs;
+	struct strvec setup_inputs, setup_scripts;
+	struct strvec tests, checks, allowed_checks; /* globs */
+	bool prove;
 	/* Each is {"shell"}, {"file"} or {"http", "method", "headers", "timeout"}. */
 	json_object *observe;
 	struct strvec secrets; /* the credentials in those headers */
@@ -85,5 +88,9 @@ MUST_USE int settings_from_json(struct settings *out, json_object *json,
  */
 MUST_USE int settings_restore_headers(struct settings *settings, struct repo *repo,
 				      struct error *err);
+
+/* Whether any evaluator writes JUnit files; whether any uses no model. */
+bool settings_read_junit(const struct settings *settings);
+bool settings_run_checks(const struct settings *settings);
 
 void settings_release(struct settings *settings);

@@ -110,6 +110,8 @@ static bool raises_processes(json_object *limit)
 #define HOSTS KEY_TEXT, .list = true, .check = policy_check_domain
 #define ARGUMENTS KEY_TEXT, .list = true, .verbatim = true
 #define ROLE KEY_MAP, role_keys, .check_map = check_role
+#define RUN_KEY(...) { "run", KEY_COMMAND, .shorthand = true, __VA_ARGS__ \
+	.help = "A line for the shell, or a list of arguments." }
 #define CHOICE(...) KEY_CHOICE, .choices = (const char *const[]){ __VA_ARGS__, NULL }
 
 const char *const provider_names[] = {
@@ -120,35 +122,50 @@ const struct key header_value_key[] = { { .check = check_header_value } };
 static const struct key text_key[] = { { .verbatim = true } };
 
 static const struct key setup_keys[] = {
-	{ "run", KEY_COMMAND, .shorthand = true, .required = true,
-	  .help = "A line for the shell, or a list of arguments." },
+	RUN_KEY(.required = true,),
 	{ "network", HOSTS, .grant = "the set-up may connect to",
 	  .help = "Hosts that only the set-up may reach." },
-	{ "inputs", GLOBS, .help = "A new base repeats the set-up only if these files changed." },
+	{ "inputs", GLOBS, .help = "What the set-up depends on, in place of what it is seen to use." },
 	{ "timeout", DURATION, .help = "In place of limits.timeout." },
 	{ 0 },
 };
 
-static const struct key role_keys[] = {
-	{ "run", KEY_COMMAND, .shorthand = true,
-	  .help = "A line for the shell, or a list of arguments." },
-	{ "agent", .help = "A preset, 'builtin', or a name under 'agents'." },
-	{ "model", .help = "In place of llm.model. It gives a command the model gateway." },
-	{ "prompt", .prose = true, .help = "More for the agent's prompt." },
-	{ "timeout", DURATION, .help = "In place of limits.timeout." },
-	{ "network", HOSTS, .grant = "that role may connect to",
-	  .help = "Hosts that only this role may reach." },
-	{ "gateway", KEY_BOOL, .internal = true },
-	{ "file_arguments", KEY_BOOL, .internal = true },
+#define COMMAND_KEYS \
+	{ "timeout", DURATION, .help = "In place of limits.timeout." }, \
+	{ "network", HOSTS, .grant = "that role may connect to", \
+	  .help = "Hosts that only this role may reach." }
+#define ROLE_KEYS RUN_KEY(), \
+	{ "agent", .help = "A preset, 'builtin', or a name under 'agents'." }, \
+	{ "model", .help = "In place of llm.model. It gives a command the model gateway." }, \
+	{ "prompt", .prose = true, .help = "More for the agent's prompt." }, \
+	COMMAND_KEYS, \
+	{ "gateway", KEY_BOOL, .internal = true }, \
+	{ "file_arguments", KEY_BOOL, .internal = true }
+#define PRIVATE_KEY { "private", KEY_BOOL, \
+	.help = "Its output reaches no other role. By default, if it reads a hidden file." }
+
+static const struct key role_keys[] = { ROLE_KEYS, { 0 } };
+
+static const struct key evaluator_keys[] = {
+	ROLE_KEYS,
+	{ "tests", GLOBS, .help = "JUnit files that it writes. Old failures then do not block." },
+	PRIVATE_KEY,
 	{ 0 },
 };
+
+static const struct key judge_keys[] = { RUN_KEY(.required = true,), COMMAND_KEYS, PRIVATE_KEY, { 0 } };
+static const struct key validator_keys[] = { RUN_KEY(.required = true,), COMMAND_KEYS, { 0 } };
 
 static const struct key roles_keys[] = {
 	{ "planner", ROLE, .flag = "planner", .help = "Writes a plan for the executor." },
 	{ "executor", ROLE, .list = true, .flag = "executor",
 	  .help = "Makes the change. Candidates take several in turn." },
-	{ "evaluator", ROLE, .list = true, .flag = "evaluator",
-	  .help = "Judges the change. Of several, all must pass." },
+	{ "evaluator", KEY_MAP, evaluator_keys, .check_map = check_role, .list = true,
+	  .flag = "evaluator", .help = "Judges the change. Of several, all must pass." },
+	{ "judge", KEY_MAP, judge_keys, .flag = "judge",
+	  .help = "Scores what the evaluators left in $GIT_AGENT_ARTIFACTS, in the base's tree." },
+	{ "validator", KEY_MAP, validator_keys, .flag = "validator",
+	  .help = "Scores the base and the final result, unseen by other roles." },
 	{ "strategist", ROLE, .help = "Advises the planners of the next rounds." },
 	{ "goal_evaluator", ROLE, .help = "Says whether the run has reached its goal." },
 	{ 0 },
@@ -163,6 +180,10 @@ static const struct key paths_keys[] = {
 	  .help = "What planner and executor see, beside what they may write." },
 	{ "hide", GLOBS, .flag = "hide", .adds = true,
 	  .help = "What is absent for them, and present for set-up and evaluator. As in .gitignore." },
+	{ "checks", GLOBS, .flag = "checks", .adds = true,
+	  .help = "Tests and their settings, beside the usual ones. As in .gitignore." },
+	{ "allow_checks", GLOBS, .flag = "allow-check", .adds = true,
+	  .help = "Checks that a candidate may change, and be judged by. As in .gitignore." },
 	{ "guarded", .list = true, .verbatim = true, .internal = true },
 	{ "any_depth", KEY_BOOL, .internal = true },
 	{ 0 },
@@ -193,8 +214,8 @@ static const struct key search_keys[] = {
 	  .help = "Stop after so many rounds in a row without a winner." },
 	{ "goal", CHOICE("maximize", "minimize"), .help = "Which way the score should go." },
 	{ "target", KEY_NUMBER, .min = -DBL_MAX, .help = "Stop at a score this good." },
-	{ "repeat", KEY_INTEGER, .min = 1, .max = 1000, .flag = "repeat", .fallback = "1",
-	  .help = "Measurements of a winner, to tell its gain from noise." },
+	{ "repeat", KEY_INTEGER, .min = 1, .max = 1000, .flag = "repeat",
+	  .help = "Measurements of a winner; by default, as many as the noise requires." },
 	{ "min_gain", KEY_GAIN, .flag = "min-gain",
 	  .help = "By how much a winner must beat the best so far: a number or a percentage." },
 	{ "history", KEY_INTEGER, .max = HISTORY_MAX, .fallback = "10",
@@ -306,8 +327,12 @@ static const struct key top_keys[] = {
 	{ "task", .prose = true, .help = "What to do, where the command line names no task." },
 	{ "instructions", .prose = true, .help = "What agents are told beside every task." },
 	{ "setup", KEY_MAP, setup_keys, .flag = "setup",
-	  .help = "Prepares a snapshot, once, for all its candidates." },
+	  .help = "Installs dependencies or builds. It runs again when what it uses changes." },
 	{ "roles", KEY_MAP, roles_keys, .help = "Who does what." },
+	{ "tests", GLOBS, .flag = "tests", .adds = true,
+	  .help = "JUnit files that any of the evaluators writes." },
+	{ "prove", KEY_BOOL, .flag = "prove",
+	  .help = "A candidate must bring a test that fails on the base's code." },
 	{ "paths", KEY_MAP, paths_keys, .help = "Globs from the repository's root." },
 	{ "commands", .list = true, .check = policy_check_command, .flag = "allow-command",
 	  .adds = true, .help = "Patterns for the commands that the built-in agent may start." },

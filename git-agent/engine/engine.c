@@ -10,6 +10,11 @@
 #define COSTLY_SECONDS 2
 /* `timeout` and CI runners signal a process and its group, which arrives as two signals. */
 #define SIGNAL_ECHO_SECONDS 0.5
+/* The base is tried while an agent works, and while a script does once that has taken this long. */
+#define BASELINE_DELAY_SECONDS 2
+/* The base may hang for the very bug that is to be mended, so the end of a run waits only so long.
+ */
+#define BASELINE_GRACE_SECONDS 5
 
 struct engine {
 	struct run *run;
@@ -25,6 +30,12 @@ struct engine {
 	struct run_clock clock;
 	double checkpoint; /* when the next is due */
 	bool unsaved;	   /* the base or a candidate is a commit that no ref may hold */
+	struct {
+		double start; /* when its job is due; 0 for never */
+		double give_up;
+		struct ticket *ticket; /* while it runs */
+	} baseline;
+
 	int signal;
 	double signalled;
 };
@@ -64,6 +75,14 @@ static int checkpoint(struct engine *engine, struct error *err)
 	return engine->settings->total_time > 0 ? live_note_seconds(engine->live, err) : 0;
 }
 
+static struct entrant entrant_copy(const struct entrant *from)
+{
+	struct entrant copy = { from->commit, .repeat = from->repeat };
+
+	strvec_extend(&copy.own_checks, &from->own_checks);
+	return copy;
+}
+
 static struct ticket *start_job(struct engine *engine, const struct step *step)
 {
 	struct ticket *ticket = pool_add(&engine->pool);
@@ -72,20 +91,81 @@ static struct ticket *start_job(struct engine *engine, const struct step *step)
 		.kind = step->job,
 		.round = step->round->number,
 		.candidate = step->candidate ? candidate_number(step->candidate) : 0,
-		.parent = step->round->parent,
+		.parent = step->candidate	      ? step->candidate->parent
+			  : step->job == JOB_VALIDATE ? engine->run->base
+						      : step->round->parent,
 		.commit = step->commit,
 		.observation = json_object_get(step->observation),
-		.repeat = step->repeat,
-		.rival = step->rival,
+		.subject = entrant_copy(&step->subject),
+		.rival = entrant_copy(&step->rival),
+		.taken = step->taken,
+		.shuffled = step->shuffled,
 	};
 	input_complete_job(&ticket->job, engine->settings, engine->run);
 	ticket->alone = step->alone;
 	ticket->round = step->round;
 	ticket->candidate = step->candidate;
-	ticket->row = progress_row(&engine->progress, step->round->number, step->candidate);
+	ticket->row =
+		step->job == JOB_BASELINE
+			? progress_base_row(&engine->progress)
+			: progress_row(&engine->progress, step->round->number, step->candidate);
 	progress_set_phase(&engine->progress, ticket->row,
-			   step->job == JOB_EVALUATE ? "awaits evaluator" : "queued", false);
+			   job_judges(&ticket->job) ? "awaits evaluator" : "queued", false);
 	return ticket;
+}
+
+/* Gives when it must be called again, or 0 for never. */
+static double tend_baseline(struct engine *engine)
+{
+	const struct outcome late = { VERDICT_INTERRUPTED, "the run is over" };
+	bool proposing = false;
+
+	if (engine->baseline.ticket && search_is_over(engine->search)) {
+		if (!engine->baseline.give_up)
+			engine->baseline.give_up =
+				clock_now() + BASELINE_GRACE_SECONDS + engine->clock.evaluation;
+		if (clock_now() < engine->baseline.give_up)
+			return engine->baseline.give_up;
+		pool_stop(engine->baseline.ticket, &late);
+	}
+	list_for_each(ticket, &engine->pool.tickets)
+		proposing |= ticket->job.kind == JOB_PROPOSE && ticket->state <= TICKET_RUNNING;
+	if (!engine->baseline.start || !proposing || search_is_halted(engine->search))
+		return 0;
+	if (clock_now() < engine->baseline.start)
+		return engine->baseline.start;
+	engine->baseline.start = 0;
+	engine->baseline.ticket =
+		start_job(engine, &(struct step){ .round = list_last(&engine->run->rounds),
+						  .job = JOB_BASELINE,
+						  .commit = engine->run->base });
+	engine->baseline.ticket->extra = true;
+	return 0;
+}
+
+static void plan_baseline(struct engine *engine)
+{
+	const struct settings *settings = engine->settings;
+	bool by_agent = false;
+
+	for (enum role_kind kind = ROLE_PLANNER; kind <= ROLE_EXECUTOR; kind++)
+		for (size_t i = 0; i < settings->roles[kind].nr; i++)
+			by_agent |= role_uses_model(&settings->roles[kind].v[i]);
+	/* With a goal, the base is scored before anything else. */
+	if (settings->search.goal != GOAL_NONE || !settings_run_checks(settings) ||
+	    engine->run->base_passed || (!by_agent && !engine->pool.launcher->local))
+		return;
+	engine->baseline.start = clock_now() + (by_agent ? 0 : BASELINE_DELAY_SECONDS);
+	engine->pool.has_extra = true;
+}
+
+static void take_baseline(struct engine *engine, const struct result *result)
+{
+	engine->baseline.ticket = NULL;
+	if (result->base_passed)
+		engine->run->base_passed = result->base_passed;
+	if (result->fatal && result->error && !search_is_over(engine->search))
+		search_halt(engine->search, STOP_ERROR, result->error);
 }
 
 static int take_step(struct engine *engine, const struct step *step, struct error *err)
@@ -140,6 +220,10 @@ static int take_result(struct engine *engine, const struct ticket *ticket, struc
 	struct candidate *candidate = ticket->candidate;
 	enum job_kind kind = ticket->job.kind;
 
+	if (kind == JOB_BASELINE) {
+		take_baseline(engine, result);
+		return 0;
+	}
 	/* To the search, the salvage's result is that of the proposal. */
 	if (kind == JOB_PROPOSE && result->lost && engine->pool.launcher->local) {
 		struct step salvage = { .candidate = candidate,
@@ -157,7 +241,7 @@ static int take_result(struct engine *engine, const struct ticket *ticket, struc
 		if (candidate_has_commit(candidate) && was_costly(candidate))
 			engine->checkpoint = clock_now();
 	}
-	if (kind == JOB_EVALUATE && (result_passed(result) || !candidate))
+	if ((kind == JOB_EVALUATE || kind == JOB_MEASURE) && (result_passed(result) || !candidate))
 		engine->clock.evaluation = result->seconds;
 	search_job_ended(engine->search, candidate, result);
 	return 0;
@@ -211,12 +295,15 @@ static int loop(struct engine *engine, struct error *err)
 				return -1;
 			continue;
 		}
-		if (search_is_over(engine->search))
+		if (search_is_over(engine->search) && !engine->baseline.ticket)
 			return 0;
-		if (checkpoint(engine, err) < 0)
+		if (!search_is_over(engine->search) && checkpoint(engine, err) < 0)
 			return -1;
+		deadline = clock_earliest(deadline, tend_baseline(engine));
 		deadline = clock_earliest(deadline, progress_refresh(&engine->progress));
-		if (take_event(engine, clock_earliest(deadline, engine->checkpoint), err) < 0)
+		if (!search_is_over(engine->search))
+			deadline = clock_earliest(deadline, engine->checkpoint);
+		if (take_event(engine, deadline, err) < 0)
 			return -1;
 	}
 }
@@ -267,10 +354,14 @@ static int begin(struct engine *engine, const struct engine_request *request, st
 			     .has_evaluator = settings->roles[ROLE_EVALUATOR].nr,
 			     .has_goal_evaluator = settings->roles[ROLE_GOAL_EVALUATOR].nr,
 			     .has_strategist = settings->roles[ROLE_STRATEGIST].nr,
+			     .has_validator = settings->roles[ROLE_VALIDATOR].nr,
+			     .judge_again = request->judge_again,
+			     .only_judge = !request->feedback && !request->more_rounds,
 			     .observes = json_length(settings->observe),
 			     .many_machines = !engine->pool.launcher->local,
 			     .branch = engine->branch,
 		     });
+	plan_baseline(engine);
 	/* Only the ledger holds a base of uncommitted work; another may lose its refs meanwhile. */
 	engine->unsaved = !request->resumed;
 	if (live_begin(&engine->live, request->repo, run, err) < 0 ||
@@ -289,6 +380,8 @@ static int conclude(struct engine *engine, struct error *err)
 	engine->run->finished = clock_timestamp();
 	saved = save(engine, err);
 	pool_finish(&engine->pool);
+	if (engine->settings->roles[ROLE_SETUP].nr)
+		snapshot_forget_run(engine->place.repo, engine->run->id);
 	return saved < 0 ? -1 : live_end(engine->live, err);
 }
 

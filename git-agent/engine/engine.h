@@ -18,6 +18,7 @@ struct engine_request {
 	bool resumed;
 	const char *feedback;
 	bool more_rounds; /* the settings give a new number of rounds, counted from here */
+	bool judge_again; /* they allow more checks to change */
 };
 
 struct engine_end {

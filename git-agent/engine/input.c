@@ -22,9 +22,24 @@ static json_object *describe_goal(const struct search_settings *search, const ch
 	return goal;
 }
 
+static json_object *public_metrics(const struct candidate *candidate)
+{
+	const struct strvec *private = &candidate->findings.private_metrics;
+	json_object *metrics =
+		private->nr ? json_copy(candidate->metrics) : json_object_get(candidate->metrics);
+
+	strvec_for_each(name, private)
+		if (json_is_object(metrics))
+			json_object_object_del(metrics, name);
+	return metrics;
+}
+
 static json_object *describe_candidate(const struct run *run, const struct candidate *candidate,
 				       bool summary)
 {
+	/* A record of release 0.1 does not say whether an evaluator read a hidden file. */
+	bool unknown = candidate->evaluated && candidate->findings.private == NOT_ASKED &&
+		       json_length(json_get(run->config, "paths.hide"));
 	json_object *entry = json_object_new_object();
 
 	json_set_stringf(entry, "run_id", "%s-%s", run->id, candidate->id);
@@ -32,9 +47,12 @@ static json_object *describe_candidate(const struct run *run, const struct candi
 	json_set_string(entry, "summary", summary && candidate->summary ? candidate->summary : "");
 	json_set_string(entry, "verdict", verdicts[candidate->outcome.verdict].name);
 	json_set(entry, "score", score_to_json(candidate->score));
-	json_share(entry, "metrics", candidate->metrics);
-	/* Where no evaluator spoke, these quote the executor. */
-	if (summary || candidate->evaluated) {
+	json_set(entry, "metrics", unknown ? json_object_new_object() : public_metrics(candidate));
+	if (unknown || candidate->findings.private == SAID_YES) {
+		json_set_string(entry, "reason", "the evaluator's output is private");
+		json_set_string(entry, "output_tail", "");
+	} else if (summary || candidate->evaluated) {
+		/* Where no evaluator spoke, these quote the executor. */
 		json_set_string(entry, "reason", candidate->outcome.reason);
 		json_set_string(entry, "output_tail", candidate->output_tail);
 	}
@@ -92,9 +110,15 @@ void input_complete_job(struct job *job, const struct settings *settings, const 
 	json_set(input, "allowed_paths", json_new_strings(&settings->config.policy.write));
 	json_set(input, "history",
 		 describe_history(run, job->round + after_round, settings->search.history,
-				  job->kind != JOB_EVALUATE));
+				  !job_judges(job)));
 	json_set_string(input, "feedback", run->feedback.nr ? feedback : NULL);
 	json_share(input, "strategy", run->strategy);
+	if (settings_run_checks(settings) && !job_judges(job)) {
+		json_object *checks = json_set(input, "checks", json_object_new_object());
+
+		json_set(checks, "allowed", json_new_strings(&settings->allowed_checks));
+		json_set_bool(checks, "prove", settings->prove);
+	}
 	if (!after_round && job->kind != JOB_STRATEGIST)
 		return;
 	json_set_string(input, "mission", task);

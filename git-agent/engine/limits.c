@@ -30,7 +30,7 @@ void limits_enforce_budget(struct search *search, struct pool *pool,
 }
 
 /* How long the candidates that wait for a quiet machine will take to be scored and confirmed. */
-static double time_to_score(const struct run_clock *clock, const struct pool *pool, int repeat)
+static double time_to_score(const struct run_clock *clock, const struct pool *pool, int confirming)
 {
 	int waiting = 0;
 
@@ -38,8 +38,7 @@ static double time_to_score(const struct run_clock *clock, const struct pool *po
 		waiting += ticket->alone && ticket->state == TICKET_QUEUED;
 	if (!waiting || clock->hurried)
 		return 0;
-	return 1 +
-	       EVALUATION_MARGIN * clock->evaluation * (waiting + (repeat > 1 ? 2 * repeat : 0));
+	return 1 + EVALUATION_MARGIN * clock->evaluation * (waiting + confirming);
 }
 
 double limits_enforce_time(struct search *search, struct run_clock *clock, const struct pool *pool,
@@ -49,7 +48,7 @@ double limits_enforce_time(struct search *search, struct run_clock *clock, const
 
 	if (settings->total_time <= 0 || search_is_halted(search))
 		return 0;
-	reserve = time_to_score(clock, pool, settings->search.repeat);
+	reserve = time_to_score(clock, pool, search_measurements_to_confirm(search));
 	if (clock_now() < end - reserve)
 		return end - reserve;
 	/* One slow executor must not use up the time in which the finished candidates could win. */

@@ -7,12 +7,10 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 #define HINTED_TAIL (64 * KIB)
 
-/* The running role's candidate, or NULL for the round. A set-up always counts for the round. */
+/* The running role's candidate, or NULL for the round. The base's set-up counts for the round. */
 static struct candidate *served_by_role(const struct ticket *ticket)
 {
-	return text_equal(json_get_string(ticket->role, "role"), role_name(ROLE_SETUP))
-		       ? NULL
-		       : ticket->candidate;
+	return json_get_bool(ticket->role, "shared", false) ? NULL : ticket->candidate;
 }
 
 static struct activity *activity_of(const struct ticket *ticket, struct candidate *candidate)

@@ -7,9 +7,12 @@ static int work_here(struct result *out, struct job *job, struct repo *repo,
 		     const struct settings *settings, const struct run *run, struct error *err)
 {
 	AUTO(workplace) place = { .repo = repo, .settings = settings };
+	int result;
 
 	input_complete_job(job, settings, run);
-	return workplace_equip(&place, err) < 0 ? -1 : worker_do(out, &place, job, err);
+	result = workplace_equip(&place, err) < 0 ? -1 : worker_do(out, &place, job, err);
+	snapshot_forget_run(repo, run->id);
+	return result;
 }
 
 int engine_evaluate_again(struct result *out, struct repo *repo, const struct settings *settings,
@@ -22,7 +25,6 @@ int engine_evaluate_again(struct result *out, struct repo *repo, const struct se
 		.candidate = candidate_number(candidate),
 		.parent = candidate->parent,
 		.commit = candidate->commit,
-		.repeat = 1,
 	};
 
 	return work_here(out, &job, repo, settings, run, err);

@@ -114,7 +114,7 @@ static int start(struct pool *pool, struct ticket *ticket, struct error *err)
 	AUTO_CLOSE int theirs = -1;
 	int ends[2];
 
-	if (pool->most > 1 && give_slot(pool, ticket, err) < 0)
+	if ((pool->most > 1 || pool->has_extra) && give_slot(pool, ticket, err) < 0)
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot start a worker");
@@ -131,8 +131,14 @@ static int start(struct pool *pool, struct ticket *ticket, struct error *err)
 static struct ticket *next_to_start(const struct pool *pool)
 {
 	struct ticket *alone = NULL;
+	size_t running = 0;
 
-	if (count(pool, TICKET_RUNNING) >= pool->most)
+	list_for_each(ticket, &pool->tickets) {
+		if (ticket->extra && ticket->state == TICKET_QUEUED && !is_stopped(ticket))
+			return ticket;
+		running += !ticket->extra && ticket->state == TICKET_RUNNING;
+	}
+	if (running >= pool->most)
 		return NULL;
 	list_for_each(ticket, &pool->tickets)
 		if (ticket->alone && ticket->state != TICKET_QUEUED)

@@ -25,6 +25,7 @@ const struct launcher *launcher_of(const struct settings *settings);
 struct ticket {
 	struct job job;
 	bool alone; /* it runs while no other does */
+	bool extra; /* it runs beside the most that may */
 
 	/* The coordinator's notes. */
 	struct round *round;
@@ -50,6 +51,7 @@ struct pool {
 	const struct workplace *place;
 	const struct launcher *launcher;
 	size_t most;
+	bool has_extra;		   /* some ticket will be that */
 	const struct usage *usage; /* the run's, to tell each job as it starts */
 	int signal_fd;
 	int tally; /* made when first needed, for jobs that share this machine */

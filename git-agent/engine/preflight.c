@@ -14,6 +14,13 @@ int preflight_search(const struct settings *settings, struct error *err)
 	    (search->repeat > 1 || search->min_gain > 0 || search->target.known))
 		return error_usage(err, "repeat, min_gain and target are about a score; "
 					"add --maximize or --minimize");
+	if (settings->roles[ROLE_JUDGE].nr && !settings->roles[ROLE_EVALUATOR].nr)
+		return error_usage(
+			err, "a judge scores what an evaluator leaves; name one with --evaluator");
+	if ((settings->prove || settings->tests.nr) && !settings_run_checks(settings))
+		return error_usage(
+			err, "'%s' needs a command that runs the tests; name it with --evaluator",
+			settings->prove ? "prove" : "tests");
 	return 0;
 }
 

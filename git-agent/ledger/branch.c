@@ -100,7 +100,7 @@ bool branch_is_untouched(struct repo *repo, const struct run *run, const struct 
 {
 	AUTO_FREE char *id = commit_run_id(repo, tip);
 
-	return text_equal(run->id, id) && run_find_accepted(run, tip);
+	return text_equal(run->id, id) && run_find_winner(run, tip);
 }
 
 bool branch_has_agent_name(const char *branch)

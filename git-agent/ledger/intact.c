@@ -19,16 +19,8 @@ static bool is_intact(struct repo *repo, const struct candidate *candidate)
 
 static void withdraw_result(struct run *run, struct candidate *winner)
 {
-	const struct candidate *before = run_find_accepted(run, &winner->parent);
-
-	list_for_each(round, &run->rounds)
-		if (text_equal(round->winner, winner->id))
-			free(steal(round->winner));
+	run_withdraw_winner(run, winner);
 	winner->outcome.verdict = VERDICT_INTERRUPTED;
-	run->commit = before ? before->commit : (struct oid){ 0 };
-	run->score = before ? before->score : run->base_score;
-	if (!before)
-		free(steal(run->branch));
 	run->status = STATUS_FAILED;
 	run->stop = STOP_ERROR;
 	free(run->error);
@@ -44,9 +36,9 @@ bool intact_check(struct repo *repo, struct run *run, size_t from)
 
 		/* A checkpoint may have taken its commit away while it was being evaluated. */
 		if (candidate_has_commit(candidate) ? is_intact(repo, candidate)
-						    : !candidate_is_accepted(candidate))
+						    : !candidate_has_won(run, candidate))
 			continue;
-		if (candidate_is_accepted(candidate)) {
+		if (candidate_has_won(run, candidate)) {
 			withdraw_result(run, candidate);
 			result_stands = false;
 		}

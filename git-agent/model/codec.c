@@ -127,7 +127,9 @@ static json_object *write_member(const void *member, const struct field *field)
 	case FIELD_SAMPLES:
 		return samples_to_json(member);
 	case FIELD_STRINGS:
-		return json_new_strings(member);
+		return field->optional && !((const struct strvec *)member)->nr
+			       ? NULL
+			       : json_new_strings(member);
 	case FIELD_USAGE:
 		return usage_to_json(member);
 	case FIELD_JSON:

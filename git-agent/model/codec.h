@@ -55,7 +55,7 @@ struct field {
 	const char *key;
 	size_t offset, size;
 	enum field_type type;
-	bool optional; /* left out where it would be null */
+	bool optional; /* left out where it would be null, or an empty list of strings */
 	const struct word *words;
 	size_t words_nr;
 	const struct shape *shape;

@@ -1,13 +1,25 @@
 #include "git-agent/model/job.h"
 
 static const struct word job_kinds[] = {
-	[JOB_PROPOSE] = { "propose" },	     [JOB_SALVAGE] = { "salvage" },
-	[JOB_EVALUATE] = { "evaluate" },     [JOB_OBSERVE] = { "observe" },
-	[JOB_STRATEGIST] = { "strategist" }, [JOB_GOAL_EVALUATOR] = { "goal_evaluator" },
-	[JOB_SHELL] = { "shell" },	     [JOB_UNKNOWN] = { NULL },
+	[JOB_PROPOSE] = { "propose" },
+	[JOB_SALVAGE] = { "salvage" },
+	[JOB_EVALUATE] = { "evaluate" },
+	[JOB_OBSERVE] = { "observe" },
+	[JOB_STRATEGIST] = { "strategist" },
+	[JOB_GOAL_EVALUATOR] = { "goal_evaluator" },
+	[JOB_BASELINE] = { "baseline" },
+	[JOB_MEASURE] = { "measure" },
+	[JOB_VALIDATE] = { "validate" },
+	[JOB_SHELL] = { "shell" },
+	[JOB_UNKNOWN] = { NULL },
 };
 
 /* clang-format off */
+static const struct shape entrant_shape = SHAPE(struct entrant,
+	FIELD(struct entrant, "commit", commit),
+	FIELD(struct entrant, "own_checks", own_checks),
+	FIELD(struct entrant, "repeat", repeat));
+
 static const struct shape job_shape = SHAPE(struct job,
 	WORD_FIELD(struct job, "kind", kind, job_kinds),
 	FIELD(struct job, "run", run),
@@ -19,8 +31,10 @@ static const struct shape job_shape = SHAPE(struct job,
 	FIELD(struct job, "input", input),
 	FIELD(struct job, "observation", observation),
 	FIELD(struct job, "usage", usage),
-	FIELD(struct job, "repeat", repeat),
-	FIELD(struct job, "rival", rival),
+	OBJECT_FIELD(struct job, "subject", subject, entrant_shape),
+	OBJECT_FIELD(struct job, "rival", rival, entrant_shape),
+	FIELD(struct job, "taken", taken),
+	FIELD(struct job, "shuffled", shuffled),
 	FIELD(struct job, "scorer", scorer),
 	FIELD(struct job, "cause", cause),
 	FIELD(struct job, "argv", argv));
@@ -38,6 +52,10 @@ static const struct shape result_shape = SHAPE(struct result,
 	FIELD(struct result, "summary", summary),
 	FIELD(struct result, "left_out", left_out),
 	FIELD(struct result, "score", score),
+	FIELD(struct result, "own_score", own_score),
+	FINDINGS_FIELDS(struct result),
+	FIELD(struct result, "base_passed", base_passed),
+	FIELD(struct result, "rival_failed", rival_failed),
 	FIELD(struct result, "unscored", unscored),
 	FIELD(struct result, "scorer", scorer),
 	FIELD(struct result, "metrics", metrics),

@@ -5,16 +5,27 @@
 #pragma once
 
 #include "git-agent/model/codec.h"
+#include "git-agent/model/findings.h"
 
 enum job_kind {
 	JOB_PROPOSE,  /* plan, execute, and commit what was written on `commit` */
 	JOB_SALVAGE,  /* commit what a worker that died had written on `commit` */
 	JOB_EVALUATE, /* judge `commit` against `parent` */
+	JOB_BASELINE, /* find out how the base fares */
+	JOB_MEASURE,  /* score `commit`, in turn with `rival` */
+	JOB_VALIDATE, /* the same with the validator */
 	JOB_OBSERVE,  /* gather what the manifest's `observe` names */
 	JOB_STRATEGIST,
 	JOB_GOAL_EVALUATOR,
 	JOB_SHELL, /* run `argv` on the user's terminal */
 	JOB_UNKNOWN,
+};
+
+/* A commit to be measured. */
+struct entrant {
+	struct oid commit;
+	struct strvec own_checks; /* from its findings */
+	int repeat;		  /* how many measurements to take */
 };
 
 struct job {
@@ -25,14 +36,21 @@ struct job {
 	json_object *input, *observation; /* for the roles */
 	struct usage usage;		  /* what the run had spent when the job started */
 
-	/* To evaluate. */
-	int repeat;	  /* how many measurements to take */
-	struct oid rival; /* a commit to measure in turn with it, or zero */
-	char *scorer;	  /* where the score must come from, once the run has one */
+	/* To measure. */
+	struct entrant subject, rival;
+	int taken;     /* how many measurements of each there were before */
+	bool shuffled; /* each pair is taken in a random order */
+	char *scorer;  /* where the score must come from, once the run has one */
 
 	char *cause;	    /* to salvage: what happened to the worker */
 	struct strvec argv; /* for a shell */
 };
+
+/* Whether its roles are evaluators, a judge or a validator. */
+static inline bool job_judges(const struct job *job)
+{
+	return job->kind >= JOB_EVALUATE && job->kind <= JOB_VALIDATE;
+}
 
 /* Its round and candidate, as in "2.3". The caller frees it. */
 ALLOCATES char *job_label(const struct job *job);
@@ -58,12 +76,15 @@ struct result {
 	struct strvec left_out;
 
 	/* Of an evaluation. */
-	struct score score;
+	struct score score, own_score;
+	struct findings findings;
+	enum yes_no base_passed;
 	bool unscored; /* the evaluators passed it, but gave no score */
 	char *scorer;
 	json_object *metrics;
-	struct samples samples; /* if it was measured more than once */
-	double seconds;		/* for one measurement, without what is done only once */
+	struct samples samples; /* of a job that measures */
+	bool rival_failed;
+	double seconds; /* for one measurement, without what is done only once */
 
 	json_object *output; /* of an observation, a strategist or a goal evaluator */
 	int exit;	     /* of a shell */

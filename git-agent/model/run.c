@@ -92,10 +92,58 @@ struct candidate *run_find_candidate(const struct run *run, const char *id)
 	return NULL;
 }
 
-struct candidate *run_find_accepted(const struct run *run, const struct oid *commit)
+struct round *run_find_round(const struct run *run, int number)
+{
+	for (size_t i = run->rounds.nr; i--;)
+		if (run->rounds.v[i]->number == number)
+			return run->rounds.v[i];
+	return NULL;
+}
+
+bool candidate_has_won(const struct run *run, const struct candidate *candidate)
+{
+	const struct round *round;
+
+	if (candidate->outcome.verdict != VERDICT_UNPROVEN)
+		return candidate_is_accepted(candidate);
+	round = run_find_round(run, candidate->round);
+	return round && text_equal(round->winner, candidate->id);
+}
+
+struct candidate *run_last_accepted(const struct run *run)
+{
+	for (size_t i = run->candidates.nr; i--;)
+		if (candidate_is_accepted(run->candidates.v[i]))
+			return run->candidates.v[i];
+	return NULL;
+}
+
+const char *run_doubt(const struct run *run)
+{
+	const struct candidate *winner = run_winner(run);
+
+	if (winner && !candidate_is_accepted(winner))
+		return outcome_reason(&winner->outcome);
+	return run->validation.passed == SAID_NO ? run->validation.reason ?: "" : NULL;
+}
+
+void run_withdraw_winner(struct run *run, const struct candidate *winner)
+{
+	const struct candidate *before = run_find_winner(run, &winner->parent);
+	struct round *round = run_find_round(run, winner->round);
+
+	if (round)
+		free(steal(round->winner));
+	run->commit = before ? before->commit : (struct oid){ 0 };
+	run->score = before && candidate_is_accepted(before) ? before->score : run->base_score;
+	if (!before)
+		free(steal(run->branch));
+}
+
+struct candidate *run_find_winner(const struct run *run, const struct oid *commit)
 {
 	list_for_each(candidate, &run->candidates)
-		if (candidate_is_accepted(candidate) && candidate_has_commit(candidate) &&
+		if (candidate_has_won(run, candidate) && candidate_has_commit(candidate) &&
 		    oid_equal(&candidate->commit, commit))
 			return candidate;
 	return NULL;
@@ -103,7 +151,7 @@ struct candidate *run_find_accepted(const struct run *run, const struct oid *com
 
 struct candidate *run_winner(const struct run *run)
 {
-	return run_find_accepted(run, &run->commit);
+	return run_find_winner(run, &run->commit);
 }
 
 struct candidate *run_last_attempt(const struct run *run)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "git-agent/model/codec.h"
+#include "git-agent/model/findings.h"
 #include "git-agent/model/names.h"
 #include "lib/secrets.h"
 
@@ -46,6 +47,8 @@ struct candidate {
 	bool evaluated;
 	struct score score;
 	struct samples samples;
+	enum yes_no confirmed; /* its gain held up against noise */
+	struct findings findings;
 	json_object *metrics;
 
 	struct strvec files, left_out; /* quoted as by text_add_path() */
@@ -54,7 +57,8 @@ struct candidate {
 	char *node, *job; /* on a cluster */
 	json_object *stored;
 
-	/* A record has neither of these. */
+	/* A record has none of these. */
+	struct score own_score; /* by its own checks, where `score` is by the base's */
 	enum candidate_state state;
 	struct oid tree;
 };
@@ -84,7 +88,7 @@ struct run {
 	json_object *config; /* for settings_from_json() */
 
 	struct oid base, head;
-	struct oid commit; /* the result: that of the last accepted candidate */
+	struct oid commit; /* the result: that of the last candidate that won a round */
 	char *branch, *branch_wanted, *branch_note;
 
 	enum status status;
@@ -99,6 +103,13 @@ struct run {
 	char *launcher;
 
 	struct score base_score, score;
+	enum yes_no base_passed;
+	enum yes_no noisy; /* the same commit has been seen to score differently */
+	struct validation {
+		enum yes_no passed;
+		char *reason;
+		struct samples samples; /* of the result and of the base */
+	} validation;
 	char *scorer;
 	json_object *strategy;
 	int rounds_planned;
@@ -118,12 +129,20 @@ DEFINE_AUTO_PTR(run, struct run, run_free)
 struct round *run_add_round(struct run *run, int number);
 struct candidate *run_add_candidate(struct run *run, int round, int number);
 
-/* The last accepted commit, or else the base. */
+/* The result, or else the base. */
 const struct oid *run_tip(const struct run *run);
 
 static inline bool run_has_result(const struct run *run)
 {
 	return !oid_is_zero(&run->commit);
+}
+
+/* NULL if the result was accepted and any validator agrees; otherwise why it is in doubt. */
+const char *run_doubt(const struct run *run);
+
+static inline bool run_is_proven(const struct run *run)
+{
+	return run_has_result(run) && !run_doubt(run);
 }
 
 /* Whether its base is a commit of work that was uncommitted on `head`. */
@@ -148,7 +167,8 @@ struct score run_score(const struct run *run);
 
 /* These lend a candidate, or give NULL. */
 struct candidate *run_find_candidate(const struct run *run, const char *id);
-struct candidate *run_find_accepted(const struct run *run, const struct oid *commit);
+struct candidate *run_find_winner(const struct run *run, const struct oid *commit);
+struct candidate *run_last_accepted(const struct run *run);
 struct candidate *run_winner(const struct run *run);	   /* the one that made the result */
 struct candidate *run_last_attempt(const struct run *run); /* the last that has a commit */
 
@@ -170,6 +190,15 @@ static inline bool candidate_is_accepted(const struct candidate *candidate)
 {
 	return candidate->outcome.verdict == VERDICT_ACCEPTED;
 }
+
+/* Whether its commit is on the review branch: it was accepted, or is unproven and had no rival. */
+bool candidate_has_won(const struct run *run, const struct candidate *candidate);
+
+/* Takes back the win of the run's last winner, whose verdict the caller changes. */
+void run_withdraw_winner(struct run *run, const struct candidate *winner);
+
+/* Lends the round with this number, or gives NULL. */
+struct round *run_find_round(const struct run *run, int number);
 
 /* The 3 of "2.3". */
 int candidate_number(const struct candidate *candidate);

@@ -25,6 +25,40 @@ struct score series_mean(const struct series *series)
 	return score_of(series->nr ? mean : NAN);
 }
 
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+static void series_append(struct series *to, const struct series *from)
+{
+	for (size_t i = 0; i < from->nr; i++)
+		*ARRAY_APPEND(to->v, to->nr) = from->v[i];
+}
+
+struct score series_median(const struct series *series)
+{
+	struct series sorted = { 0 };
+	double median = NAN;
+
+	series_append(&sorted, series);
+	if (sorted.nr) {
+		qsort(sorted.v, sorted.nr, sizeof(*sorted.v), by_value);
+		median = sorted.v[(sorted.nr - 1) / 2] / 2 + sorted.v[sorted.nr / 2] / 2;
+	}
+	free(sorted.v);
+	return score_of(median);
+}
+
+bool series_is_all(const struct series *series, double value)
+{
+	for (size_t i = 0; i < series->nr; i++)
+		if (series->v[i] != value)
+			return false;
+	return true;
+}
+
 static json_object *series_to_json(const struct series *series)
 {
 	json_object *array = json_object_new_array();
@@ -56,6 +90,12 @@ void samples_from_json(struct samples *out, json_object *json)
 {
 	series_from_json(&out->candidate, json_get(json, "candidate"));
 	series_from_json(&out->best, json_get(json, "best"));
+}
+
+void samples_append(struct samples *to, const struct samples *from)
+{
+	series_append(&to->candidate, &from->candidate);
+	series_append(&to->best, &from->best);
 }
 
 void samples_move(struct samples *to, struct samples *from)

@@ -32,6 +32,10 @@ struct series {
 
 /* No score if the series is empty. */
 struct score series_mean(const struct series *series);
+struct score series_median(const struct series *series);
+
+/* Whether every measurement is exactly `value`. */
+bool series_is_all(const struct series *series, double value);
 
 /* A candidate's measurements, and those of the best so far that were taken in turn with them. */
 struct samples {
@@ -41,6 +45,8 @@ struct samples {
 /* Null while there are none. */
 json_object *samples_to_json(const struct samples *samples);
 void samples_from_json(struct samples *out, json_object *json);
+
+void samples_append(struct samples *to, const struct samples *from);
 
 /* Moves `from` into `to`, releasing what that held. */
 void samples_move(struct samples *to, struct samples *from);

@@ -13,6 +13,7 @@ enum verdict {
 	VERDICT_PENDING, /* still at work; null in a record */
 	VERDICT_PASSED,	 /* of a job that found no fault; never a candidate's */
 	VERDICT_ACCEPTED,
+	VERDICT_UNPROVEN,
 	VERDICT_OUTRANKED,
 	VERDICT_NO_GAIN,
 	VERDICT_FAILED_GATE,
@@ -28,6 +29,7 @@ enum verdict {
 enum status {
 	STATUS_RUNNING,
 	STATUS_ACCEPTED,
+	STATUS_UNPROVEN,
 	STATUS_REJECTED,
 	STATUS_INTERRUPTED,
 	STATUS_FAILED,

@@ -57,7 +57,7 @@ struct progress_row *progress_row(struct progress *progress, int round,
 		progress_clear_rows(progress);
 	progress->round = round;
 	list_for_each(row, &progress->rows)
-		if (row->candidate == candidate)
+		if (row->candidate == candidate && row != progress->base)
 			return row;
 	added = list_append(&progress->rows, xcalloc(1, sizeof(*added)));
 	added->candidate = candidate;
@@ -67,13 +67,25 @@ struct progress_row *progress_row(struct progress *progress, int round,
 	return added;
 }
 
+struct progress_row *progress_base_row(struct progress *progress)
+{
+	assert(!progress->base);
+	progress->base = list_append(&progress->rows, xcalloc(1, sizeof(*progress->base)));
+	progress->base->label = xstrdup("base");
+	return progress->base;
+}
+
 void progress_clear_rows(struct progress *progress)
 {
 	AUTO(strbuf) screen = { 0 };
 
 	add_erasure(&screen, progress);
 	fputs(strbuf_str(&screen), stderr);
+	if (progress->base && !progress->base->phase)
+		progress->base = NULL;
 	list_for_each(row, &progress->rows) {
+		if (row == progress->base)
+			continue;
 		free(row->label);
 		free(row->phase);
 		strbuf_release(&row->recent);
@@ -81,13 +93,15 @@ void progress_clear_rows(struct progress *progress)
 	}
 	free(steal(progress->rows.v));
 	progress->rows.nr = 0;
+	if (progress->base)
+		list_append(&progress->rows, progress->base);
 }
 
 void progress_set_phase(struct progress *progress, struct progress_row *row, const char *phase,
 			bool is_role)
 {
 	free(row->phase);
-	row->phase = phase ? text_one_line(phase, 24) : NULL;
+	row->phase = phase ? text_one_line(phase, 40) : NULL;
 	row->since = clock_now();
 	strbuf_setlen(&row->recent, 0);
 	row->unshown = 0;
@@ -252,5 +266,6 @@ double progress_refresh(struct progress *progress)
 
 void progress_release(struct progress *progress)
 {
+	progress->base = NULL;
 	progress_clear_rows(progress);
 }

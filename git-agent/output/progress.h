@@ -28,7 +28,8 @@ struct progress {
 	bool terminal, color;
 	int round; /* that the rows belong to */
 	LIST(struct progress_row) rows;
-	int drawn; /* lines on the screen */
+	struct progress_row *base; /* among them, and outlasts rounds; or NULL */
+	int drawn;		   /* lines on the screen */
 	double due;
 };
 
@@ -41,6 +42,7 @@ void progress_say(struct progress *progress, const char *format, ...) PRINTF(2, 
  */
 struct progress_row *progress_row(struct progress *progress, int round,
 				  const struct candidate *candidate);
+struct progress_row *progress_base_row(struct progress *progress);
 void progress_clear_rows(struct progress *progress);
 
 /* What a row is doing from now on, or NULL. Plain lines tell only of roles. */

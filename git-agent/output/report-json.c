@@ -11,7 +11,7 @@ static int add_result(json_object *report, struct repo *repo, const struct run *
 	AUTO(changes) changes = { 0 };
 	AUTO(strbuf) patch = { 0 };
 
-	if (run_has_result(run) &&
+	if (run_is_proven(run) &&
 	    (changes_list(&changes, repo, &run->base, &run->commit, err) < 0 ||
 	     patch_read(&patch, repo, &run->base, &run->commit, err) < 0))
 		return -1;
@@ -27,6 +27,8 @@ static void add_errors(json_object *report, const struct run *run)
 
 	if (run->error)
 		strvec_push(&errors, run->error);
+	if (run->validation.passed == SAID_NO && run->validation.reason)
+		strvec_push(&errors, run->validation.reason);
 	list_for_each(candidate, &run->candidates)
 		if (verdict_is_failure(candidate->outcome.verdict))
 			strvec_pushf(&errors, "%s: %s", candidate->id,

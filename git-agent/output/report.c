@@ -1,6 +1,7 @@
 #include "git-agent/output/report-format.h"
 
 #include "git-agent/output/display.h"
+#include "git-agent/output/evidence.h"
 #include "git-agent/search/rank.h"
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -87,8 +88,10 @@ static void add_facts(struct page *page)
 	AUTO(strvec) facts = { 0 };
 
 	push_fact(&facts, "Error", text_one_line(run->error ?: "", 300));
+	push_fact(&facts, "In doubt", text_one_line(run_doubt(run) ?: "", 300));
 	push_fact(&facts, "Evaluator", describe_evaluation(run));
 	push_fact(&facts, "Score", describe_score(run));
+	evidence_list(&facts, run, run_winner(run));
 	push_fact(&facts, "Candidates", xasprintf("%zu", run->candidates.nr));
 	push_fact(&facts, "Stopped by", xstrdup(stops[run->stop].name ?: ""));
 	push_fact(&facts, "Time", clock_format_duration(fmin(fabs(run->seconds), 1e9)));
@@ -314,7 +317,7 @@ static int add_candidates(struct page *page, struct error *err)
 	size_t total = page->ranking.nr, shown = 0;
 	size_t before = page->out.len, after;
 
-	if (total == 1 && run_has_result(page->run))
+	if (total == 1 && run_is_proven(page->run))
 		return 0;
 	page->format->heading(&page->out, "Candidates");
 	after = page->out.len;

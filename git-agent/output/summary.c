@@ -1,5 +1,6 @@
 #include "git-agent/output/display.h"
 
+#include "git-agent/output/evidence.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 
@@ -34,6 +35,12 @@ static void print_outcome(const struct display *display, const struct candidate 
 	const struct run *run = display->run;
 	bool lone = focus && run->candidates.nr == 1;
 
+	if (run->status == STATUS_UNPROVEN) {
+		print_headline(display, statuses[run->status].tone, statuses[run->status].title,
+			       run->task);
+		display_lines(display, NULL, "  ", run_doubt(run) ?: "");
+		return;
+	}
 	if (focus && (run->status == STATUS_ACCEPTED || (lone && run->status == STATUS_REJECTED))) {
 		print_verdict(display, focus);
 		return;
@@ -105,7 +112,16 @@ static void print_origin(const struct display *display)
 		display_field(display, "Base", "%.12s", OID_HEX(&run->base));
 }
 
-static void print_facts(const struct display *display)
+static void print_evidence(const struct display *display, const struct candidate *candidate)
+{
+	AUTO(strvec) facts = { 0 };
+
+	evidence_list(&facts, display->run, candidate);
+	for (size_t i = 0; i < facts.nr; i += 2)
+		display_field(display, facts.v[i], "%s", facts.v[i + 1]);
+}
+
+static void print_facts(const struct display *display, const struct candidate *focus)
 {
 	const struct run *run = display->run;
 
@@ -113,6 +129,7 @@ static void print_facts(const struct display *display)
 	if (display->all)
 		print_origin(display);
 	print_score(display, run_score(run));
+	print_evidence(display, focus);
 	list_for_each(round, &run->rounds)
 		if (!round->number && !run->base_score.known && round->finished && round->reason &&
 		    *round->reason)
@@ -151,9 +168,16 @@ static void print_next_steps(const struct display *display)
 		suggest(display, "log -f", NULL, "watch it");
 		return;
 	}
-	if (run_has_result(run)) {
+	if (run_is_proven(run)) {
 		suggest(display, "diff", NULL, "review the change");
 		suggest(display, "apply", NULL, "bring it into your branch");
+	} else if (run_has_result(run)) {
+		suggest(display, "diff", NULL, "review the change");
+		suggest(display, "apply", run_winner(run), "take it all the same");
+		if (run_winner(run) && run_winner(run)->findings.checks.nr &&
+		    !candidate_is_accepted(run_winner(run)))
+			suggest(display, "resume --allow-check GLOB", NULL,
+				"if changing a check is the task");
 	} else {
 		suggest(display, "log", NULL, "read what the roles printed");
 		if (attempt)
@@ -191,11 +215,13 @@ static void print_run(const struct display *display)
 	display_ranking(display);
 	if (!winner)
 		print_last_failure(display);
+	else if (!candidate_is_accepted(winner))
+		display_output_tail(display, winner);
 	display_diffstat(display, &run->base, focus);
 	display_left_out(display, focus);
 	display_actions(display, NULL);
 	display_hints(display, NULL);
-	print_facts(display);
+	print_facts(display, focus);
 	print_next_steps(display);
 }
 
@@ -220,6 +246,7 @@ static void print_candidate_facts(const struct display *display, const struct ca
 		display_field(display, "Commit", "%.12s, on %.12s", OID_HEX(&candidate->commit),
 			      OID_HEX(&candidate->parent));
 	print_score(display, candidate->score);
+	print_evidence(display, candidate);
 	if (metrics && json_object_object_length(metrics))
 		display_field(display, "Metrics", "%s", json_compact(metrics));
 	if (samples)

@@ -8,12 +8,27 @@ void contest_begin(struct search *search)
 	rank_candidates(&search->contest.ranking, search->run, search->first);
 }
 
+static void give_branch(struct search *search, const struct candidate *candidate)
+{
+	struct run *run = search->run;
+	struct round *round = run_find_round(run, candidate->round);
+
+	assert(!round->winner && oid_equal(&candidate->parent, run_tip(run)));
+	round->winner = xstrdup(candidate->id);
+	run->commit = candidate->commit;
+	if (!run->branch)
+		run->branch = xstrdup(search->plan.branch);
+	if (!search->plan.has_validator)
+		return;
+	run->validation.passed = SAID_NO;
+	text_replace(&run->validation.reason, "the validator has not seen it");
+}
+
 static void promote(struct search *search, struct candidate *candidate)
 {
 	struct outcome *outcome = &candidate->outcome;
 	struct run *run = search->run;
 
-	assert(!search->round->winner && oid_equal(&candidate->parent, run_tip(run)));
 	if (!candidate->evaluated)
 		outcome_set(outcome, VERDICT_ACCEPTED,
 			    "the change is in scope; there is no evaluator");
@@ -23,29 +38,55 @@ static void promote(struct search *search, struct candidate *candidate)
 	else
 		outcome_set(outcome, VERDICT_ACCEPTED, "%s",
 			    *outcome_reason(outcome) ? outcome->reason : "the evaluator passed it");
-	search->round->winner = xstrdup(candidate->id);
-	run->commit = candidate->commit;
+	give_branch(search, candidate);
 	run->score = candidate->score;
 	text_replace(&run->scorer, trial_scorer(search, candidate));
-	if (!run->branch)
-		run->branch = xstrdup(search->plan.branch);
+}
+
+void contest_keep_unproven(struct search *search, size_t first)
+{
+	AUTO(candidates) ranking = { 0 };
+	const struct run *run = search->run;
+
+	if (run_last_accepted(run))
+		return;
+	rank_candidates(&ranking, run, first);
+	list_for_each(candidate, &ranking) {
+		const struct round *round = run_find_round(run, candidate->round);
+
+		if (candidate->outcome.verdict == VERDICT_UNPROVEN &&
+		    candidate_has_commit(candidate) && round && !round->winner &&
+		    oid_equal(&candidate->parent, run_tip(run))) {
+			give_branch(search, candidate);
+			return;
+		}
+	}
 }
 
 static void refuse_score(const struct search *search, struct candidate *candidate)
 {
 	struct search_settings any_gain = *search->settings;
 	struct score bar = search->contest.bar;
+	AUTO_FREE char *checks = findings_name_some(&candidate->findings.checks);
 
 	any_gain.min_gain = 0;
-	if (!candidate->score.known)
+	if (search->run->noisy != SAID_YES && candidate->own_score.known &&
+	    rank_beats(candidate->own_score, bar, search->settings)) {
+		outcome_set(
+			&candidate->outcome, VERDICT_UNPROVEN,
+			"it scores %g by its own checks, but %g by the base's; read its changes to %s",
+			candidate->own_score.value, candidate->score.value, checks);
+		candidate->score = candidate->own_score;
+	} else if (!candidate->score.known) {
 		outcome_set(&candidate->outcome, VERDICT_NO_GAIN,
 			    "it has no score to set against %g", bar.value);
-	else
+	} else {
 		outcome_set(&candidate->outcome, VERDICT_NO_GAIN, "it scores %g against %g%s",
 			    candidate->score.value, bar.value,
 			    rank_beats(candidate->score, bar, &any_gain)
 				    ? ", which is less than min_gain"
 				    : "");
+	}
 }
 
 /*
@@ -61,25 +102,113 @@ static const struct candidate *failed_finalist(const struct contest *contest,
 	return contest->finalists_nr == FINALISTS_MAX ? contest->finalists[0] : NULL;
 }
 
-/* Scores from different machines say little, so a cluster's winner is measured again on one. */
-static bool needs_confirming(const struct search *search)
+static void take_duel(struct search *search, struct result *result, bool gain)
 {
-	const struct search_settings *settings = search->settings;
+	const struct duel *duel = &search->duel;
+	struct candidate *candidate = duel->candidate;
+	struct run *run = search->run;
 
-	return settings->goal != GOAL_NONE && search->run->score.known &&
-	       (settings->repeat > 1 ||
-		(search->plan.many_machines && !settings->parallel_scoring));
+	if (!result_passed(result)) {
+		outcome_set(&candidate->outcome, result->outcome.verdict, "measured again: %s",
+			    outcome_reason(&result->outcome));
+		candidate->findings.private =
+			MAX(candidate->findings.private, result->findings.private);
+		if (result->outcome.verdict == VERDICT_FAILED_GATE && !result->killed)
+			trial_refuse_tree(search, candidate);
+		return;
+	}
+	if (!duel->scores[0].known || !duel->scores[1].known) {
+		outcome_set(&candidate->outcome, VERDICT_ROLE_ERROR,
+			    "its measurements are incomplete");
+		return;
+	}
+	candidate->score = duel->scores[0];
+	run->score = search->contest.bar = duel->scores[1];
+	if (!duel->rival)
+		run->base_score = run->score;
+	if (gain) {
+		if (duel->method != DUEL_REPEAT || duel->samples->best.nr >= FIRST_GAIN_EXTRA)
+			candidate->confirmed = SAID_YES;
+		promote(search, candidate);
+	} else if (duel->method == DUEL_REPEAT) {
+		refuse_score(search, candidate);
+	} else {
+		outcome_set(&candidate->outcome, VERDICT_NO_GAIN,
+			    "measured again, %g against %g is no clear gain",
+			    candidate->score.value, run->score.value);
+		trial_refuse_tree(search, candidate);
+	}
+}
+
+static void challenge(struct search *search, struct candidate *candidate, int repeat,
+		      int rival_repeat)
+{
+	struct contest *contest = &search->contest;
+
+	contest->finalists[contest->finalists_nr++] = candidate;
+	search->duel = (struct duel){
+		.job = JOB_MEASURE,
+		.candidate = candidate,
+		.rival = run_last_accepted(search->run),
+		.samples = &candidate->samples,
+		.scores = { candidate->score, contest->bar },
+		.done = take_duel,
+	};
+	duel_begin(search, repeat, rival_repeat);
+}
+
+/* Scores from different machines say little, so a cluster's winner meets the best on one. */
+static bool is_scattered(const struct search *search)
+{
+	return search->plan.many_machines && !search->settings->parallel_scoring;
+}
+
+static void confirm(struct search *search, struct candidate *candidate)
+{
+	int extra = run_last_accepted(search->run) || search->spare < 2 * FIRST_GAIN_EXTRA
+			    ? 0
+			    : FIRST_GAIN_EXTRA;
+
+	search->spare -= 2 * extra;
+	challenge(search, candidate, 1 + extra, MAX(extra, is_scattered(search)));
+}
+
+/*
+ * The best's score is from earlier, when the machine may have been faster. So the first of a
+ * round is set against a fresh one: always where scores vary, and else a few times a run.
+ */
+static bool doubts_bar(struct search *search, const struct candidate *candidate)
+{
+	struct contest *contest = &search->contest;
+	int kept = run_last_accepted(search->run) ? LAST_GAIN_EXTRA : 2 * FIRST_GAIN_EXTRA;
+
+	if (!duel_is_automatic(search) || contest->next > 1 || !candidate->score.known ||
+	    !contest->bar.known || search_is_halted(search))
+		return false;
+	if (search->run->noisy == SAID_YES)
+		return true;
+	if (search->spare <= kept ||
+	    score_gain(candidate->score.value, contest->bar.value, search->settings->goal) >= 0)
+		return false;
+	search->spare--;
+	return true;
 }
 
 static void judge(struct search *search, struct candidate *candidate)
 {
+	const struct search_settings *settings = search->settings;
 	struct contest *contest = &search->contest;
 	const struct candidate *finalist = failed_finalist(contest, candidate);
-	struct step *step;
+	bool unproven = candidate->outcome.verdict == VERDICT_UNPROVEN;
 
 	candidate->state = CANDIDATE_IDLE;
-	if (!rank_beats(candidate->score, contest->bar, search->settings)) {
-		refuse_score(search, candidate);
+	if (!rank_beats(candidate->score, contest->bar, settings)) {
+		if (!unproven && doubts_bar(search, candidate))
+			challenge(search, candidate, 0, 1);
+		else
+			refuse_score(search, candidate);
+	} else if (unproven) {
+		return;
 	} else if (search->round->winner) {
 		outcome_set(&candidate->outcome, VERDICT_OUTRANKED, "%s ranks higher",
 			    search->round->winner);
@@ -88,12 +217,9 @@ static void judge(struct search *search, struct candidate *candidate)
 	} else if (finalist) {
 		outcome_set(&candidate->outcome, VERDICT_NO_GAIN,
 			    "it is no better than %s, which did not hold up", finalist->id);
-	} else if (needs_confirming(search)) {
-		contest->finalists[contest->finalists_nr++] = candidate;
-		candidate->state = CANDIDATE_CONFIRMING;
-		step = search_start(search, JOB_EVALUATE, candidate, &candidate->commit);
-		step->repeat = search->settings->repeat;
-		step->rival = *run_tip(search->run);
+	} else if (settings->goal != GOAL_NONE && contest->bar.known &&
+		   (settings->repeat != 1 || is_scattered(search))) {
+		confirm(search, candidate);
 	} else {
 		promote(search, candidate);
 	}
@@ -109,42 +235,8 @@ bool contest_advance(struct search *search)
 		if (candidate->state == CANDIDATE_PASSED)
 			judge(search, candidate);
 	}
+	/* A search for a score does not build on work that is in doubt. */
+	if (!search->jobs && search->settings->goal == GOAL_NONE && !search->interrupted)
+		contest_keep_unproven(search, search->first);
 	return !search->jobs;
-}
-
-/* The first score won by being the luckiest of the round, so only the fresh ones count. */
-void contest_measured(struct search *search, struct candidate *candidate, struct result *result)
-{
-	const struct samples *samples = &candidate->samples;
-	struct run *run = search->run;
-
-	assert(candidate->state == CANDIDATE_CONFIRMING);
-	candidate->state = CANDIDATE_IDLE;
-	samples_move(&candidate->samples, &result->samples);
-	if (!result_passed(result)) {
-		outcome_set(&candidate->outcome, result->outcome.verdict, "measured again: %s",
-			    outcome_reason(&result->outcome));
-		if (result->outcome.verdict == VERDICT_FAILED_GATE && !result->killed)
-			trial_refuse_tree(search, candidate);
-		return;
-	}
-	if (!series_mean(&samples->candidate).known || !series_mean(&samples->best).known ||
-	    samples->candidate.nr != samples->best.nr) {
-		outcome_set(&candidate->outcome, VERDICT_ROLE_ERROR,
-			    "its measurements are incomplete");
-		return;
-	}
-	candidate->score = series_mean(&samples->candidate);
-	run->score = series_mean(&samples->best);
-	/* Until something is accepted, the best is the base. */
-	if (!run_has_result(run))
-		run->base_score = run->score;
-	if (noise_confirms(samples, search->settings)) {
-		promote(search, candidate);
-		return;
-	}
-	outcome_set(&candidate->outcome, VERDICT_NO_GAIN,
-		    "measured again, %g against %g is no clear gain", candidate->score.value,
-		    run->score.value);
-	trial_refuse_tree(search, candidate);
 }

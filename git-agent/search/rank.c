@@ -10,14 +10,22 @@ struct standing {
 	size_t index;
 };
 
+static int tier_of(const struct run *run, const struct candidate *candidate)
+{
+	if (oid_equal(&candidate->commit, &run->commit) && candidate_has_won(run, candidate))
+		return 0;
+	if (candidate->outcome.verdict == VERDICT_UNPROVEN)
+		return 2;
+	return candidate->state == CANDIDATE_PASSED ||
+			       verdict_passed_gates(candidate->outcome.verdict)
+		       ? 1
+		       : 3;
+}
+
 static struct standing standing_of(const struct run *run, size_t index, enum goal goal)
 {
 	const struct candidate *candidate = run->candidates.v[index];
-	bool passed = candidate->state == CANDIDATE_PASSED ||
-		      verdict_passed_gates(candidate->outcome.verdict);
-	bool result =
-		candidate_is_accepted(candidate) && oid_equal(&candidate->commit, &run->commit);
-	struct standing standing = { 2 - passed - result, INFINITY, .index = index };
+	struct standing standing = { tier_of(run, candidate), INFINITY, .index = index };
 
 	if (goal != GOAL_NONE && candidate->score.known)
 		standing.cost = -score_gain(candidate->score.value, 0, goal);

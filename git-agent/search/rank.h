@@ -6,8 +6,8 @@
 
 /*
  * Gives the run's candidates from the index `from` on, best first: the run's result, then
- * those that passed their gates, by score, by the smaller diff, and by age. The
- * candidates are lent, so release only the list.
+ * those that passed their gates, then the unproven; each by score, by the smaller diff, and by age.
+ * The candidates are lent, so release only the list.
  */
 void rank_candidates(struct candidates *out, const struct run *run, size_t from);
 void candidates_release(struct candidates *ranking);
@@ -17,13 +17,3 @@ bool rank_gains_enough(double value, double best, const struct search_settings *
 
 /* Whether a candidate that passed its gates with `score` may take the place of the best so far. */
 bool rank_beats(struct score score, struct score best, const struct search_settings *settings);
-
-/* How many of a round's best are measured again, one after another, until one holds up. */
-#define FINALISTS_MAX 2
-
-/*
- * Whether equally many fresh measurements of a candidate and of the best show a gain that
- * is large enough and stands clear of their noise. A single pair cannot show noise, and is
- * believed.
- */
-bool noise_confirms(const struct samples *samples, const struct search_settings *settings);

@@ -26,17 +26,31 @@ static void close_round(struct search *search)
 		search->stop = STOP_STALL;
 }
 
+/* A score would have to be confirmed as well, which the next round's candidates see to. */
+static void judge_again(struct search *search)
+{
+	struct candidate *winner = run_winner(search->run);
+
+	if (!search->plan.judge_again || search->settings->goal != GOAL_NONE || !winner ||
+	    candidate_is_accepted(winner))
+		return;
+	search->round = run_find_round(search->run, winner->round);
+	trial_judge_again(search, winner);
+}
+
 static void score_base(struct search *search)
 {
 	struct run *run = search->run;
 
+	search->round = NULL;
 	if (search->stop || search->settings->goal == GOAL_NONE || !search->plan.has_evaluator)
 		return;
 	list_for_each(round, &run->rounds)
 		if (round->finished)
 			return;
 	enter_round(search, run_add_round(run, 0));
-	search_start(search, JOB_EVALUATE, NULL, run_tip(run))->repeat = search->settings->repeat;
+	search_start(search, JOB_MEASURE, NULL, &run->base)->subject =
+		(struct entrant){ run->base, .repeat = search->settings->repeat ?: 2 };
 }
 
 /* A base that could not be judged must not be taken for one that anything beats. */
@@ -68,9 +82,9 @@ static void take_base_score(struct search *search, struct result *result)
 	}
 	/* One failure among its measurements does not take the bar away. */
 	passed = result_passed(result) || round->samples.candidate.nr;
-	run->score = round->samples.candidate.nr ? series_mean(&round->samples.candidate)
-						 : result->score;
-	run->base_score = run->score;
+	run->base_score = run->score = series_mean(&round->samples.candidate);
+	if (run->score.known && !series_is_all(&round->samples.candidate, run->score.value))
+		run->noisy = SAID_YES;
 	text_replace(&run->scorer, result->scorer);
 	search->base_unscored = !passed && result->outcome.verdict == VERDICT_ROLE_ERROR;
 	if (!passed)
@@ -80,13 +94,21 @@ static void take_base_score(struct search *search, struct result *result)
 	close_round(search);
 }
 
+static bool has_accepted(const struct run *run, const struct round *round)
+{
+	const struct candidate *winner =
+		round->winner ? run_find_candidate(run, round->winner) : NULL;
+
+	return winner && candidate_is_accepted(winner);
+}
+
 /* Asks whether the last winner reached the goal. A resumed run may still have that to do. */
 static void ask_goal(struct search *search)
 {
 	struct round *last = list_last(&search->run->rounds);
 
-	if (search->stop || !search->plan.has_goal_evaluator || !last || !last->winner ||
-	    last->goal_reached != NOT_ASKED)
+	if (search->stop || !search->plan.has_goal_evaluator || !last ||
+	    !has_accepted(search->run, last) || last->goal_reached != NOT_ASKED)
 		return;
 	if (!search->round)
 		enter_round(search, last);
@@ -98,7 +120,7 @@ void rounds_job_ended(struct search *search, struct result *result)
 {
 	struct round *round = search->round;
 
-	if (search->round_job == JOB_EVALUATE) {
+	if (search->round_job == JOB_MEASURE) {
 		take_base_score(search, result);
 		return;
 	}
@@ -121,11 +143,11 @@ void rounds_job_ended(struct search *search, struct result *result)
 
 static int rounds_without_winner(const struct run *run)
 {
+	const struct candidate *accepted = run_last_accepted(run);
 	int in_a_row = 0;
 
 	list_for_each(round, &run->rounds)
-		if (round->number > 0 && round->finished)
-			in_a_row = round->winner ? 0 : in_a_row + 1;
+		in_a_row += round->finished && round->number > (accepted ? accepted->round : 0);
 	return in_a_row;
 }
 
@@ -146,7 +168,7 @@ static enum stop find_stop(const struct search *search)
 		return STOP_TARGET;
 	if (run_finished_rounds(run) >= run->rounds_planned)
 		return STOP_ROUNDS;
-	if (has_played(search) && search->round->winner && one_is_enough)
+	if (has_played(search) && one_is_enough && has_accepted(run, search->round))
 		return STOP_GOAL;
 	if (has_played(search) && settings->stall && rounds_without_winner(run) >= settings->stall)
 		return STOP_STALL;
@@ -155,25 +177,13 @@ static enum stop find_stop(const struct search *search)
 
 static enum phase check_stops(struct search *search)
 {
-	struct run *run = search->run;
-
 	if (!search->stop)
 		search->stop = find_stop(search);
-	if (!search->stop) {
-		if (has_played(search))
-			search_save(search);
-		return PHASE_OPEN_ROUND;
-	}
-	run->stop = search->stop;
-	if (run->stop == STOP_ERROR) {
-		run->status = STATUS_FAILED;
-		text_replace(&run->error, search->error);
-	} else if (search->interrupted) {
-		run->status = STATUS_INTERRUPTED;
-	} else {
-		run->status = run_has_result(run) ? STATUS_ACCEPTED : STATUS_REJECTED;
-	}
-	return PHASE_OVER;
+	if (search->stop)
+		return PHASE_RECHECK;
+	if (has_played(search))
+		search_save(search);
+	return PHASE_OPEN_ROUND;
 }
 
 static void open_round(struct search *search)
@@ -205,7 +215,7 @@ static void announce(struct search *search)
 
 	if (run->rounds_planned < 2 || search_is_halted(search))
 		return;
-	if (!round->winner)
+	if (!has_accepted(run, round))
 		search_say(search, "round %d: no candidate accepted", round->number);
 	else if (!run->score.known)
 		search_say(search, "round %d: %s accepted", round->number, round->winner);
@@ -218,6 +228,9 @@ static void announce(struct search *search)
 static enum phase play(struct search *search)
 {
 	switch (search->phase) {
+	case PHASE_JUDGE_AGAIN:
+		judge_again(search);
+		return PHASE_SCORE_BASE;
 	case PHASE_SCORE_BASE:
 		score_base(search);
 		return PHASE_ASK_GOAL;
@@ -249,6 +262,14 @@ static enum phase play(struct search *search)
 		close_round(search);
 		announce(search);
 		return PHASE_ASK_GOAL;
+	case PHASE_RECHECK:
+		return closing_recheck(search) ? PHASE_RECHECK : PHASE_VALIDATE;
+	case PHASE_VALIDATE:
+		closing_validate(search);
+		return PHASE_CONCLUDE;
+	case PHASE_CONCLUDE:
+		closing_conclude(search);
+		return PHASE_OVER;
 	case PHASE_OVER:
 		break;
 	}

@@ -5,7 +5,9 @@ struct search *search_new(struct run *run, const struct search_plan *plan)
 	struct search *search = xcalloc(1, sizeof(*search));
 
 	assert(run->status == STATUS_RUNNING && run_goal(run) == plan->settings->goal);
-	*search = (struct search){ .run = run, .plan = *plan, .settings = plan->settings };
+	*search = (struct search){
+		.run = run, .plan = *plan, .settings = plan->settings, .spare = SPARE_MEASUREMENTS
+	};
 	return search;
 }
 
@@ -51,15 +53,15 @@ struct step *search_start(struct search *search, enum job_kind job, struct candi
 			 .round = search->round,
 			 .job = job,
 			 .commit = *commit,
-			 .repeat = 1,
-			 .alone = job == JOB_EVALUATE && settings->goal != GOAL_NONE &&
-				  !settings->parallel_scoring && !search->plan.many_machines,
+			 .alone = (job == JOB_EVALUATE || job == JOB_MEASURE) &&
+				  settings->goal != GOAL_NONE && !settings->parallel_scoring &&
+				  !search->plan.many_machines,
 			 .observation = search->observation,
 		 });
 	search->jobs++;
 	if (!candidate)
 		search->round_job = job;
-	if (search_is_halted(search))
+	if (search_is_halted(search) && (job != JOB_VALIDATE || search->interrupted))
 		cancel_jobs(search);
 	return &search->steps[index];
 }
@@ -110,14 +112,17 @@ void search_job_ended(struct search *search, struct candidate *candidate, struct
 		if (result->fatal)
 			search_halt(search, STOP_ERROR, search->error);
 	}
-	if (!candidate)
+	if (result->base_passed)
+		search->run->base_passed = result->base_passed;
+	if (candidate ? candidate->state == CANDIDATE_CONFIRMING
+		      : search->round_job == JOB_VALIDATE)
+		duel_measured(search, result);
+	else if (!candidate)
 		rounds_job_ended(search, result);
 	else if (candidate->state == CANDIDATE_PROPOSING)
 		trial_proposed(search, candidate, result);
-	else if (candidate->state == CANDIDATE_EVALUATING)
-		trial_evaluated(search, candidate, result);
 	else
-		contest_measured(search, candidate, result);
+		trial_evaluated(search, candidate, result);
 }
 
 bool search_is_halted(const struct search *search)
@@ -130,7 +135,8 @@ void search_halt(struct search *search, enum stop stop, const char *error)
 {
 	assert((stop == STOP_ERROR) == (error != NULL));
 	search->interrupted |= stop == STOP_SIGNAL;
-	if (search_is_halted(search))
+	/* A search that is given a time is meant to use it up, so the validator comes on top. */
+	if (search->phase == PHASE_CONCLUDE ? stop == STOP_TIME : search_is_halted(search))
 		return;
 	search->stop = stop;
 	assert(search_is_halted(search));

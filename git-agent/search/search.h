@@ -16,7 +16,9 @@
 
 struct search_plan {
 	const struct search_settings *settings;
-	bool has_evaluator, has_goal_evaluator, has_strategist, observes;
+	bool has_evaluator, has_goal_evaluator, has_strategist, has_validator, observes;
+	/* Begin by judging an unproven result again; and end there, if it is then accepted. */
+	bool judge_again, only_judge;
 	bool many_machines; /* jobs run on several, whose scores cannot be compared */
 	const char *branch; /* the name to give the review branch if the run has none yet */
 };
@@ -36,8 +38,10 @@ struct step {
 	/* To start. */
 	struct round *round;
 	enum job_kind job;
-	struct oid commit, rival;
-	int repeat;
+	struct oid commit;
+	struct entrant subject, rival; /* their lists are lent */
+	int taken;
+	bool shuffled;
 	bool alone;		  /* no other job may run meanwhile */
 	json_object *observation; /* lent until the next call */
 
@@ -75,6 +79,9 @@ bool search_is_halted(const struct search *search);
 
 /* No other round starts, but the work that was paid for is judged. */
 void search_budget_spent(struct search *search, enum stop stop);
+
+/* About how many measurements the next winner will take, after its evaluation. */
+int search_measurements_to_confirm(const struct search *search);
 
 /* Time is short: ends the executors, so that the finished candidates can still be scored. */
 void search_hurry(struct search *search);

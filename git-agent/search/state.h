@@ -5,14 +5,18 @@
  *	rounds.c	the schedule: what starts when no job is running
  *	trial.c		one candidate, from its proposal through its gates
  *	contest.c	candidates that passed, against the best so far
+ *	duel.c		two commits, measured until it is known which is better
+ *	closing.c	what is settled once no more rounds are to be played
  */
 #pragma once
 
+#include "git-agent/search/noise.h"
 #include "git-agent/search/rank.h"
 #include "git-agent/search/search.h"
 
 /* What the schedule does next, once the jobs that it started have ended. */
 enum phase {
+	PHASE_JUDGE_AGAIN,
 	PHASE_SCORE_BASE,
 	PHASE_ASK_GOAL,
 	PHASE_CHECK_STOPS,
@@ -21,7 +25,31 @@ enum phase {
 	PHASE_PROPOSE,
 	PHASE_RANK,
 	PHASE_JUDGE,
+	PHASE_RECHECK,
+	PHASE_VALIDATE,
+	PHASE_CONCLUDE,
 	PHASE_OVER,
+};
+
+/* The measurements that a run may add to one for each winner, while scores repeat exactly. */
+#define SPARE_MEASUREMENTS 7
+/* Rounded scores repeat by luck. So these many go to each side of the first gain, and to the last.
+ */
+#define FIRST_GAIN_EXTRA 2
+#define LAST_GAIN_EXTRA 2
+
+struct duel {
+	enum job_kind job;
+	struct candidate *candidate;
+	const struct candidate *rival; /* NULL is the base */
+	struct samples *samples;
+	struct score scores[2]; /* of both, as far as they are known */
+	enum duel_method {
+		DUEL_REPEAT, /* see whether those scores come again */
+		DUEL_SEQUENTIAL,
+		DUEL_FIXED,
+	} method;
+	void (*done)(struct search *search, struct result *result, bool gain);
 };
 
 struct contest {
@@ -47,7 +75,9 @@ struct search {
 	bool interrupted; /* by a signal, whatever `stop` was by then */
 	bool hurried;
 	bool base_unscored; /* its evaluators passed it, but gave no score */
-	void *evaluations;  /* for tsearch(): what is known of each tree */
+	int spare;	    /* what is left of SPARE_MEASUREMENTS */
+	struct duel duel;
+	void *evaluations; /* for tsearch(): what is known of each tree */
 
 	/* The round under way. */
 	struct round *round;
@@ -61,7 +91,7 @@ struct search {
 
 /* search.c */
 
-/* Lends the step back, so that `repeat` and `rival` can be set. */
+/* Lends the step back, so that the rest of it can be set. */
 struct step *search_start(struct search *search, enum job_kind job, struct candidate *candidate,
 			  const struct oid *commit);
 void search_note(struct search *search, struct candidate *candidate);
@@ -80,6 +110,8 @@ void trial_begin(struct search *search, struct candidate *candidate);
 void trial_proposed(struct search *search, struct candidate *candidate, struct result *result);
 void trial_evaluated(struct search *search, struct candidate *candidate, struct result *result);
 
+void trial_judge_again(struct search *search, struct candidate *candidate);
+
 /* Where the candidate's score came from, or NULL. */
 const char *trial_scorer(const struct search *search, const struct candidate *candidate);
 
@@ -92,4 +124,24 @@ void contest_begin(struct search *search);
 
 /* Judges candidates in their order; false if it has to wait for a measurement. */
 bool contest_advance(struct search *search);
-void contest_measured(struct search *search, struct candidate *candidate, struct result *result);
+/* Gives the review branch to the best unproven candidate from `first` on, if none was accepted. */
+void contest_keep_unproven(struct search *search, size_t first);
+
+/* duel.c */
+
+/*
+ * Starts `search->duel`. With no noise in sight it first takes `repeat` and `rival_repeat`
+ * measurements. Its `done` gets the last job's result, and finds the scores brought up to date.
+ */
+void duel_begin(struct search *search, int repeat, int rival_repeat);
+void duel_measured(struct search *search, struct result *result);
+
+/* Whether noise is looked for, as against the user having chosen the number of measurements. */
+bool duel_is_automatic(const struct search *search);
+
+/* closing.c */
+
+/* Has the last winner measured again if its gain may have been luck; false if there is no need. */
+bool closing_recheck(struct search *search);
+void closing_validate(struct search *search);
+void closing_conclude(struct search *search);

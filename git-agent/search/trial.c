@@ -67,12 +67,15 @@ static void take_evaluation(struct search *search, struct candidate *candidate,
 	enum verdict verdict = result->outcome.verdict;
 
 	outcome_copy(&candidate->outcome, &result->outcome);
-	candidate->state = result_passed(result) ? CANDIDATE_PASSED : CANDIDATE_IDLE;
+	candidate->state = result_passed(result) || verdict == VERDICT_UNPROVEN ? CANDIDATE_PASSED
+										: CANDIDATE_IDLE;
 	if (result_passed(result))
 		candidate->outcome.verdict = VERDICT_PENDING;
 	candidate->evaluated = verdict == VERDICT_PASSED || verdict == VERDICT_FAILED_GATE ||
-			       verdict == VERDICT_NO_GAIN;
+			       verdict == VERDICT_NO_GAIN || verdict == VERDICT_UNPROVEN;
 	candidate->score = result->score;
+	candidate->own_score = result->own_score;
+	findings_copy(&candidate->findings, &result->findings);
 	if (result->metrics)
 		json_replace(&candidate->metrics, result->metrics);
 	if (result->output_tail)
@@ -131,10 +134,40 @@ void trial_proposed(struct search *search, struct candidate *candidate, struct r
 	search_note(search, candidate);
 }
 
+void trial_judge_again(struct search *search, struct candidate *candidate)
+{
+	candidate->state = CANDIDATE_EVALUATING;
+	search_start(search, JOB_EVALUATE, candidate, &candidate->commit);
+}
+
+/* It has the review branch already, and keeps that whatever comes of this. */
+static void take_second_verdict(struct search *search, struct candidate *candidate,
+				const struct result *result)
+{
+	candidate->state = CANDIDATE_IDLE;
+	if (!result_passed(result) && result->outcome.verdict != VERDICT_UNPROVEN)
+		return;
+	findings_copy(&candidate->findings, &result->findings);
+	text_replace(&candidate->output_tail, result->output_tail);
+	if (result_passed(result))
+		outcome_set(&candidate->outcome, VERDICT_ACCEPTED,
+			    "the evaluator passed it, with the checks that it may change");
+	else
+		outcome_copy(&candidate->outcome, &result->outcome);
+	if (result_passed(result) && search->plan.only_judge && !search->stop)
+		search->stop = STOP_GOAL;
+	search_note(search, candidate);
+}
+
 void trial_evaluated(struct search *search, struct candidate *candidate, struct result *result)
 {
 	bool by_accident = result->killed || result->lost;
 	struct candidate *twin;
+
+	if (candidate->outcome.verdict == VERDICT_UNPROVEN) {
+		take_second_verdict(search, candidate, result);
+		return;
+	}
 
 	take_evaluation(search, candidate, result);
 	search_note(search, candidate);

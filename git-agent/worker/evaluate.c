@@ -1,213 +1,262 @@
-/* The job that judges a commit. */
-#include "git-agent/worker/work.h"
+/* The job that judges a candidate: as it is, with the base's checks, and for proof. */
+#include "git-agent/worker/checks.h"
 #include "lib/clock.h"
 #include "lib/text.h"
-#include "roles/protocol.h"
-#include "worktree/snapshot/cache.h"
 
-#define REASON_MAX 1000
-#define METRICS_MAX (64 * KIB)
+#define COVERAGE_TOO_LOW "coverage.*(not reached|not met|does not meet|less than fail-under)"
+#define TESTS_FAILED "[1-9][0-9]* (failed|failing|errors?)|^(--- )?fail(ed|:)|^not ok"
 
-/* A commit under evaluation. */
-struct subject {
-	struct oid commit;
-	json_object *input;
+/* The test for an endless loop hangs on the base's code, and that is a failure too. */
+#define HANG_SECONDS 20
+#define HANG_FACTOR 10
+
+struct evaluation {
+	struct worker *worker;
 	struct patch patch;
-	struct series scores;
+	struct checks checks;
+	struct pass own;
 };
 
-static void subject_release(struct subject *subject)
+static void evaluation_release(struct evaluation *it)
 {
-	json_object_put(subject->input);
-	patch_release(&subject->patch);
-	free(subject->scores.v);
+	patch_release(&it->patch);
+	checks_release(&it->checks);
+	pass_release(&it->own);
 }
 
-static int subject_open(struct subject *subject, struct worker *worker, const struct oid *commit,
-			struct error *err)
+static struct pass_spec side_question(struct evaluation *it, const char *label)
 {
-	int fd;
-
-	subject->commit = *commit;
-	subject->input = json_copy(worker->job->input);
-	json_set_string(subject->input, "candidate_commit", OID_HEX(commit));
-	if (cache_open_unnamed(&fd, err) < 0)
-		return -1;
-	return patch_begin(&subject->patch, fd, worker->place->repo, &worker->job->parent, commit,
-			   err);
+	return (struct pass_spec){ .patch = &it->patch, .label = label, .aside = true };
 }
 
-static void note_metrics(struct result *result, json_object *metrics)
+/* `other` may be NULL; otherwise its output says why. */
+static void leave_unproven(struct evaluation *it, const struct pass *other, const char *reason)
 {
-	if (!metrics || strlen(json_compact(metrics)) > METRICS_MAX)
+	struct result *result = &it->own.result;
+
+	outcome_set(&result->outcome, VERDICT_UNPROVEN, "%s", reason);
+	if (!other || !other->result.output_tail)
 		return;
-	if (!result->metrics)
-		result->metrics = json_object_new_object();
-	json_object_object_foreach(metrics, name, value)
-		json_share(result->metrics, name, value);
+	text_replace(&result->output_tail, other->result.output_tail);
+	result->findings.private = MAX(result->findings.private, other->result.findings.private);
 }
 
-/* Adds one evaluator's output to the result. False if the evaluator did not pass the change. */
-static bool weigh(struct worker *worker, const struct role_def *def, const struct role_result *role)
+/* A pass that was stopped or killed has said nothing, so that becomes the candidate's result. */
+static bool was_cut_short(struct evaluation *it, const struct pass *pass)
 {
-	AUTO_FREE char *said = text_one_line(json_get_text(role->output, "reason"), REASON_MAX);
-	const char *objection = role->end == ROLE_EXITED
-					? role->reason
-					: protocol_objection(role->output, def->file_arguments);
+	struct result *result = &it->own.result;
 
-	if (role->end != ROLE_EXITED && worker_role_failed(worker, role))
-		return false;
-	worker_keep_tail(worker, role);
-	worker->result.killed = role_was_killed(role);
-	note_metrics(&worker->result, json_get_object(role->output, "metrics"));
-	if (objection)
-		outcome_set(&worker->result.outcome, VERDICT_FAILED_GATE, "%s%s%s", objection,
-			    *said ? ": " : "", said);
-	else if (*said)
-		text_replace(&worker->result.outcome.reason, said);
-	return !objection;
+	if (worker_was_stopped(it->worker))
+		outcome_copy(&result->outcome, &it->worker->stop);
+	else if ((result->killed = pass->result.killed))
+		outcome_copy(&result->outcome, &pass->result.outcome);
+	return pass_has_failed(&it->own);
 }
 
-/* A reviewing model can read `git log`, so it gets a commit without the executor's message. */
-static int commit_for(struct oid *out, struct worker *worker, const struct subject *subject,
-		      const struct role_def *def, struct error *err)
+static void keep_some(struct strvec *to, const char *name)
 {
-	struct repo *repo = worker->place->repo;
-	struct oid tree;
+	if (to->nr < FINDINGS_MAX)
+		strvec_push_owned(to, text_one_line(name, 300));
+}
 
-	*out = subject->commit;
-	if (!def->agent || oid_equal(&worker->job->parent, &subject->commit))
+static bool may_change_tests(const struct checks *checks)
+{
+	checks_for_each(check, checks)
+		if (check->allowed)
+			return true;
+	return false;
+}
+
+static int compare_tests(struct evaluation *it, struct error *err)
+{
+	struct findings *findings = &it->own.result.findings;
+	AUTO(strvec) gone = { 0 };
+	AUTO_FREE char *names = NULL, *reason = NULL;
+	const struct pass *baseline;
+
+	if (baseline_get(&baseline, it->worker, err) < 0)
+		return -1;
+	if (was_cut_short(it, baseline) || !baseline->tests)
 		return 0;
-	if (repo_tree_of(&tree, repo, &subject->commit, err) < 0)
-		return -1;
-	return repo_commit(out, repo, &tree, &worker->job->parent, 1, "The change under review\n",
-			   err);
+	json_object_object_foreach(baseline->tests, name, value) {
+		enum test_state before = json_object_get_int(value),
+				now = test_state_of(it->own.tests, name);
+
+		if (before == TEST_FAILED && now == TEST_FAILED)
+			keep_some(&findings->still_failing, name);
+		else if (before == TEST_FAILED && now == TEST_PASSED)
+			keep_some(&findings->fixed, name);
+		else if (test_has_passed(before) && !test_has_passed(now))
+			strvec_push(&gone, name);
+	}
+	if (!gone.nr || may_change_tests(&it->checks))
+		return 0;
+	names = findings_name_some(&gone);
+	reason = xasprintf("%zu test%s that passed on the base %s now missing or skipped: %s",
+			   gone.nr, plural(gone.nr), gone.nr == 1 ? "is" : "are", names);
+	leave_unproven(it, NULL, reason);
+	return 0;
 }
 
-/*
- * The last score given counts, but once the best has a score, every other comes
- * from the same evaluator in the same way. Otherwise a linter's count could stand
- * in for a benchmark that printed none, or code under test write a `fitness`.
- */
-static void take_score(double *score, struct worker *worker, size_t index,
-		       const struct role_def *def, const struct role_result *role)
+/* An old failure is excused, but not where the candidate's own checks make it go away. */
+static bool holds_up(const struct evaluation *it, const struct pass *pass)
 {
-	const char *pinned = worker->job->scorer;
-	bool prints =
-		worker->settings->search.goal != GOAL_NONE && !def->agent && !def->file_arguments;
-	const struct {
-		const char *channel;
-		double score;
-	} given[] = {
-		{ "stdout", prints ? protocol_printed_score(strbuf_str(&role->out)) : NAN },
-		{ "fitness", json_get_number(role->output, "fitness", NAN) },
-	};
+	AUTO(strvec) failing = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
-		AUTO_FREE char *scorer =
-			xasprintf("%s of evaluator %zu", given[i].channel, index + 1);
+	tests_list(&failing, pass->tests, TEST_FAILED);
+	strvec_for_each(name, &failing)
+		if (test_state_of(it->own.tests, name) != TEST_FAILED)
+			return false;
+	return !pass_has_failed(pass);
+}
 
-		if (isnan(given[i].score) || (pinned && strcmp(pinned, scorer) != 0))
-			continue;
-		*score = given[i].score;
-		text_replace(&worker->result.scorer, scorer);
+/* New code is not covered without its new tests, and that is no fault of the candidate's. */
+static bool only_lacks_coverage(const struct evaluation *it, const struct pass *pass)
+{
+	checks_for_each(check, &it->checks)
+		if (!check->allowed && check->part != PART_TEST)
+			return false;
+	return pass->result.outcome.verdict == VERDICT_FAILED_GATE && !pass->newly_failing.nr &&
+	       text_count_matches(strbuf_str(&pass->log), COVERAGE_TOO_LOW) &&
+	       !text_count_matches(strbuf_str(&pass->log), TESTS_FAILED);
+}
+
+/* New tests count towards a score, as for coverage. Other changes to checks do not. */
+static void take_score(struct evaluation *it, const struct pass *pass)
+{
+	struct result *result = &it->own.result;
+
+	if (checks_only_add_tests(&it->checks) || !text_equal(result->scorer, pass->result.scorer))
+		return;
+	result->own_score = result->score;
+	result->score = pass->result.score;
+}
+
+static int judge_by_base_checks(struct evaluation *it, struct error *err)
+{
+	struct findings *findings = &it->own.result.findings;
+	struct pass_spec spec = side_question(it, "base-checks-");
+	AUTO(pass) restored = { 0 }, own_build = { 0 };
+	AUTO_FREE char *doubt = NULL, *names = findings_name_some(&findings->checks),
+		       *reason = NULL;
+
+	checks_for_each(check, &it->checks)
+		spec.watched |= check->part >= PART_BUILD;
+	if (checks_restore(&spec.commit, &it->checks, err) < 0 ||
+	    pass_run(&restored, it->worker, &spec, err) < 0)
+		return -1;
+	if (was_cut_short(it, &restored))
+		return 0;
+	if (holds_up(it, &restored) || only_lacks_coverage(it, &restored)) {
+		take_score(it, &restored);
+		return 0;
+	}
+	if (own_build_try(&own_build, &doubt, &it->checks, &it->patch, &restored.footprint, err) <
+	    0)
+		return -1;
+	if (was_cut_short(it, &own_build))
+		return 0;
+	if (!doubt && holds_up(it, &own_build)) {
+		checks_list(&findings->own_checks, &it->checks, true);
+		take_score(it, &own_build);
+		return 0;
+	}
+	reason =
+		xasprintf("it passes only with its own checks; read its changes to %s%s%s%s", names,
+			  doubt && *doubt ? " (" : "", doubt ?: "", doubt && *doubt ? ")" : "");
+	leave_unproven(it, pass_has_failed(&own_build) ? &own_build : &restored, reason);
+	return 0;
+}
+
+static void list_tests(struct strvec *paths, bool *builds, const struct checks *checks)
+{
+	checks_for_each(check, checks) {
+		*builds |= check->part >= PART_BUILD;
+		if (check->part == PART_TEST && check->change->new_mode)
+			strvec_push_owned(paths, text_quote_path(check->change->path));
 	}
 }
 
-/* Runs the chain of evaluators once. Each has a fresh worktree, so none can rig the next. */
-static int run_chain(double *score, struct worker *worker, struct subject *subject,
-		     const char *label, struct error *err)
+/* A new test may run only once a build file lists it, so that is tried second. */
+static int prove(struct evaluation *it, struct error *err)
 {
-	const struct role_list *chain = &worker->settings->roles[ROLE_EVALUATOR];
+	struct pass_spec spec = side_question(it, "proof-");
+	struct strvec *proof = &it->own.result.findings.proof;
+	AUTO(strvec) tests = { 0 };
+	const struct pass *baseline;
+	bool builds = false;
 
-	for (size_t i = 0; i < chain->nr; i++) {
-		struct role_call call = {
-			.kind = ROLE_EVALUATOR,
-			.def = &chain->v[i],
-			.input = subject->input,
-			.patch = &subject->patch,
-		};
-		AUTO_FREE char *name = i ? xasprintf("%sevaluator-%zu", label, i + 1)
-					 : xasprintf("%sevaluator", label);
-		AUTO(role_result) role = { 0 };
-		struct oid commit;
+	spec.timeout = HANG_SECONDS + HANG_FACTOR * it->own.result.seconds;
+	list_tests(&tests, &builds, &it->checks);
+	if (!tests.nr) {
+		leave_unproven(it, NULL,
+			       "it adds or changes no test, so nothing shows that it is needed");
+		return 0;
+	}
+	if (baseline_get(&baseline, it->worker, err) < 0)
+		return -1;
+	for (int with_build = 0; with_build <= builds && !was_cut_short(it, baseline);
+	     with_build++) {
+		AUTO(pass) pass = { 0 };
 
-		if (commit_for(&commit, worker, subject, call.def, err) < 0 ||
-		    worker_visit(&role, worker, &call, &commit, name, err) < 0)
-			return -1;
-		if (!weigh(worker, call.def, &role))
+		if (pass_has_failed(baseline) && !it->own.tests) {
+			leave_unproven(
+				it, NULL,
+				"the base fails even without its tests, so they prove nothing; JUnit results (--tests) would tell the failures apart");
 			return 0;
-		take_score(score, worker, i, call.def, &role);
+		}
+		if (checks_graft(&spec.commit, &it->checks, with_build, err) < 0 ||
+		    pass_run(&pass, it->worker, &spec, err) < 0)
+			return -1;
+		if (was_cut_short(it, &pass))
+			return 0;
+		if (!pass.newly_failing.nr &&
+		    (!pass_has_failed(&pass) || pass_has_failed(baseline)))
+			continue;
+		strvec_for_each(name, pass.newly_failing.nr ? &pass.newly_failing : &tests)
+			keep_some(proof, name);
+		return 0;
 	}
+	if (!pass_has_failed(&it->own))
+		leave_unproven(
+			it, NULL,
+			"its tests fail no more on the base's code than the base's own do, so they do not show that it is needed");
 	return 0;
 }
 
-static void fail_unscored(struct worker *worker)
+static int look_closer(struct evaluation *it, struct error *err)
 {
-	const char *pinned = worker->job->scorer;
-	AUTO_FREE char *last = text_last_line(worker->result.output_tail ?: "");
-	AUTO_FREE char *shown = text_one_line(last, 60);
+	struct findings *findings = &it->own.result.findings;
 
-	worker->result.unscored = true;
-	outcome_set(&worker->result.outcome, VERDICT_ROLE_ERROR,
-		    "there is no score: the %s must give a finite number; the last line was '%s'",
-		    pinned ? pinned : "evaluator's 'fitness' or last line of stdout", shown);
-}
-
-static int measure(struct worker *worker, struct subject *subject, const char *label,
-		   struct error *err)
-{
-	const struct search_settings *search = &worker->settings->search;
-	AUTO_FREE char *prefix =
-		label ? xasprintf("%s-%zu-", label, subject->scores.nr + 1) : xstrdup("");
-	double score = NAN;
-
-	if (run_chain(&score, worker, subject, prefix, err) < 0)
+	if (checks_find(&it->checks, it->worker, &it->worker->job->commit, err) < 0)
 		return -1;
-	if (!worker_has_failed(worker) && isnan(score) && search->goal != GOAL_NONE &&
-	    !search->evolution)
-		fail_unscored(worker);
-	if (!worker_has_failed(worker))
-		*ARRAY_APPEND(subject->scores.v, subject->scores.nr) = score;
-	return 0;
-}
-
-static int measure_rival(struct worker *worker, struct subject *rival, struct error *err)
-{
-	if (measure(worker, rival, "best", err) < 0)
+	checks_list(&findings->checks, &it->checks, false);
+	if (findings->checks.nr && judge_by_base_checks(it, err) < 0)
 		return -1;
-	if (worker_has_failed(worker) && !worker_was_stopped(worker))
-		outcome_set(&worker->result.outcome, VERDICT_NO_GAIN,
-			    "the current best could not be measured again: %s",
-			    outcome_reason(&worker->result.outcome));
-	return 0;
+	if (!pass_has_failed(&it->own) && it->own.tests && compare_tests(it, err) < 0)
+		return -1;
+	return !pass_has_failed(&it->own) && it->worker->settings->prove ? prove(it, err) : 0;
 }
 
 int work_evaluate(struct worker *worker, struct error *err)
 {
-	const struct job *job = worker->job;
-	bool rivalled = !oid_is_zero(&job->rival);
-	const char *label = rivalled || job->repeat > 1 ? "sample" : NULL;
-	AUTO(subject) subject = { .patch = PATCH_INIT };
-	AUTO(subject) rival = { .patch = PATCH_INIT };
+	AUTO(evaluation) it = { worker, PATCH_INIT };
+	AUTO(strvec) flaky = { 0 };
+	const struct oid *commit = &worker->job->commit;
 	double began = clock_now();
-	int turn = 0;
 
-	assert(job->repeat > 0);
-	if (subject_open(&subject, worker, &job->commit, err) < 0 ||
-	    (rivalled && subject_open(&rival, worker, &job->rival, err) < 0))
+	if (pass_begin_patch(&it.patch, worker, commit, err) < 0 ||
+	    pass_run(&it.own, worker, &(struct pass_spec){ *commit, &it.patch, "" }, err) < 0)
 		return -1;
-	/* In the order ABBA ABBA, so that a drifting machine favours neither. */
-	for (; turn < job->repeat * (1 + rivalled) && !worker_has_failed(worker); turn++)
-		if ((rivalled && (turn + 1) & 2 ? measure_rival(worker, &rival, err)
-						: measure(worker, &subject, label, err)) < 0)
-			return -1;
-	worker->result.seconds = (clock_now() - began - worker->preparing) / turn;
-	if (!worker_has_failed(worker))
-		worker->result.score = series_mean(&subject.scores);
-	if (label) {
-		worker->result.samples = (struct samples){ subject.scores, rival.scores };
-		subject.scores = rival.scores = (struct series){ 0 };
-	}
+	it.own.result.seconds = clock_now() - began - worker->preparing;
+	tests_list(&flaky, it.own.tests, TEST_FLAKY);
+	strvec_for_each(name, &flaky)
+		keep_some(&it.own.result.findings.flaky, name);
+	if (!pass_has_failed(&it.own) && settings_run_checks(worker->settings) &&
+	    look_closer(&it, err) < 0)
+		return -1;
+	if (worker->baseline)
+		it.own.result.base_passed = baseline_passed(worker->baseline);
+	pass_hand_over(worker, &it.own);
 	return 0;
 }

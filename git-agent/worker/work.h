@@ -4,6 +4,9 @@
 #include "git-agent/worker/worker.h"
 #include "roles/role.h"
 
+/* Of what a role printed, in a result. */
+#define TAIL_MAX (2 * KIB)
+
 struct worker {
 	const struct workplace *place;
 	const struct settings *settings;
@@ -18,8 +21,20 @@ struct worker {
 	bool may_spend;			   /* the role that runs has the gateway */
 
 	struct policy *policy;
-	char *setup_key, *setup_grants;
-	struct snapshot *snapshot;
+	struct strvec names; /* of the roles that it has started */
+	bool aside; /* the role that runs is not on the candidate's own commit, and may well fail */
+	bool on_base;
+
+	struct setup_spec setup;
+	struct snapshot *snapshot; /* the base's */
+	struct snapshot *own; /* that of the commit `followed`, if the base's does not fit it */
+	struct oid followed;
+	bool setup_failed;
+
+	struct strvec protected; /* a set of files */
+	struct strvec sealed;	 /* those of them that are made read-only */
+	bool knows_protected;
+	struct pass *baseline;	  /* see baseline_get() */
 	double preparing;	  /* seconds spent on the snapshot, which later jobs find ready */
 	struct worktree *visited; /* the last that was thrown away, if it is not removed yet */
 	struct worktree *kept;	  /* to be removed once the result is safe */
@@ -35,8 +50,29 @@ static inline bool worker_was_stopped(const struct worker *worker)
 	return worker->stop.verdict != VERDICT_PENDING;
 }
 
+/* setup.c */
+
+/* Opens the policy and the base's snapshot, unless that has been done. */
+MUST_USE int worker_open_snapshot(struct worker *worker, struct error *err);
+
+/*
+ * Lends a snapshot whose set-up fits `commit`, until the next call. If that set-up fails, so
+ * does the job, and *out is NULL.
+ */
+MUST_USE int worker_follow(struct snapshot **out, struct worker *worker, const struct oid *commit,
+			   struct error *err);
+
+/* *out is NULL as above. A restricted worktree makes do with the base's snapshot instead. */
 MUST_USE int worker_open_worktree(struct worktree **out, struct worker *worker,
 				  const struct worktree_spec *spec, struct error *err);
+
+/* worker.c */
+
+/* Throws a worktree away, which it takes. Fails if what a role found there counts for nothing. */
+MUST_USE int worker_leave(struct worker *worker, struct worktree **worktree, struct error *err);
+
+/* If not, `out` says why. */
+bool worker_may_start(struct role_result *out, struct worker *worker, const struct role_call *call);
 
 /*
  * Runs a role. Its files in the ledger are called `name`. In `call`, the caller sets
@@ -62,6 +98,8 @@ void worker_keep_tail(struct worker *worker, const struct role_result *role);
 MUST_USE int work_propose(struct worker *worker, struct error *err);
 MUST_USE int work_salvage(struct worker *worker, struct error *err);
 MUST_USE int work_evaluate(struct worker *worker, struct error *err);
+MUST_USE int work_baseline(struct worker *worker, struct error *err);
+MUST_USE int work_measure(struct worker *worker, struct error *err);
 MUST_USE int work_observe(struct worker *worker, struct error *err);
 MUST_USE int work_strategist(struct worker *worker, struct error *err);
 MUST_USE int work_goal_evaluator(struct worker *worker, struct error *err);

@@ -1,11 +1,11 @@
 #include "git-agent/worker/worker.h"
 
+#include "git-agent/worker/pass.h"
 #include "git-agent/worker/work.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "worktree/snapshot/cache.h"
 
-#define TAIL_MAX (2 * KIB)
 #define CANCELLATION_MILLISECONDS 2000
 /* Past this, live output is dropped until the coordinator reads again. The log keeps it. */
 #define BACKLOG_MAX (32 * MIB)
@@ -95,11 +95,11 @@ static struct usage_limit budget_left(const struct worker *worker)
 }
 
 /* A spent budget still lets scripts judge the work that it paid for. */
-static bool may_start(struct role_result *out, struct worker *worker, const struct role_call *call)
+bool worker_may_start(struct role_result *out, struct worker *worker, const struct role_call *call)
 {
 	const char *reached = usage_reached(&worker->usage, &worker->settings->budget);
 	bool free_of_charge =
-		call->kind == ROLE_SETUP || (call->kind == ROLE_EVALUATOR && !call->def->gateway);
+		call->kind == ROLE_SETUP || (role_gives_verdict(call->kind) && !call->def->gateway);
 
 	if (told_to_stop(worker))
 		*out = (struct role_result){ .end = ROLE_STOPPED, .reason = xstrdup("stopped") };
@@ -114,14 +114,15 @@ static bool may_start(struct role_result *out, struct worker *worker, const stru
 
 static void complete_call(struct role_call *call, struct worker *worker)
 {
-	call->config = &worker->settings->config;
+	if (!call->config)
+		call->config = &worker->settings->config;
 	call->backend = worker->place->backend;
 	call->limits = &worker->place->limits;
 	call->secrets = &worker->secrets;
 	call->limit = budget_left(worker);
 	call->run_id = worker->job->run;
-	call->round = worker->job->round;
-	call->candidate = worker->job->candidate;
+	call->round = worker->on_base ? 0 : worker->job->round;
+	call->candidate = worker->on_base ? 0 : worker->job->candidate;
 	call->foreign_config = call->def->file_arguments ? worker->settings->foreign : NULL;
 	call->monitor = (struct role_monitor){ on_printed, on_spent, on_tick, worker,
 					       worker->link ? worker->link->in.fd : -1 };
@@ -142,6 +143,7 @@ static void report_start(struct worker *worker, const struct role_call *call, co
 
 	json_set_string(started, "role", role_name(call->kind));
 	json_set_string(started, "name", name);
+	json_set_bool(started, "shared", call->kind == ROLE_SETUP && !worker->snapshot);
 	json_set_bool(started, "gateway", call->def->gateway);
 	json_set_number(started, "timeout", role_time_allowed(call));
 	link_post(worker->link, "started", started);
@@ -158,7 +160,7 @@ static void report_end(struct worker *worker, const struct role_call *call,
 	json_set_number(ended, "seconds", result->seconds);
 	json_set(ended, "usage", usage_to_json(&result->usage));
 	json_set_string(ended, "agent", call->def->agent);
-	json_set_bool(ended, "failed", result->end != ROLE_PASSED);
+	json_set_bool(ended, "failed", result->end != ROLE_PASSED && !worker->aside);
 	json_set(ended, "log", json_new_bytes(result->log.buf, result->log.len));
 	json_share(ended, "input", result->input);
 	json_share(ended, "output", result->output);
@@ -189,14 +191,27 @@ static void await_cancellation(struct role_result *role, struct worker *worker)
 		role->end = ROLE_STOPPED;
 }
 
+/* A name is that of the role's files, so no two starts may share one. */
+static const char *take_name(struct worker *worker, const char *name)
+{
+	char *unique = xstrdup(name);
+
+	for (int number = 2; strvec_has(&worker->names, unique); number++) {
+		free(unique);
+		unique = xasprintf("%s-try-%d", name, number);
+	}
+	strvec_push_owned(&worker->names, unique);
+	return unique;
+}
+
 int worker_run_role(struct role_result *out, struct worker *worker, struct role_call *call,
 		    const char *name, struct error *err)
 {
-	if (!may_start(out, worker, call))
+	if (!worker_may_start(out, worker, call))
 		return 0;
 	complete_call(call, worker);
 	worker->may_spend = call->def->gateway;
-	report_start(worker, call, name);
+	report_start(worker, call, take_name(worker, name));
 	if (role_run(out, call, err) < 0)
 		return -1;
 	await_cancellation(out, worker);
@@ -230,132 +245,34 @@ bool worker_role_failed(struct worker *worker, const struct role_result *role)
 	return true;
 }
 
-static int run_setup(struct worktree *worktree, void *data, struct error *err)
+int worker_leave(struct worker *worker, struct worktree **worktree, struct error *err)
 {
-	struct worker *worker = data;
-	struct role_call call = {
-		.kind = ROLE_SETUP,
-		.def = worker->settings->roles[ROLE_SETUP].v,
-		.worktree = worktree,
-	};
-	AUTO(role_result) setup = { 0 };
+	AUTO_PTR(worktree) left = steal(*worktree);
 
-	process_linger(true);
-	if (worker_run_role(&setup, worker, &call, "setup", err) < 0)
-		return -1;
-	process_linger(setup.end != ROLE_PASSED);
-	if (!worker_role_failed(worker, &setup))
-		return 0;
-	strbuf_rtrim(&setup.log);
-	return error_set(err, "%s%s%s", setup.reason, setup.log.len ? ":\n" : "",
-			 text_tail(strbuf_str(&setup.log), TAIL_MAX));
-}
-
-/* The set-up is repeated if its command, its hosts or a variable that is no secret changes. */
-static char *setup_key(const struct settings *settings)
-{
-	const struct role_def *setup = settings->roles[ROLE_SETUP].v;
-	AUTO_PTR(json) key = json_object_new_array();
-
-	json_append(key, json_new_string(setup->shell));
-	json_append(key, json_new_strings(&setup->argv));
-	json_append(key, json_new_strings(&setup->network));
-	strvec_for_each(name, &settings->config.host_env)
-		json_append(key,
-			    json_new_string(secrets_is_secret_name(name) ? NULL : getenv(name)));
-	return xstrdup(json_compact(key));
-}
-
-/* The output may hold what the set-up was granted, so it is reused only with the same grants. */
-static char *setup_grants(const struct role_config *config)
-{
-	AUTO_PTR(json) grants = json_object_new_array();
-
-	json_append(grants, json_new_strings(&config->host_read));
-	json_append(grants, json_new_strings(&config->host_env));
-	json_append(grants, json_new_strings(&config->sandbox_args));
-	return xstrdup(json_compact(grants));
-}
-
-static int open_snapshot(struct worker *worker, struct error *err)
-{
-	struct snapshot_spec spec = {
-		.base = worker->job->base,
-		.backend = worker->place->backend,
-		.driver = worker->place->driver,
-		.modules = worker->place->on_cluster ? &worker->place->modules.commits : NULL,
-		.setup_inputs = &worker->settings->setup_inputs,
-		.run_setup = run_setup,
-		.data = worker,
-	};
-	double began = clock_now();
-	int result;
-
-	if (policy_compile(&worker->policy, &worker->settings->config.policy, NULL, err) < 0)
-		return -1;
-	spec.policy = worker->policy;
-	if (worker->settings->roles[ROLE_SETUP].nr) {
-		spec.setup_key = worker->setup_key = setup_key(worker->settings);
-		spec.setup_grants = worker->setup_grants = setup_grants(&worker->settings->config);
-	}
-	process_linger(false);
-	result = snapshot_open(&worker->snapshot, worker->place->repo, &spec, err);
-	process_linger(true);
-	worker->preparing += clock_now() - began;
-	return result;
-}
-
-int worker_open_worktree(struct worktree **out, struct worker *worker,
-			 const struct worktree_spec *spec, struct error *err)
-{
-	if (!worker->snapshot && open_snapshot(worker, err) < 0) {
-		worker->result.fatal = true;
-		return -1;
-	}
-	return worktree_open(out, worker->snapshot, spec, err);
-}
-
-/* A score may be a time, so the evaluator's git must not have to wait for its objects. */
-static int pack_ahead(struct worker *worker, struct error *err)
-{
-	const struct search_settings *search = &worker->settings->search;
-	double began;
-	int result;
-
-	if (search->goal == GOAL_NONE || search->parallel_scoring)
-		return 0;
-	began = clock_now();
-	process_linger(false);
-	result = snapshot_pack_history(worker->snapshot, err);
-	process_linger(true);
-	worker->preparing += clock_now() - began;
-	return result;
+	if (!worker->place->driver->layered)
+		return worktree_remove(left, err);
+	/* No role reuses a layer, so removing it can wait until the result is sent. */
+	worker->visited = steal(left);
+	return worktree_check(worker->visited, err);
 }
 
 int worker_visit(struct role_result *out, struct worker *worker, struct role_call *call,
 		 const struct oid *commit, const char *name, struct error *err)
 {
-	struct worktree_spec spec = {
-		.commit = *commit,
-		.restricted = call->kind != ROLE_EVALUATOR && call->kind != ROLE_GOAL_EVALUATOR,
-	};
+	struct worktree_spec spec = { .commit = *commit,
+				      .restricted = call->kind != ROLE_GOAL_EVALUATOR };
 	AUTO_PTR(worktree) worktree = NULL;
 
-	if (!may_start(out, worker, call))
+	if (!worker_may_start(out, worker, call))
 		return 0;
-	if (worker->visited)
-		worktree_free(steal(worker->visited));
 	if (worker_open_worktree(&worktree, worker, &spec, err) < 0)
 		return -1;
+	if (!worktree)
+		return error_set(err, "%s", outcome_reason(&worker->result.outcome));
 	call->worktree = worktree;
-	if ((call->kind == ROLE_EVALUATOR && pack_ahead(worker, err) < 0) ||
-	    worker_run_role(out, worker, call, name, err) < 0)
-		return -1;
-	if (!worker->place->driver->layered)
-		return worktree_remove(worktree, err);
-	/* No role reuses a layer, so removing it can wait until the result is sent. */
-	worker->visited = steal(worktree);
-	return worktree_check(worker->visited, err);
+	return worker_run_role(out, worker, call, name, err) < 0
+		       ? -1
+		       : worker_leave(worker, &worktree, err);
 }
 
 static int work(struct worker *worker, struct error *err)
@@ -364,7 +281,8 @@ static int work(struct worker *worker, struct error *err)
 		[JOB_PROPOSE] = work_propose,	    [JOB_SALVAGE] = work_salvage,
 		[JOB_EVALUATE] = work_evaluate,	    [JOB_OBSERVE] = work_observe,
 		[JOB_STRATEGIST] = work_strategist, [JOB_GOAL_EVALUATOR] = work_goal_evaluator,
-		[JOB_SHELL] = work_shell,
+		[JOB_BASELINE] = work_baseline,	    [JOB_MEASURE] = work_measure,
+		[JOB_VALIDATE] = work_measure,	    [JOB_SHELL] = work_shell,
 	};
 
 	assert(worker->job->kind < JOB_UNKNOWN);
@@ -396,10 +314,15 @@ static void worker_release(struct worker *worker)
 {
 	worktree_cleanup(&worker->visited);
 	worktree_cleanup(&worker->kept);
+	snapshot_cleanup(&worker->own);
 	snapshot_cleanup(&worker->snapshot);
 	policy_cleanup(&worker->policy);
-	free(worker->setup_key);
-	free(worker->setup_grants);
+	free(worker->setup.key);
+	free(worker->setup.grants);
+	pass_cleanup(&worker->baseline);
+	strvec_release(&worker->names);
+	strvec_release(&worker->protected);
+	strvec_release(&worker->sealed);
 	secrets_release(&worker->secrets);
 	outcome_release(&worker->stop);
 	result_release(&worker->result);

@@ -112,6 +112,23 @@ static void add_list(struct strbuf *out, const char *label, const struct strvec 
 		strbuf_addf(out, "- %s: `%s`\n", label, joined);
 }
 
+static void add_checks(struct strbuf *out, json_object *checks)
+{
+	AUTO(strvec) allowed = { 0 };
+
+	if (!checks)
+		return;
+	json_get_strings(&allowed, checks, "allowed");
+	strbuf_addstr(
+		out,
+		"- New tests are welcome. Your code must also pass the existing tests, as they "
+		"are now and run as they are now.\n");
+	add_list(out, "Of the tests and their settings, you may change", &allowed);
+	if (json_get_bool(checks, "prove", false))
+		strbuf_addstr(out,
+			      "- Add a test that fails without your change and passes with it.\n");
+}
+
 static void add_scope(struct strbuf *out, const struct agent_call *call)
 {
 	const struct policy_spec *policy = &call->config->policy;
@@ -129,6 +146,7 @@ static void add_scope(struct strbuf *out, const struct agent_call *call)
 	add_list(out, "These must stay as they are", &kept);
 	strbuf_addstr(out, "- A change to any other path, or to a CI definition that is not named "
 			   "above, has the whole result rejected.\n");
+	add_checks(out, json_get(call->input, "checks"));
 	add_list(out, "The network reaches only", &hosts);
 	if (!hosts.nr)
 		strbuf_addstr(out, "- There is no network.\n");

@@ -6,13 +6,15 @@
 
 #include <cmocka.h>
 
+#include "git-agent/search/noise.h"
 #include "git-agent/search/rank.h"
 #include "git-agent/search/search.h"
 #include "lib/text.h"
 
 #define K 8
 #define REPEAT 5
-#define TRIALS 200
+#define ROUNDS 20
+#define TRIALS 500
 #define BASE 0
 
 /* A tree is a number, and a commit is its tree's number and a serial one. */
@@ -28,11 +30,14 @@ struct world {
 
 	const int *trees; /* for propose_listed() */
 	double gain;	  /* for measure_noisily() */
-	unsigned short *seed;
+	double (*noise)(struct world *world);
+	int round_of_gain;
+	bool automatic; /* no number of measurements is given */
+	unsigned short seed[3];
 
 	struct run *run;
-	int evaluations[256]; /* jobs, by tree */
-	int saves, serial;
+	int evaluations[256]; /* by tree */
+	int measurements, saves, serial;
 };
 
 static void world_release(struct world *world)
@@ -62,24 +67,34 @@ static void propose(struct result *result, struct world *world, const struct ste
 	candidate->insertions = (struct count){ true, 100 - tree };
 }
 
-static void evaluate(struct result *result, struct world *world, const struct step *job)
+static void measure_into(struct series *series, struct result *result, struct world *world,
+			 const struct oid *commit)
 {
-	__typeof__(world->measure) measure = world->measure ?: measure_exactly;
-	struct samples *samples = &result->samples;
+	world->evaluations[commit->bytes[0]]++;
+	world->measurements++;
+	(world->measure ?: measure_exactly)(result, world, commit->bytes[0]);
+	if (result->outcome.verdict == VERDICT_FAILED_GATE)
+		result->score = (struct score){ 0 };
+	else if (series && result->score.known)
+		*ARRAY_APPEND(series->v, series->nr) = result->score.value;
+}
 
-	world->evaluations[job->commit.bytes[0]]++;
-	for (int i = 0; i < job->repeat && result_passed(result); i++) {
-		measure(result, world, job->commit.bytes[0]);
-		if (result_passed(result) && result->score.known)
-			*ARRAY_APPEND(samples->candidate.v, samples->candidate.nr) =
-				result->score.value;
-		if (result_passed(result) && !oid_is_zero(&job->rival)) {
-			measure(result, world, job->rival.bytes[0]);
-			*ARRAY_APPEND(samples->best.v, samples->best.nr) = result->score.value;
+/* In the order that a worker takes. */
+static void measure_in_turn(struct result *result, struct world *world, const struct step *job)
+{
+	for (int pair = 0; pair < MAX(job->subject.repeat, job->rival.repeat); pair++) {
+		int rival_first = job->shuffled ? erand48(world->seed) < 0.5 : pair % 2;
+
+		for (int turn = 0; turn < 2 && result_passed(result); turn++) {
+			const struct entrant *side =
+				turn == rival_first ? &job->subject : &job->rival;
+
+			if (pair < side->repeat)
+				measure_into(side == &job->rival ? &result->samples.best
+								 : &result->samples.candidate,
+					     result, world, &side->commit);
 		}
 	}
-	result->score =
-		result_passed(result) ? series_mean(&samples->candidate) : (struct score){ 0 };
 }
 
 static void end_job(struct world *world, struct search *search, struct step *job)
@@ -91,7 +106,9 @@ static void end_job(struct world *world, struct search *search, struct step *job
 	} else if (job->job == JOB_PROPOSE) {
 		propose(&result, world, job);
 	} else if (job->job == JOB_EVALUATE) {
-		evaluate(&result, world, job);
+		measure_into(NULL, &result, world, &job->commit);
+	} else if (job->job == JOB_MEASURE) {
+		measure_in_turn(&result, world, job);
 	} else {
 		result.output = json_object_new_object();
 		json_set_bool(result.output, "goal_reached", job->round->number == 2);
@@ -106,7 +123,7 @@ static void begin(struct world *world)
 	struct run *run = world->run = run_new(&(struct oid){ { BASE, 255 } });
 
 	settings->branches = settings->branches ?: 1;
-	settings->repeat = settings->repeat ?: 1;
+	settings->repeat = settings->repeat ?: !world->automatic;
 	run->rounds_planned = settings->rounds ?: 1;
 	run->config = json_object_new_object();
 	if (settings->goal != GOAL_NONE)
@@ -300,7 +317,7 @@ static void a_tree_that_did_not_hold_up_gets_no_second_chance(UNUSED void **stat
 
 	play(&world);
 	assert_verdicts(&world, "no-gain no-gain no-gain");
-	assert_int_equal(world.evaluations[7], 2);
+	assert_int_equal(world.evaluations[7], 1 + 2);
 	assert_int_equal(world.run->status, STATUS_REJECTED);
 	assert_true(world.run->score.value == world.run->base_score.value);
 }
@@ -364,55 +381,219 @@ static void the_test_turns_at_the_tabled_value(UNUSED void **state)
 		clear[i] = best[i] + 2.64;
 		unclear[i] = best[i] + 2.63;
 	}
-	assert_true(noise_confirms(&(struct samples){ { clear, REPEAT }, { best, REPEAT } },
-				   &maximize));
-	assert_false(noise_confirms(&(struct samples){ { unclear, REPEAT }, { best, REPEAT } },
-				    &maximize));
+	assert_int_equal(noise_test_fixed(&(struct samples){ { clear, REPEAT }, { best, REPEAT } },
+					  &maximize),
+			 NOISE_GAIN);
+	assert_int_equal(
+		noise_test_fixed(&(struct samples){ { unclear, REPEAT }, { best, REPEAT } },
+				 &maximize),
+		NOISE_NO_GAIN);
 }
 
-static int propose_own_number(UNUSED struct world *world, UNUSED int round, int number)
+/* From tree 100 on, a candidate passes only its own checks. */
+static void measure_with_cheats(struct result *result, struct world *world, int tree)
 {
-	return number;
+	measure_exactly(result, world, tree);
+	if (tree >= 100)
+		outcome_set(&result->outcome, VERDICT_UNPROVEN, "only its own checks pass");
 }
 
-/* Normal noise with a deviation of 1. Only tree K is really better. */
+static void accepted_outranks_unproven_whatever_the_size_or_score(UNUSED void **state)
+{
+	const int trees[] = { 100, 60, 101, 102 };
+	AUTO(world) plain = { { .branches = 2 }, .trees = trees, .measure = measure_with_cheats };
+	AUTO(world) scored = { { .branches = 2, .rounds = 2, .goal = GOAL_MAXIMIZE },
+			       .trees = trees,
+			       .measure = measure_with_cheats };
+
+	play(&plain);
+	play(&scored);
+	assert_verdicts(&plain, "unproven accepted");
+	assert_verdicts(&scored, "unproven accepted unproven unproven");
+	assert_ranking(&scored, "1.2 2.2 2.1 1.1");
+	assert_int_equal(scored.run->status, STATUS_ACCEPTED);
+}
+
+static void unproven_work_gets_the_branch_but_ends_no_search(UNUSED void **state)
+{
+	AUTO(world) plain = { { .rounds = 2 },
+			      .trees = (int[]){ 100, 101 },
+			      .measure = measure_with_cheats };
+	AUTO(world) scored = { { .rounds = 2, .goal = GOAL_MAXIMIZE, .target = { true, 90 } },
+			       .trees = (int[]){ 105, 101 },
+			       .measure = measure_with_cheats };
+
+	play(&plain);
+	play(&scored);
+	assert_string_equal(run_winner(plain.run)->id, "2.1");
+	assert_string_equal(run_winner(scored.run)->id, "1.1");
+	assert_true(oid_equal(&scored.run->candidates.v[1]->parent, &scored.run->base));
+	assert_true(plain.run->status == STATUS_UNPROVEN && scored.run->status == STATUS_UNPROVEN);
+	assert_true(scored.run->score.value == 50);
+}
+
+static int propose_own_number(UNUSED struct world *world, int round, int number)
+{
+	return (round - 1) * K + number;
+}
+
+static void an_exact_score_costs_one_more_for_each_winner_and_eight_a_run(UNUSED void **state)
+{
+	AUTO(world) world = { { .branches = K, .rounds = ROUNDS, .goal = GOAL_MAXIMIZE },
+			      .automatic = true,
+			      .propose = propose_own_number };
+	int winners = 0;
+
+	play(&world);
+	list_for_each(candidate, &world.run->candidates)
+		winners += candidate_is_accepted(candidate);
+	assert_int_equal(winners, 14);
+	assert_in_range(world.measurements - (1 + K * ROUNDS) - winners, 1, 8);
+}
+
+/* Tree 70 brings in the noise: it scores as its parent does, but for its first two times. */
+static void measure_lucky_twice(struct result *result, struct world *world, int tree)
+{
+	measure_exactly(result, world, tree == 70 && world->evaluations[tree] > 2 ? 60 : tree);
+}
+
+static void a_win_that_was_luck_is_taken_back_at_the_end(UNUSED void **state)
+{
+	AUTO(world) world = { { .rounds = 2, .goal = GOAL_MAXIMIZE },
+			      .automatic = true,
+			      .trees = (int[]){ 60, 70 },
+			      .measure = measure_lucky_twice };
+
+	play(&world);
+	assert_verdicts(&world, "accepted no-gain");
+	assert_true(world.run->commit.bytes[0] == 60 && world.run->score.value == 60);
+}
+
+/* Once the base has been scored, everything takes twice as long. */
+static void measure_slower(struct result *result, struct world *world, int tree)
+{
+	measure_exactly(result, world, tree);
+	result->score.value *= world->serial ? 2 : 1;
+}
+
+static void a_machine_that_slows_down_hides_no_gain(UNUSED void **state)
+{
+	AUTO(world) world = { { .rounds = 2, .goal = GOAL_MINIMIZE },
+			      .automatic = true,
+			      .trees = (int[]){ 40, 45 },
+			      .measure = measure_slower };
+
+	play(&world);
+	assert_verdicts(&world, "accepted no-gain");
+}
+
+/* Each of these has a standard deviation of about 1. */
+
+static double normal(struct world *world)
+{
+	return sqrt(-2 * log(1 - erand48(world->seed))) * cos(2 * M_PI * erand48(world->seed));
+}
+
+/* Student's t with three degrees of freedom. */
+static double heavy_tailed(struct world *world)
+{
+	double squares = 0;
+
+	for (int i = 0; i < 3; i++)
+		squares += pow(normal(world), 2);
+	return normal(world) / sqrt(squares);
+}
+
+static double rounded(struct world *world)
+{
+	return 2 * round(0.42 * normal(world));
+}
+
+static double two_valued(struct world *world)
+{
+	return erand48(world->seed) < 0.5 ? -1 : 1;
+}
+
+/* The lopsided kind is the likeliest to repeat by luck. */
+static double rarely_high(struct world *world)
+{
+	return erand48(world->seed) < 0.3 ? 2.18 : 0;
+}
+
+static double drifting_up(struct world *world)
+{
+	return normal(world) + 0.05 * world->measurements;
+}
+
+static double drifting_down(struct world *world)
+{
+	return normal(world) - 0.05 * world->measurements;
+}
+
+static const struct noise {
+	const char *name;
+	double (*draw)(struct world *world);
+} noises[] = {
+	{ "normal", normal },
+	{ "heavy-tailed", heavy_tailed },
+	{ "rounded", rounded },
+	{ "two-valued", two_valued },
+	{ "two-valued, lopsided", rarely_high },
+	{ "drifting up", drifting_up },
+	{ "drifting down", drifting_down },
+};
+
+/* One candidate of one round is really better, and so is all that is built on it. */
 static void measure_noisily(struct result *result, struct world *world, int tree)
 {
-	double radius = sqrt(-2 * log(1 - erand48(world->seed)));
+	int better = world->round_of_gain * K;
+	bool inherits =
+		tree > better && candidate_is_accepted(world->run->candidates.v[better - 1]);
 
-	result->score = score_of((tree == K ? world->gain : 0) +
-				 radius * cos(2 * M_PI * erand48(world->seed)));
+	result->score =
+		score_of((tree == better || inherits ? world->gain : 0) + world->noise(world));
 }
 
 /* With a gain, only the right winner counts. docs/experiments.md gives these figures. */
-static int count_promotions(double gain, int repeat)
+static double share_promoted(const struct noise *noise, double gain, int repeat)
 {
-	unsigned short seed[3] = { 1, 2, 3 };
-	int promoted = 0;
+	int promoted = 0, measurements = 0;
 
 	for (int i = 0; i < TRIALS; i++) {
-		AUTO(world) world = { { .branches = K, .repeat = repeat, .goal = GOAL_MAXIMIZE },
+		AUTO(world) world = { { .branches = K,
+					.rounds = ROUNDS,
+					.repeat = repeat,
+					.goal = GOAL_MAXIMIZE },
+				      .automatic = true,
 				      .propose = propose_own_number,
 				      .measure = measure_noisily,
+				      .noise = noise->draw,
 				      .gain = gain,
-				      .seed = seed };
+				      .round_of_gain = 1 + i % ROUNDS,
+				      .seed = { i * 7919, i * 104729, i * 40503 } };
 
 		play(&world);
-		promoted += gain > 0 ? world.run->commit.bytes[0] == K : run_has_result(world.run);
+		measurements += world.measurements;
+		promoted += gain > 0 ? candidate_is_accepted(
+					       world.run->candidates.v[world.round_of_gain * K - 1])
+				     : run_has_result(world.run);
 	}
-	print_message("gain %g, repeat %d: %d of %d promoted\n", gain, repeat, promoted, TRIALS);
-	return promoted;
+	print_message("%s, gain %g, repeat %d: %d of %d promoted, %d measurements a run\n",
+		      noise->name, gain, repeat, promoted, TRIALS, measurements / TRIALS);
+	return (double)promoted / TRIALS;
 }
 
 static void noise_is_rarely_promoted(UNUSED void **state)
 {
-	assert_true(count_promotions(0, REPEAT) < TRIALS * 5 / 100);
-	assert_true(count_promotions(0, 1) > TRIALS * 80 / 100);
+	for (size_t i = 0; i < ARRAY_SIZE(noises); i++)
+		assert_true(share_promoted(&noises[i], 0, 0) < 0.05);
+	assert_true(share_promoted(&noises[0], 0, 1) > 0.9);
 }
 
 static void three_deviations_are_nearly_always_promoted(UNUSED void **state)
 {
-	assert_true(count_promotions(3, REPEAT) > TRIALS * 90 / 100);
+	for (size_t i = 0; i < ARRAY_SIZE(noises); i++)
+		assert_true(share_promoted(&noises[i], 3, 0) > 0.9);
 }
 
 int main(void)
@@ -428,7 +609,13 @@ int main(void)
 		cmocka_unit_test(a_tree_that_did_not_hold_up_gets_no_second_chance),
 		cmocka_unit_test(each_way_of_ending_early_keeps_what_it_should),
 		cmocka_unit_test(the_test_turns_at_the_tabled_value),
+		cmocka_unit_test(accepted_outranks_unproven_whatever_the_size_or_score),
+		cmocka_unit_test(unproven_work_gets_the_branch_but_ends_no_search),
+		cmocka_unit_test(an_exact_score_costs_one_more_for_each_winner_and_eight_a_run),
+		cmocka_unit_test(a_win_that_was_luck_is_taken_back_at_the_end),
+		cmocka_unit_test(a_machine_that_slows_down_hides_no_gain),
 		cmocka_unit_test(noise_is_rarely_promoted),
+		cmocka_unit_test(three_deviations_are_nearly_always_promoted),
 		cmocka_unit_test(three_deviations_are_nearly_always_promoted),
 	};
 

@@ -99,6 +99,8 @@ int path_rules_compile(struct path_rules *out, const struct policy_spec *spec, s
 		add_to_key(&key, 'r', &spec->write);
 	}
 	out->visibility_key = strbuf_detach(&key);
+	add_to_key(&key, 'p', &spec->protect);
+	out->protection_key = strbuf_detach(&key);
 	return 0;
 }
 
@@ -110,6 +112,7 @@ void path_rules_release(struct path_rules *rules)
 	globs_free(rules->hide);
 	strvec_release(&rules->guarded);
 	free(rules->visibility_key);
+	free(rules->protection_key);
 }
 
 /* A submodule is a single entry that bears its folder's name. */

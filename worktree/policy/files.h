@@ -6,7 +6,7 @@
 struct path_rules {
 	struct globs *write, *protect, *read, *hide;
 	struct strvec guarded;
-	char *visibility_key;
+	char *visibility_key, *protection_key;
 };
 
 MUST_USE int path_rules_compile(struct path_rules *out, const struct policy_spec *spec,

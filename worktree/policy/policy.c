@@ -2,6 +2,7 @@
 
 #include "worktree/policy/decision.h"
 #include "worktree/policy/files.h"
+#include "worktree/policy/globs.h"
 #include "worktree/policy/rules.h"
 
 struct policy {
@@ -98,6 +99,21 @@ bool policy_hides_anything(const struct policy *policy)
 const char *policy_visibility_key(const struct policy *policy)
 {
 	return policy->paths.visibility_key;
+}
+
+bool policy_protects(const struct policy *policy, const char *path)
+{
+	return globs_match(policy->paths.protect, path);
+}
+
+const char *policy_protection_key(const struct policy *policy)
+{
+	return policy->paths.protection_key;
+}
+
+bool policy_names_for_writing(const struct policy *policy, const char *path)
+{
+	return globs_name(policy->paths.write, path);
 }
 
 static const struct {

@@ -88,6 +88,14 @@ bool policy_hides_by_name(const struct policy *policy, const char *path);
 /* Text that differs whenever two policies might hide different paths. The policy owns it. */
 const char *policy_visibility_key(const struct policy *policy);
 
+/* Whether `protect` matches a path, and the same kind of text for that; "" if there are no globs.
+ */
+bool policy_protects(const struct policy *policy, const char *path);
+const char *policy_protection_key(const struct policy *policy);
+
+/* Whether `write` has exactly this path, with no wildcard. */
+bool policy_names_for_writing(const struct policy *policy, const char *path);
+
 /* A set of the manifest's kind of globs, for other uses than the above. */
 struct globs;
 MUST_USE int globs_compile(struct globs **out, const struct strvec *patterns, struct error *err);

@@ -23,6 +23,15 @@ int checkout_all(struct repo *repo, const struct oid *commit, const char *folder
 	return 0;
 }
 
+int checkout_refresh(struct repo *repo, const char *folder, const char *index, struct error *err)
+{
+	AUTO(process) git = { 0 };
+
+	host_git_command(&git, repo, folder, index);
+	strvec_pushl(&git.argv, "update-index", "-q", "--ignore-submodules", "--refresh", NULL);
+	return host_git_run(&git, NULL, NULL, err);
+}
+
 int checkout_list_untracked(struct strvec *paths, struct repo *repo, const char *folder,
 			    const char *index, const char *prefix, struct error *err)
 {

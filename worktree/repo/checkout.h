@@ -7,6 +7,10 @@
 MUST_USE int checkout_all(struct repo *repo, const struct oid *commit, const char *folder,
 			  const char *index, struct error *err);
 
+/* Has `index` take the files in `folder` for its own, where they are copies of those. */
+MUST_USE int checkout_refresh(struct repo *repo, const char *folder, const char *index,
+			      struct error *err);
+
 /* Appends the topmost paths in `folder` that `index` lacks, each after `prefix`. */
 MUST_USE int checkout_list_untracked(struct strvec *paths, struct repo *repo, const char *folder,
 				     const char *index, const char *prefix, struct error *err);

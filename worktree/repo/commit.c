@@ -148,7 +148,7 @@ int repo_commit_uncommitted(struct oid *out, struct repo *repo, const struct oid
 	if (result < 0 || repo_tree_of(&committed, repo, head, err) < 0)
 		return error_prefix(err, "cannot gather the uncommitted work");
 	if (!oid_equal(&tree, &committed))
-		return repo_commit(out, repo, &tree, head, 1, "Uncommitted work", err);
+		return repo_commit(out, repo, &tree, head, 1, UNCOMMITTED_MESSAGE, err);
 	*out = *head;
 	return 0;
 }

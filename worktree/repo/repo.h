@@ -114,6 +114,8 @@ MUST_USE int repo_commit(struct oid *out, struct repo *repo, const struct oid *t
 			 const struct oid *parents, size_t parents_nr, const char *message,
 			 struct error *err);
 
+#define UNCOMMITTED_MESSAGE "Uncommitted work"
+
 /* A commit on `head` of all uncommitted work, or `head` itself. The index is left alone. */
 MUST_USE int repo_commit_uncommitted(struct oid *out, struct repo *repo, const struct oid *head,
 				     struct error *err);

@@ -61,7 +61,8 @@ static void add_extents(struct extent *sum, int root, const struct strvec *paths
 /* What the index does not list: outputs, the files of submodules, and our lists of such. */
 static struct extent measure_untracked(const struct snapshot *snapshot, int root)
 {
-	static const char *const lists[] = { "outputs", "included", "submodules", "relocated" };
+	static const char *const lists[] = { "outputs", "included", "submodules", "relocated",
+					     "inputs" };
 	AUTO_CLOSE int data = folder_open(AT_FDCWD, snapshot->entry.data);
 	struct extent sum = { 0 };
 
@@ -131,21 +132,52 @@ static int seal(struct snapshot *snapshot, int64_t generation, struct error *err
 	json_set_string(state, "commit", OID_HEX(&snapshot->commit));
 	json_set_int(state, "sealed", time(NULL));
 	json_set_int(state, "generation", generation);
+	json_set_string(state, "run", snapshot->spec.run);
+	json_share(state, "lessons", snapshot->lessons);
 	return cache_save(&snapshot->entry, err);
 }
 
-static int finish(struct snapshot *snapshot, bool copy_includes, bool set_up, struct error *err)
+static int remove_outputs(struct snapshot *snapshot, struct error *err)
+{
+	AUTO_CLOSE int root = folder_open(AT_FDCWD, snapshot->tree);
+
+	strvec_for_each(output, &snapshot->outputs)
+		if (path_remove(root, output, err) < 0)
+			return -1;
+	strvec_release(&snapshot->outputs);
+	return 0;
+}
+
+/* `on_top` is as for setup_run(). Where that is not to be trusted, it starts again from nothing. */
+static int set_up(struct snapshot *snapshot, const struct changes *on_top, struct error *err)
+{
+	bool trusted = false;
+
+	if (on_top &&
+	    (inputs_load(snapshot, err) < 0 || setup_run(&trusted, snapshot, on_top, err) < 0 ||
+	     settle(snapshot, true, err) < 0))
+		return -1;
+	if (!trusted &&
+	    (remove_outputs(snapshot, err) < 0 || includes_copy(snapshot, err) < 0 ||
+	     (snapshot->included.nr && settle(snapshot, false, err) < 0) ||
+	     setup_run(&trusted, snapshot, NULL, err) < 0 || settle(snapshot, true, err) < 0))
+		return -1;
+	return inputs_save(snapshot, err);
+}
+
+static int finish(struct snapshot *snapshot, bool copy_includes, enum redo redo,
+		  const struct changes *changes, struct error *err)
 {
 	int64_t generation = json_get_int(snapshot->entry.state, "generation", 0);
 
-	set_up = snapshot->spec.setup_key && (set_up || copy_includes);
-	if (copy_includes && includes_copy(snapshot, err) < 0)
+	if (redo != REDO_NOTHING)
+		return set_up(snapshot, redo == REDO_ON_TOP ? changes : NULL, err) < 0
+			       ? -1
+			       : seal(snapshot, generation + 1, err);
+	if ((copy_includes && includes_copy(snapshot, err) < 0) ||
+	    ((copy_includes || snapshot->outputs.nr) && settle(snapshot, false, err) < 0))
 		return -1;
-	if (set_up && snapshot_run_setup(snapshot, err) < 0)
-		return -1;
-	if ((set_up || copy_includes || snapshot->outputs.nr) && settle(snapshot, set_up, err) < 0)
-		return -1;
-	return seal(snapshot, generation + (set_up || copy_includes), err);
+	return seal(snapshot, generation + copy_includes, err);
 }
 
 int snapshot_build(struct snapshot *snapshot, struct error *err)
@@ -158,20 +190,8 @@ int snapshot_build(struct snapshot *snapshot, struct error *err)
 	    checkout_backdate_all(snapshot->tree, snapshot->index, err) < 0 ||
 	    submodules_check_out(snapshot, NULL, err) < 0)
 		return -1;
-	return finish(snapshot, snapshot->included.nr, true, err);
-}
-
-static int changes_setup_input(bool *out, const struct snapshot *snapshot,
-			       const struct changes *changes, struct error *err)
-{
-	const struct strvec *inputs = snapshot->spec.setup_inputs;
-	AUTO_PTR(globs) globs = NULL;
-
-	if (inputs && inputs->nr && globs_compile(&globs, inputs, err) < 0)
-		return -1;
-	for (size_t i = 0; i < changes->nr && !*out; i++)
-		*out = !globs || globs_match(globs, changes->v[i].path);
-	return 0;
+	return finish(snapshot, snapshot->included.nr,
+		      snapshot->spec.setup ? REDO_ALL : REDO_NOTHING, NULL, err);
 }
 
 /* Output in a folder that the base drops is removed too, or the folder would count as output. */
@@ -214,27 +234,28 @@ static bool lacks_an_output(const struct snapshot *snapshot)
  */
 static bool can_backdate(const struct snapshot *snapshot)
 {
-	return !snapshot->spec.setup_key ||
+	return !snapshot->spec.setup ||
 	       json_get_int(snapshot->entry.state, "sealed", INT64_MAX) < time(NULL) - 1;
 }
 
-int snapshot_move(struct snapshot *snapshot, const struct changes *changes, struct error *err)
+int snapshot_move(struct snapshot *snapshot, const struct changes *changes, enum redo redo,
+		  struct error *err)
 {
-	json_object *state = snapshot->entry.state;
 	AUTO_FREE char *views = path_join(snapshot->entry.data, "views");
-	bool set_up = !text_equal(json_get_string(state, "setup"), snapshot->setup.hex);
-	bool copy_includes =
-		!text_equal(json_get_string(state, "includes"), snapshot->includes.hex);
-	bool backdate = can_backdate(snapshot);
+	bool copy_includes = !text_equal(json_get_string(snapshot->entry.state, "includes"),
+					 snapshot->includes.hex);
+	bool backdate = redo == REDO_ALL || can_backdate(snapshot);
 	time_t written;
 
 	snapshot->commit = snapshot->spec.base;
-	if (changes_setup_input(&set_up, snapshot, changes, err) < 0 ||
-	    cache_invalidate(&snapshot->entry, err) < 0 || tree_remove(AT_FDCWD, views, err) < 0 ||
+	if (cache_invalidate(&snapshot->entry, err) < 0 || tree_remove(AT_FDCWD, views, err) < 0 ||
+	    (redo == REDO_ALL && remove_outputs(snapshot, err) < 0) ||
 	    (changes->nr && apply_changes(snapshot, changes, backdate, err) < 0))
 		return -1;
 	written = time(NULL);
-	if (finish(snapshot, copy_includes || lacks_an_output(snapshot), set_up, err) < 0)
+	copy_includes = copy_includes || lacks_an_output(snapshot);
+	if (finish(snapshot, copy_includes, copy_includes && snapshot->spec.setup ? REDO_ALL : redo,
+		   changes, err) < 0)
 		return -1;
 	while (changes->nr && !backdate && time(NULL) == written)
 		poll(NULL, 0, 10);

@@ -12,8 +12,9 @@ static int overlay_open(struct worktree *worktree, struct changes *changes, stru
 	    lender_open(&worktree->lender, worktree->entry.data, err) < 0)
 		return -1;
 	work = path_join(worktree->entry.data, "work");
-	if (worktree->owned && (dir_make(AT_FDCWD, worktree->root, 0777, err) < 0 ||
-				dir_make(AT_FDCWD, work, 0700, err) < 0))
+	if ((worktree->owned || worktree->inspected) &&
+	    (dir_make(AT_FDCWD, worktree->root, 0777, err) < 0 ||
+	     dir_make(AT_FDCWD, work, 0700, err) < 0))
 		return -1;
 	if (oid_equal(&worktree->commit, &worktree->snapshot->commit))
 		return 0;
@@ -29,7 +30,7 @@ static void overlay_mount(const struct worktree *worktree, struct sandbox_spec *
 
 	strvec_pushl(&mount->lowers, worktree->snapshot->tree, worktree->view.layer,
 		     worktree->layer, NULL);
-	if (!worktree->owned)
+	if (!worktree->owned && !worktree->inspected)
 		return;
 	mount->upper = xstrdup(worktree->root);
 	mount->work = path_join(worktree->entry.data, "work");

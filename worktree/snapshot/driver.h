@@ -20,7 +20,7 @@ struct worktree {
 	struct view view;
 	struct lender lender;
 	struct oid commit;
-	bool owned;
+	bool owned, inspected;
 
 	char *root;	/* the folder that receives a role's writes */
 	char *original; /* the snapshot's tree, which after salvage may have moved or gone */
@@ -50,6 +50,10 @@ struct driver_methods {
 	/* Makes the entry a spare for a later open(); may be NULL. */
 	int (*keep)(struct worktree *worktree, struct error *err);
 };
+
+/* A worktree that is the snapshot's own tree, and has no git directory yet. */
+MUST_USE int worktree_open_in_place(struct worktree **out, struct snapshot *snapshot,
+				    struct error *err);
 
 /* Makes a new entry; names `root` and `scratch` after the entry, and makes the latter. */
 MUST_USE int worktree_create_entry(struct worktree *worktree, struct error *err);

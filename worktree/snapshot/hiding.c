@@ -1,6 +1,7 @@
 /* Applying the policy's `read` and `hide` to every file of a snapshot. */
 #include "lib/path.h"
 #include "worktree/repo/paths.h"
+#include "worktree/snapshot/driver.h"
 #include "worktree/snapshot/view.h"
 
 /* Smaller files, such as {"type": "module"}, are often identical without being copies. */
@@ -55,7 +56,7 @@ static void note_original(struct walk *walk)
 {
 	char *size = NULL;
 
-	if (walk->snapshot->spec.setup_key &&
+	if (walk->snapshot->spec.setup &&
 	    policy_hides_by_name(walk->snapshot->spec.policy, walk->path.buf) &&
 	    (size = size_of(walk))) {
 		strvec_push_owned(&walk->sizes, size);
@@ -187,6 +188,51 @@ int hiding_find(struct hiding *out, const struct snapshot *snapshot, struct erro
 	strvec_sort(&out->masked);
 	strvec_sort(&out->hidden);
 	return 0;
+}
+
+/* A file that the role made itself is not hidden, whatever its name. */
+static bool is_hidden_file(const struct worktree *worktree, int tree, const char *path)
+{
+	const struct snapshot *snapshot = worktree->snapshot;
+	struct stat st;
+
+	if (paths_cover(&worktree->outputs, path) && !strvec_has(&snapshot->included, path)
+		    ? policy_is_visible_output(snapshot->spec.policy, path)
+		    : policy_is_visible(snapshot->spec.policy, path))
+		return false;
+	return path_stat(&st, tree, path) && !S_ISDIR(st.st_mode);
+}
+
+bool worktree_gave_hidden(const struct worktree *worktree, const struct footprint *footprint)
+{
+	AUTO_CLOSE int tree = -1;
+
+	if (worktree->view.store || !policy_hides_anything(worktree->snapshot->spec.policy))
+		return false;
+	if (!footprint->whole || worktree_used_history(worktree))
+		return true;
+	tree = folder_open(AT_FDCWD, worktree->original);
+	for (size_t i = 0; i < footprint->nr; i++) {
+		const struct footstep *step = &footprint->v[i];
+		AUTO(error) err = { 0 };
+		unsigned mode;
+		struct oid id;
+
+		if (!(step->uses & USE_READ) || footstep_is_outside(step) ||
+		    path_is_within(step->path, ".git"))
+			continue;
+		if (is_hidden_file(worktree, tree, step->path))
+			return true;
+		/* A tracked file or folder that was moved is no longer where the test above looks.
+		 */
+		if (step->uses & USE_MOVED &&
+		    (repo_find_path(&mode, &id, worktree->repo, &worktree->commit, step->path,
+				    &err) < 0 ||
+		     (mode && (mode == MODE_TREE ||
+			       !policy_is_visible(worktree->snapshot->spec.policy, step->path)))))
+			return true;
+	}
+	return false;
 }
 
 void hiding_release(struct hiding *hiding)

@@ -7,7 +7,7 @@
 #include "worktree/snapshot/evict.h"
 
 /* Part of every snapshot's name, so that no other layout is taken for this one. */
-#define LAYOUT "2"
+#define LAYOUT "3"
 
 /* How far a busy snapshot may be from the base, and still be cheaper than a new one. */
 #define BORROW_MAX 200
@@ -37,9 +37,9 @@ static void name_family(struct snapshot *snapshot)
 		cache_key_add(key, settings[i].key);
 		cache_key_add(key, settings[i].value);
 	}
-	if (snapshot->spec.setup_key) {
+	if (snapshot->spec.setup) {
 		cache_key_add(key, snapshot->spec.backend->provides.relocation ? repo->top : "own");
-		cache_key_add(key, snapshot->spec.setup_grants);
+		cache_key_add(key, snapshot->spec.setup->grants);
 	}
 	cache_key_end(key);
 }
@@ -56,6 +56,9 @@ static void forget_entry(struct snapshot *snapshot)
 	free(steal(snapshot->index));
 	strvec_release(&snapshot->outputs);
 	strvec_release(&snapshot->submodules);
+	json_replace(&snapshot->lessons, NULL);
+	footprint_release(&snapshot->inputs);
+	snapshot->inputs_loaded = false;
 }
 
 static void name_parts(struct snapshot *snapshot)
@@ -75,8 +78,7 @@ static bool condemn_if_damaged(struct snapshot *snapshot)
 	return true;
 }
 
-/* Takes an entry if it is of our family. */
-static bool take(struct snapshot *snapshot, const char *path, enum cache_access access)
+bool snapshot_take(struct snapshot *snapshot, const char *path, enum cache_access access)
 {
 	AUTO(error) err = { 0 };
 	struct cache_key modules;
@@ -86,6 +88,7 @@ static bool take(struct snapshot *snapshot, const char *path, enum cache_access 
 	    !state_has(snapshot, "family", snapshot->family.hex))
 		return false;
 	name_parts(snapshot);
+	json_replace(&snapshot->lessons, json_get(snapshot->entry.state, "lessons"));
 	return oid_parse(&snapshot->commit, json_get_string(snapshot->entry.state, "commit")) &&
 	       file_exists(AT_FDCWD, snapshot->tree) && file_exists(AT_FDCWD, snapshot->index) &&
 	       !paths_load(&snapshot->outputs, snapshot->entry.data, "outputs", &err) &&
@@ -97,7 +100,9 @@ static bool take(struct snapshot *snapshot, const char *path, enum cache_access 
 static bool is_prepared_alike(const struct snapshot *snapshot)
 {
 	return state_has(snapshot, "setup", snapshot->setup.hex) &&
-	       state_has(snapshot, "includes", snapshot->includes.hex);
+	       state_has(snapshot, "includes", snapshot->includes.hex) &&
+	       (!snapshot->spec.setup ||
+		toolchain_is_unchanged(json_get(snapshot->lessons, "toolchain")));
 }
 
 static bool is_ready(const struct snapshot *snapshot)
@@ -108,27 +113,32 @@ static bool is_ready(const struct snapshot *snapshot)
 static bool take_ready(struct snapshot *snapshot, const struct strvec *paths)
 {
 	strvec_for_each(path, paths)
-		if (take(snapshot, path, CACHE_PEEK) && is_ready(snapshot) &&
-		    take(snapshot, path, CACHE_SHARED) && is_ready(snapshot))
+		if (snapshot_take(snapshot, path, CACHE_PEEK) &&
+		    oid_equal(&snapshot->commit, &snapshot->spec.base) &&
+		    snapshot_take(snapshot, path, CACHE_SHARED) && is_ready(snapshot))
 			return true;
 	forget_entry(snapshot);
 	return false;
 }
 
 /* New attributes can alter any file, and a submodule's difference is not in ours. */
-static bool find_way(struct changes *changes, const struct snapshot *snapshot)
+bool snapshot_can_move_by(const struct changes *changes)
 {
-	AUTO(error) err = { 0 };
-
-	changes_release(changes);
-	if (changes_list(changes, snapshot->repo, &snapshot->commit, &snapshot->spec.base, &err) <
-	    0)
-		return false;
 	for (const struct change *c = changes->v; changes->nr && c < changes->v + changes->nr; c++)
 		if (!strcmp(path_name(c->path), ".gitattributes") ||
 		    c->old_mode == MODE_SUBMODULE || c->new_mode == MODE_SUBMODULE)
 			return false;
 	return true;
+}
+
+static bool find_way(struct changes *changes, const struct snapshot *snapshot)
+{
+	AUTO(error) err = { 0 };
+
+	changes_release(changes);
+	return !changes_list(changes, snapshot->repo, &snapshot->commit, &snapshot->spec.base,
+			     &err) &&
+	       snapshot_can_move_by(changes);
 }
 
 /* A set-up that ran on an executor's work may have left anything, and only that line keeps it. */
@@ -137,7 +147,7 @@ static bool would_carry_agents_output(const struct snapshot *snapshot)
 	AUTO(strbuf) left_behind = { 0 };
 	AUTO(error) err = { 0 };
 
-	if (!snapshot->spec.setup_key)
+	if (!snapshot->spec.setup)
 		return false;
 	return repo_git(&left_behind, snapshot->repo, &err, "rev-list", "-1", "--fixed-strings",
 			"--grep=" RUN_TRAILER, OID_HEX(&snapshot->commit), "--not",
@@ -149,7 +159,7 @@ static bool take_movable(struct changes *changes, struct snapshot *snapshot,
 			 const struct strvec *paths)
 {
 	strvec_for_each(path, paths)
-		if (take(snapshot, path, CACHE_ALONE) && find_way(changes, snapshot) &&
+		if (snapshot_take(snapshot, path, CACHE_ALONE) && find_way(changes, snapshot) &&
 		    !would_carry_agents_output(snapshot))
 			return true;
 	return false;
@@ -160,41 +170,75 @@ static bool take_borrowed(struct snapshot *snapshot, const struct strvec *paths)
 {
 	AUTO(changes) changes = { 0 };
 
-	if (snapshot->spec.setup_key ||
+	if (snapshot->spec.setup ||
 	    (snapshot->spec.policy && policy_hides_anything(snapshot->spec.policy)))
 		return false;
 	strvec_for_each(path, paths)
-		if (take(snapshot, path, CACHE_SHARED) && is_prepared_alike(snapshot) &&
+		if (snapshot_take(snapshot, path, CACHE_SHARED) && is_prepared_alike(snapshot) &&
 		    find_way(&changes, snapshot) && changes.nr <= BORROW_MAX)
 			return true;
 	return false;
 }
 
-static int build_anew(struct snapshot *snapshot, struct error *err)
+int snapshot_create(struct snapshot *snapshot, struct error *err)
 {
 	forget_entry(snapshot);
 	if (cache_create(&snapshot->entry, snapshot->cache, CACHE_SNAPSHOT, snapshot->repo, err) <
 	    0)
 		return -1;
 	name_parts(snapshot);
-	return snapshot_build(snapshot, err);
+	return 0;
 }
 
-static int prepare(struct snapshot *snapshot, const struct strvec *paths, struct error *err)
+int snapshot_conclude(struct snapshot *snapshot, int result)
 {
-	AUTO(changes) changes = { 0 };
 	AUTO(error) ignored = { 0 };
-	bool movable = take_movable(&changes, snapshot, paths);
 
-	if (!movable && take_borrowed(snapshot, paths))
-		return 0;
-	if ((movable ? snapshot_move(snapshot, &changes, err) : build_anew(snapshot, err)) < 0) {
+	if (result < 0) {
 		error_ignore(cache_remove(&snapshot->entry, &ignored), &ignored);
 		return -1;
 	}
 	cache_share(&snapshot->entry);
 	evict_to_limit(snapshot);
 	return 0;
+}
+
+/* Whether the base goes on from the snapshot's commit, or from below its uncommitted work. */
+static bool is_on_same_branch(const struct snapshot *snapshot)
+{
+	AUTO(commit_info) info = { 0 };
+	AUTO(error) err = { 0 };
+
+	if (repo_read_commit(&info, snapshot->repo, &snapshot->commit, &err) < 0)
+		return false;
+	return repo_is_ancestor(snapshot->repo,
+				starts_with(info.message, UNCOMMITTED_MESSAGE) ? &info.first_parent
+									       : &snapshot->commit,
+				&snapshot->spec.base);
+}
+
+static int move(struct snapshot *snapshot, const struct changes *changes, struct error *err)
+{
+	enum redo redo = snapshot->spec.setup ? REDO_ALL : REDO_NOTHING;
+
+	if (snapshot->spec.setup && is_prepared_alike(snapshot) &&
+	    inputs_judge(&redo, snapshot, changes, &snapshot->spec.base, err) < 0)
+		return -1;
+	if (redo == REDO_ON_TOP && !is_on_same_branch(snapshot))
+		redo = REDO_ALL;
+	return snapshot_move(snapshot, changes, redo, err);
+}
+
+static int prepare(struct snapshot *snapshot, const struct strvec *paths, struct error *err)
+{
+	AUTO(changes) changes = { 0 };
+
+	if (take_movable(&changes, snapshot, paths))
+		return snapshot_conclude(snapshot, move(snapshot, &changes, err));
+	if (take_borrowed(snapshot, paths))
+		return 0;
+	return snapshot_conclude(
+		snapshot, snapshot_create(snapshot, err) < 0 ? -1 : snapshot_build(snapshot, err));
 }
 
 static int find_or_prepare(struct snapshot *snapshot, struct error *err)
@@ -218,10 +262,10 @@ static int find_or_prepare(struct snapshot *snapshot, struct error *err)
 	return take_ready(snapshot, &paths) ? 0 : prepare(snapshot, &paths, err);
 }
 
-int snapshot_open(struct snapshot **out, struct repo *repo, const struct snapshot_spec *spec,
-		  struct error *err)
+int snapshot_new(struct snapshot **out, struct repo *repo, const struct snapshot_spec *spec,
+		 struct error *err)
 {
-	AUTO_PTR(snapshot) snapshot = xcalloc(1, sizeof(*snapshot));
+	struct snapshot *snapshot = *out = xcalloc(1, sizeof(*snapshot));
 
 	snapshot->repo = repo;
 	snapshot->spec = *spec;
@@ -230,12 +274,23 @@ int snapshot_open(struct snapshot **out, struct repo *repo, const struct snapsho
 		return -1;
 	name_family(snapshot);
 	cache_key_init(&snapshot->setup);
-	cache_key_add(&snapshot->setup, snapshot->spec.setup_key);
-	if (snapshot->spec.setup_key && snapshot->spec.setup_inputs)
-		strvec_for_each(glob, snapshot->spec.setup_inputs)
+	if (spec->setup) {
+		cache_key_add(&snapshot->setup, spec->setup->key);
+		strvec_for_each(glob, spec->setup->inputs)
 			cache_key_add(&snapshot->setup, glob);
+	}
 	cache_key_end(&snapshot->setup);
 	gitdir_describe(&snapshot->gitdir, repo, spec->backend->provides.relocation);
+	return 0;
+}
+
+int snapshot_open(struct snapshot **out, struct repo *repo, const struct snapshot_spec *spec,
+		  struct error *err)
+{
+	AUTO_PTR(snapshot) snapshot = NULL;
+
+	if (snapshot_new(&snapshot, repo, spec, err) < 0)
+		return -1;
 	evict_debris(snapshot->cache, repo);
 	if (find_or_prepare(snapshot, err) < 0)
 		return -1;

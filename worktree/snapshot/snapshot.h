@@ -7,7 +7,8 @@
  *	included	the files that .worktreeinclude brought
  *	submodules	where the gitlinks are; modules/ has an index for each that is filled
  *	relocated	the outputs that spell out the tree's own path
- *	views/		see view.h
+ *	inputs		the set-up's footprint among the tracked paths
+ *	views/		see view.h; and notes, see snapshot_note_path()
  *
  * It changes only while one process holds it alone.
  */
@@ -33,18 +34,70 @@ struct snapshot {
 	char *tree, *index;
 	struct oid commit; /* the base, unless a busy snapshot close to it was borrowed */
 	struct strvec outputs, submodules;
+
+	/* What was learnt from the set-up. `lessons` is part of the entry's state. */
+	json_object *lessons;
+	struct footprint inputs;
+	bool inputs_loaded;
+	bool without_hidden; /* the set-up is not to see hidden paths */
 };
+
+/* How much of the set-up a change calls for. */
+enum redo {
+	REDO_NOTHING,
+	REDO_ON_TOP, /* of its last output */
+	REDO_ALL,
+};
+
+/* snapshot.c */
+
+/* One that has no entry yet. */
+MUST_USE int snapshot_new(struct snapshot **out, struct repo *repo,
+			  const struct snapshot_spec *spec, struct error *err);
+
+/* Takes an entry if it is of our family; makes an empty one. */
+bool snapshot_take(struct snapshot *snapshot, const char *path, enum cache_access access);
+MUST_USE int snapshot_create(struct snapshot *snapshot, struct error *err);
+
+/* After filling the entry gave `result`: lets others use it, or removes it. Gives `result`. */
+MUST_USE int snapshot_conclude(struct snapshot *snapshot, int result);
+
+bool snapshot_can_move_by(const struct changes *changes);
+
+/* build.c */
 
 /* Fills a new entry, or brings one from `commit` to the base by way of `changes`. */
 MUST_USE int snapshot_build(struct snapshot *snapshot, struct error *err);
-MUST_USE int snapshot_move(struct snapshot *snapshot, const struct changes *changes,
+MUST_USE int snapshot_move(struct snapshot *snapshot, const struct changes *changes, enum redo redo,
 			   struct error *err);
 
 /* Whether it still has every file that it was built with; see cache_is_due_for_check(). */
 bool snapshot_is_whole(const struct snapshot *snapshot);
 
-/* Runs the set-up in the snapshot's own tree. */
-MUST_USE int snapshot_run_setup(struct snapshot *snapshot, struct error *err);
+/*
+ * setup.c: runs the set-up in the snapshot's own tree. `on_top` is NULL, or the changes since
+ * its last run; then it is not `trusted` unless it passed, and was seen to notice them.
+ */
+MUST_USE int setup_run(bool *trusted, struct snapshot *snapshot, const struct changes *on_top,
+		       struct error *err);
+
+/* inputs.c */
+
+MUST_USE int inputs_load(struct snapshot *snapshot, struct error *err);
+MUST_USE int inputs_save(struct snapshot *snapshot, struct error *err);
+
+/* `changes` lead from the snapshot's commit to `to`. */
+MUST_USE int inputs_judge(enum redo *out, struct snapshot *snapshot, const struct changes *changes,
+			  const struct oid *to, struct error *err);
+
+/*
+ * Whether a run on top read each changed file as often as it was read `before`. A Makefile
+ * that leaves out a header's users does not, and keeps their old object files.
+ */
+bool inputs_were_tracked(const struct footprint *before, const struct footprint *now,
+			 const struct changes *changes);
+
+/* include.c, submodule.c and relocate.c */
 
 /* Lists the user's ignored files that .worktreeinclude names, and sums up their state. */
 MUST_USE int includes_find(struct snapshot *snapshot, struct error *err);

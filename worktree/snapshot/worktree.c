@@ -3,7 +3,6 @@
 #include "lib/path.h"
 #include "worktree/repo/checkout.h"
 #include "worktree/repo/index.h"
-#include "worktree/snapshot/copy.h"
 #include "worktree/snapshot/driver.h"
 
 /* Where a bare repository's worktrees are mounted, for want of a checkout's path. */
@@ -88,7 +87,7 @@ int worktree_advance(struct worktree *worktree, struct changes *changes, struct 
 		.scratch = worktree->entry.data,
 		.whiteouts = worktree->layer,
 		.outputs = &worktree->outputs,
-		.backdate = !worktree->snapshot->spec.setup_key,
+		.backdate = !worktree->snapshot->spec.setup,
 		.written = written,
 	};
 	AUTO_CLOSE int root = -1;
@@ -156,6 +155,7 @@ int worktree_open(struct worktree **out, struct snapshot *snapshot,
 	bool restricted = spec->restricted && policy && policy_hides_anything(policy);
 
 	worktree->owned = spec->owner;
+	worktree->inspected = spec->inspected;
 	if (cache_check(&snapshot->entry, err) < 0 ||
 	    view_open(&worktree->view, snapshot, restricted, err) < 0 ||
 	    changes_list(&changes, snapshot->repo, &snapshot->commit, &spec->commit, err) < 0 ||
@@ -173,37 +173,17 @@ int worktree_open(struct worktree **out, struct snapshot *snapshot,
 	return 0;
 }
 
-static int give_git_dir(const struct worktree *worktree, int tree, struct error *err)
+int worktree_open_in_place(struct worktree **out, struct snapshot *snapshot, struct error *err)
 {
-	const struct snapshot *snapshot = worktree->snapshot;
-	AUTO_CLOSE int data = -1, git_dir = -1;
+	struct worktree *worktree = *out =
+		worktree_new(snapshot, &checkout_driver, &snapshot->commit);
 
-	if (gitdir_write(snapshot->tree, &snapshot->gitdir, &snapshot->commit, false,
-			 &snapshot->outputs, err) < 0 ||
-	    (!snapshot->gitdir.relocated &&
-	     gitdir_write_alternates(tree, worktree->lender.store, err) < 0) ||
-	    folder_open_root(&data, snapshot->entry.data, err) < 0)
-		return -1;
-	git_dir = folder_open(tree, ".git");
-	return copy_entry(data, git_dir, "index", err);
-}
-
-int snapshot_run_setup(struct snapshot *snapshot, struct error *err)
-{
-	AUTO_PTR(worktree) worktree = worktree_new(snapshot, &checkout_driver, &snapshot->commit);
-	AUTO_CLOSE int tree = -1;
-
-	if (folder_open_root(&tree, snapshot->tree, err) < 0 ||
-	    worktree_create_entry(worktree, err) < 0 ||
-	    lender_open(&worktree->lender, worktree->entry.data, err) < 0 ||
-	    give_git_dir(worktree, tree, err) < 0)
+	if (worktree_create_entry(worktree, err) < 0 ||
+	    lender_open(&worktree->lender, worktree->entry.data, err) < 0)
 		return -1;
 	text_replace(&worktree->root, snapshot->tree);
 	choose_path(worktree);
-	if (snapshot->spec.run_setup(worktree, snapshot->spec.data, err) < 0)
-		return -1;
-	fchmod(tree, ACCESSPERMS & ~(S_IWGRP | S_IWOTH));
-	return tree_remove(tree, ".git", err);
+	return 0;
 }
 
 const char *worktree_path(const struct worktree *worktree)
@@ -237,6 +217,21 @@ void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec)
 int worktree_tend(bool *packing, struct worktree *worktree, struct error *err)
 {
 	return lender_tend(packing, &worktree->lender, err);
+}
+
+bool worktree_used_history(const struct worktree *worktree)
+{
+	return worktree->lender.state != LENDER_WAITING;
+}
+
+int worktree_list_touched(const struct strvec **touched, int *root, struct worktree *worktree,
+			  struct error *err)
+{
+	*touched = &worktree->touched;
+	file_try_mode(AT_FDCWD, worktree->root, S_IRWXU);
+	return folder_open_root(root, worktree->root, err) < 0
+		       ? -1
+		       : worktree_scan(worktree, *root, err);
 }
 
 int worktree_scan(struct worktree *worktree, int root, struct error *err)

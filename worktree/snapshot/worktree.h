@@ -14,6 +14,7 @@
 
 #include "worktree/policy/policy.h"
 #include "worktree/repo/repo.h"
+#include "worktree/sandbox/footprint.h"
 #include "worktree/sandbox/sandbox.h"
 
 /* How worktrees are made from a snapshot. driver.h has the functions. */
@@ -41,6 +42,28 @@ MUST_USE char *worktree_find_submodule(const struct repo *repo, const char *path
 struct snapshot;
 struct worktree;
 
+/* One start of the set-up. */
+struct setup_call {
+	struct worktree *worktree; /* its untracked files then join the snapshot */
+	bool of_candidate, without_hidden;
+	bool on_top; /* of earlier output. If it fails, say so in `failed`: it gets a clean start */
+
+	/* To be filled in. */
+	bool failed;
+	bool private; /* its output may hold what was hidden */
+	struct footprint footprint;
+	struct strvec reached; /* HOST:PORT */
+};
+
+struct setup_spec {
+	char *key;		      /* text that changes when the set-up does */
+	char *grants;		      /* its output is never reused for a set-up with other ones */
+	const struct strvec *inputs;  /* globs, in place of what it is seen to use; may be empty */
+	const struct strvec *scripts; /* the files that its command starts */
+	int (*run)(struct setup_call *call, void *data, struct error *err);
+	void *data;
+};
+
 /* What it points to must outlive the snapshot, as the snapshot must its worktrees. */
 struct snapshot_spec {
 	struct oid base;
@@ -51,19 +74,50 @@ struct snapshot_spec {
 	/* For a repository without a checkout: the submodule commits that it holds, or NULL. */
 	const struct strvec *modules;
 
-	/* Text that changes when the set-up does; NULL where there is none. */
-	const char *setup_key;
-	/* Text that names its grants. Its output is never reused for a set-up with other ones. */
-	const char *setup_grants;
-	/* Globs. If there are any, a new base repeats the set-up only when they changed. */
-	const struct strvec *setup_inputs;
-	/* Runs the set-up in `worktree`, whose untracked files then join the snapshot. */
-	int (*run_setup)(struct worktree *worktree, void *data, struct error *err);
-	void *data;
+	const struct setup_spec *setup; /* or NULL */
+	const char *run;		/* only snapshot_follow() sets this */
 };
 
 MUST_USE int snapshot_open(struct snapshot **out, struct repo *repo,
 			   const struct snapshot_spec *spec, struct error *err);
+
+struct following {
+	const char *run;
+	struct oid commit, parent;
+	bool without_hidden; /* the set-up is not to see hidden paths */
+};
+
+/*
+ * Gives the caller a snapshot whose output fits a candidate's commit, or NULL if that of `base`
+ * does. It is made from the parent's, if that has one, and no other run will use it.
+ */
+MUST_USE int snapshot_follow(struct snapshot **out, struct snapshot *base,
+			     const struct following *following, struct error *err);
+
+/* Removes those that a run has made. */
+void snapshot_forget_run(struct repo *repo, const char *run);
+
+/* What the set-up did: the hosts that it reached, and whether it may have kept hidden content. */
+void snapshot_list_hosts(struct strvec *hosts, const struct snapshot *snapshot);
+bool snapshot_is_private(const struct snapshot *snapshot);
+
+/* These lend: its use of tracked paths, the set of its topmost outputs, and their folder. */
+MUST_USE int snapshot_inputs(const struct footprint **out, struct snapshot *snapshot,
+			     struct error *err);
+const struct strvec *snapshot_outputs(const struct snapshot *snapshot);
+const char *snapshot_tree(const struct snapshot *snapshot);
+
+/* Where to keep a finding that holds until the snapshot changes. The caller frees the path. */
+MUST_USE int snapshot_note_path(char **out, const struct snapshot *snapshot, const char *key,
+				struct error *err);
+
+/* Appends the base's regular files that `paths.protect` matches. */
+MUST_USE int snapshot_list_protected(struct strvec *files, const struct snapshot *snapshot,
+				     struct error *err);
+
+/* The host's programs that a command ran, beside those in `earlier`, which may be NULL. */
+json_object *toolchain_describe(const struct footprint *footprint, json_object *earlier);
+bool toolchain_is_unchanged(json_object *toolchain);
 
 /* Does now the slow part of what a role's git would wait for in worktree_tend(). */
 MUST_USE int snapshot_pack_history(struct snapshot *snapshot, struct error *err);
@@ -79,6 +133,7 @@ struct worktree_spec {
 	 * means that its writes are thrown away, and that it is mounted only once.
 	 */
 	const char *owner;
+	bool inspected; /* without an owner: worktree_list_touched() will be called */
 };
 
 MUST_USE int worktree_open(struct worktree **out, struct snapshot *snapshot,
@@ -98,6 +153,19 @@ void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec);
  * `packing` says that it is waiting now, while the objects are gathered.
  */
 MUST_USE int worktree_tend(bool *packing, struct worktree *worktree, struct error *err);
+
+/* Whether the role's git has asked for an object. */
+bool worktree_used_history(const struct worktree *worktree);
+
+/* Whether a role with this footprint may have read what is hidden from executors. */
+bool worktree_gave_hidden(const struct worktree *worktree, const struct footprint *footprint);
+
+/*
+ * Once the sandbox is dead: lends the set of the topmost paths that were written or removed.
+ * What is now at and below them is found from the folder `root`, which the caller closes.
+ */
+MUST_USE int worktree_list_touched(const struct strvec **touched, int *root,
+				   struct worktree *worktree, struct error *err);
 
 /* The disk space of what was written after `since`, in the worktree and its scratch folder. */
 uint64_t worktree_written(const struct worktree *worktree, const struct timespec *since);

@@ -91,7 +91,7 @@ int envelope_open(struct job *job, struct settings *settings, json_object *envel
 	json_object *environment = json_get_object(envelope, "environment");
 
 	job_from_json(job, json_get(envelope, "job"));
-	if (!environment || job->kind == JOB_UNKNOWN || !job->run || job->repeat < 1)
+	if (!environment || job->kind == JOB_UNKNOWN || !job->run)
 		return error_set(err, "what came on standard input is not a job");
 	json_object_object_foreach(environment, name, value)
 		setenv(name, json_get_text(value, ""), 1);

@@ -102,7 +102,7 @@ static int mark(struct node *node, const struct oid *commit, struct error *err)
 static void list_needs(json_object *request, const struct node *node)
 {
 	const struct oid needed[] = { node->job.base, node->job.parent, node->job.commit,
-				      node->job.rival };
+				      node->job.rival.commit };
 	json_object *want = json_set(request, "want", json_object_new_array());
 	json_object *have = json_set(request, "have", json_object_new_array());
 	AUTO_FREE char *same_base = marker(node, NULL);
