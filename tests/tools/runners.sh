@@ -1,0 +1,21 @@
+#!/bin/sh
+# Installs JavaScript's test runners under the folder $1, and packs Mocha as one archive.
+set -eu
+
+prefix=$1/runners
+packages='jest@29.7.0 jest-junit@16.0.0 mocha@10.8.2 vitest@3.2.4'
+
+[ "$(cat "$prefix/installed" 2>/dev/null)" != "$packages" ] || exit 0
+install() {
+	npm install --no-audit --no-fund --loglevel=error --prefix "$@"
+}
+mkdir -p "$prefix/mocha"
+# shellcheck disable=SC2086 # a list of words
+install "$prefix" $packages
+install "$prefix/mocha" --install-strategy=shallow mocha@10.8.2
+cd "$prefix/mocha/node_modules/mocha"
+npm pkg set bundleDependencies=true --json
+npm pkg delete scripts devDependencies
+npm pkg delete optionalDependencies --prefix node_modules/chokidar
+tar -czf "$prefix/mocha.tgz" --transform 's,^\.,package,' .
+echo "$packages" >"$prefix/installed"
