@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The set-up runs again when what it uses changes, for a new base and for a candidate.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 
 load helpers
 load verdict
@@ -133,4 +133,11 @@ c_project() {
 	run -0 git agent run --setup 'sh prepare' --hide tests/ --rounds 2 --maximize --repeat 1 \
 		--evaluator 'cat prepare | wc -l' --executor 'test ! -e out && echo "rev tests/answer >out" >>prepare'
 	assert_equal "$(verdicts)" 'accepted accepted'
+}
+
+@test "a child that ends does not fail a call that is being watched" {
+	need dash
+	echo 'for i in $(seq 500); do true & true & cd . && test -e README && read x <README || exit; done' >busy
+	commit_all
+	CHECK=true judged accepted 'touch new' --setup 'dash busy'
 }

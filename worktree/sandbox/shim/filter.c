@@ -100,7 +100,8 @@ int filter_load(int *listener, bool renames, struct error *err)
 /* fstat() is one of these calls with AT_EMPTY_PATH, and need not wait. */
 static int add_watched_calls(scmp_filter_ctx filter)
 {
-	int result = 0;
+	int result = seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(rt_sigaction), 2,
+				      SCMP_A0(SCMP_CMP_EQ, SIGCHLD, 0), SCMP_A1(SCMP_CMP_NE, 0, 0));
 
 	for (const struct watched_call *call = watched_calls; !result && call->name; call++)
 		result = seccomp_rule_add(

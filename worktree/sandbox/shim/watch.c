@@ -3,6 +3,7 @@
  * resolves the path, and then goes on unchanged.
  */
 #include <search.h>
+#include <seccomp.h>
 #include <sys/uio.h>
 
 #include "lib/file.h"
@@ -148,11 +149,37 @@ static unsigned uses_of(const struct watched_call *kind, const struct seccomp_no
 	return flags & (O_PATH | O_DIRECTORY | O_TRUNC) ? 0 : kind->uses;
 }
 
+/*
+ * A signal can fail a call with EINTR while it waits for the shim, and no program expects that
+ * of stat(). SIGCHLD comes all the time, and dash and Python handle it without SA_RESTART, so
+ * that flag is added. The calls that wait for a signal, such as poll(), ignore it.
+ */
+static void restart_after_sigchld(const struct seccomp_notif *call)
+{
+	/* The start of the kernel's struct sigaction, which libc has made on the stack. */
+	struct {
+		void (*handler)(int);
+		unsigned long flags;
+	} action;
+	struct iovec ours = { &action, sizeof(action) };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
+	struct iovec theirs = { (void *)(uintptr_t)call->data.args[1], sizeof(action) };
+
+	if (call->data.arch != seccomp_arch_native() ||
+	    process_vm_readv((pid_t)call->pid, &ours, 1, &theirs, 1, 0) != sizeof(action) ||
+	    action.handler == SIG_DFL || action.handler == SIG_IGN || action.flags & SA_RESTART)
+		return;
+	action.flags |= SA_RESTART;
+	process_vm_writev((pid_t)call->pid, &ours, 1, &theirs, 1, 0);
+}
+
 void watch_note(struct watch *watch, const struct seccomp_notif *call, const char *name)
 {
 	const struct watched_call *kind = watched_calls;
 	AUTO_FREE char *path = NULL, *real = NULL, *as_named = NULL;
 
+	if (!strcmp(name, "rt_sigaction"))
+		restart_after_sigchld(call);
 	while (kind->name && strcmp(kind->name, name) != 0)
 		kind++;
 	if (!kind->name)
