@@ -9,8 +9,7 @@ const char *text_tail(const char *text, size_t max);
 /* The last line that is not blank, without the space around it. The caller frees it. */
 ALLOCATES char *text_last_line(const char *text);
 
-/* How often a POSIX extended regular expression of our own matches, in any case and line by line.
- */
+/* How often one of our POSIX extended regular expressions matches, in any case, line by line. */
 size_t text_count_matches(const char *text, const char *pattern);
 
 bool text_is_utf8(const char *data, size_t len);

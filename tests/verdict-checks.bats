@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A candidate cannot pass by changing its checks, and may well add to them.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 
 load helpers
 load verdict

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Gating on single tests, by the JUnit files that an evaluator writes.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 
 load helpers
 load verdict

@@ -12,8 +12,7 @@
 #define SIGNAL_ECHO_SECONDS 0.5
 /* The base is tried while an agent works, and while a script does once that has taken this long. */
 #define BASELINE_DELAY_SECONDS 2
-/* The base may hang for the very bug that is to be mended, so the end of a run waits only so long.
- */
+/* The base may hang for the very bug that is to be mended, so a run waits only so long for it. */
 #define BASELINE_GRACE_SECONDS 5
 
 struct engine {
@@ -134,6 +133,7 @@ static double tend_baseline(struct engine *engine)
 		return 0;
 	if (clock_now() < engine->baseline.start)
 		return engine->baseline.start;
+	assert(engine->run->rounds.nr);
 	engine->baseline.start = 0;
 	engine->baseline.ticket =
 		start_job(engine, &(struct step){ .round = list_last(&engine->run->rounds),

@@ -38,8 +38,7 @@ void progress_init(struct progress *progress, enum verbosity verbosity, bool col
 /* A line that stays. */
 void progress_say(struct progress *progress, const char *format, ...) PRINTF(2, 3);
 
-/* Lends the row of a candidate, or for NULL of the round. A new round clears the rows of the last.
- */
+/* Lends a candidate's row, or for NULL the round's. A new round clears the rows of the last. */
 struct progress_row *progress_row(struct progress *progress, int round,
 				  const struct candidate *candidate);
 struct progress_row *progress_base_row(struct progress *progress);

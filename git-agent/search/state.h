@@ -33,8 +33,7 @@ enum phase {
 
 /* The measurements that a run may add to one for each winner, while scores repeat exactly. */
 #define SPARE_MEASUREMENTS 7
-/* Rounded scores repeat by luck. So these many go to each side of the first gain, and to the last.
- */
+/* Rounded scores repeat by luck, so the first gain's two sides and the last gain get more. */
 #define FIRST_GAIN_EXTRA 2
 #define LAST_GAIN_EXTRA 2
 

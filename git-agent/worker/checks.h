@@ -69,8 +69,7 @@ struct rust_parts {
 void rust_split(struct rust_parts *out, const char *text);
 void rust_parts_release(struct rust_parts *parts);
 
-/* breakers.c: appends a version of a test that fails. It still compiles if its language is known.
- */
+/* breakers.c: appends a failing version of a test, which still compiles in a known language. */
 void breaker_apply(struct strbuf *out, const char *path, const struct strbuf *test, size_t serial);
 bool breaker_knows(const char *path);
 

@@ -102,8 +102,7 @@ int work_measure(struct worker *worker, struct error *err)
 	double began = clock_now();
 	int taken = 0;
 
-	/* Unless it is random, the order is ABBA ABBA, so that a drifting machine favours neither.
-	 */
+	/* Unless it is random, the order is ABBA, so that a drifting machine favours neither. */
 	for (int pair = 0; pair < MAX(job->subject.repeat, job->rival.repeat); pair++) {
 		bool rival_first = job->shuffled ? arc4random_uniform(2) == 1 : pair % 2 == 1;
 

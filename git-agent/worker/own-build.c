@@ -187,8 +187,7 @@ static int read_edits(struct inquiry *inquiry, bool strict, struct error *err)
 	return 0;
 }
 
-/* A new dependency may bring a plug-in, as anyio does, but the base's tests must pass without it.
- */
+/* A dependency may bring a plug-in, as anyio does, but the base's tests must pass without it. */
 static int compare_runners(struct inquiry *inquiry, const struct pass *pass,
 			   const struct snapshot *snapshot, struct error *err)
 {

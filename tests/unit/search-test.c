@@ -300,8 +300,7 @@ static void a_killed_evaluator_says_nothing_of_the_tree(UNUSED void **state)
 	assert_int_equal(twins.evaluations[7], 2);
 }
 
-/* Everything scores 50, but for a candidate's first score. A base that is measured again gives 45.
- */
+/* Everything scores 50 but a candidate's first score. A base that is measured again gives 45. */
 static void measure_luckily(struct result *result, struct world *world, int tree)
 {
 	result->score = score_of(tree == BASE			 ? (world->serial ? 45 : 50)

@@ -6,6 +6,7 @@
  * Each list has patterns for fnmatch(), between spaces. "NAME" is a file at any depth, "NAME/"
  * is all in a folder at any depth, and "/NAME" starts at the root.
  */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long lists take several lines */
 static const struct convention {
 	const char *tools;
 	const char *lists[PART_LOCK + 1];
@@ -71,6 +72,7 @@ static const struct convention {
 	    [PART_BUILD] = "pom.xml *.gradle *.gradle.kts",
 	    [PART_LOCK] = "*.lockfile *.versions.toml" } },
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 /* Whatever their names, files in these are what tests work on, or are installed. */
 static const char test_data[] = "testdata/ fixtures/ __fixtures__/ __snapshots__/ node_modules/";

@@ -88,8 +88,7 @@ bool policy_hides_by_name(const struct policy *policy, const char *path);
 /* Text that differs whenever two policies might hide different paths. The policy owns it. */
 const char *policy_visibility_key(const struct policy *policy);
 
-/* Whether `protect` matches a path, and the same kind of text for that; "" if there are no globs.
- */
+/* Whether `protect` matches a path; and its globs as a cache key, which is "" for none. */
 bool policy_protects(const struct policy *policy, const char *path);
 const char *policy_protection_key(const struct policy *policy);
 

@@ -128,8 +128,7 @@ struct sandbox_spec {
 	struct sandbox_file *files;
 	size_t files_nr;
 	struct strvec concealed, grants, devices, programs;
-	/* Files in a writable mount, as seen inside: read-only, as far as the back end can do that.
-	 */
+	/* Files in a writable mount, as seen inside, to make read-only if the back end can. */
 	struct strvec sealed;
 	int footprint; /* lent: an empty file that gets the command's, see footprint.h; or 0 */
 	char *scratch;

@@ -223,8 +223,7 @@ bool worktree_gave_hidden(const struct worktree *worktree, const struct footprin
 			continue;
 		if (is_hidden_file(worktree, tree, step->path))
 			return true;
-		/* A tracked file or folder that was moved is no longer where the test above looks.
-		 */
+		/* What was moved is no longer where the test above looks. */
 		if (step->uses & USE_MOVED &&
 		    (repo_find_path(&mode, &id, worktree->repo, &worktree->commit, step->path,
 				    &err) < 0 ||
