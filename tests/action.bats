@@ -120,3 +120,13 @@ with_executor() {
 		"$(keys inputs | sed 's/.*/& &/')"
 	assert_equal "$(sed -n 's/^\toutput \([a-z_]*\) .*/\1/p' run | sort)" "$(keys outputs)"
 }
+
+@test "an unproven change fails the job, and gets no patch and no request" {
+	echo 'exit 1' >tests/t.sh
+	echo '{task: mend, roles: {executor: "echo true >tests/t.sh", evaluator: "cat tests/*.sh | sh"}}' >.git-agent.yml
+	commit_all
+	start_forge github
+	run -1 run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"
+	assert_equal "$(action_output status)$(action_output patch_path)$(action_output pr_url)" unproven
+	assert_contains "$(<~/summary)" 'read its changes to tests/t.sh'
+}

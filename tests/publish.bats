@@ -161,3 +161,13 @@ script() {
 	git agent publish
 	assert_equal "$(pulls '.[].body' | grep -o 'private-[a-z]*' | xargs)" 'private-draft private-output'
 }
+
+@test "the request of an unproven change says so, and names the files to read" {
+	echo 'exit 1' >tests/t.sh
+	commit_all
+	on_github
+	run -1 git agent run mend --executor 'echo true >tests/t.sh' --evaluator 'cat tests/*.sh | sh'
+	git agent publish
+	assert_equal "$(pulls '.[].title')" 'Unproven: mend'
+	assert_contains "$(pulls '.[].body')" 'read its changes to tests/t.sh'
+}

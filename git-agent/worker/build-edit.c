@@ -6,6 +6,7 @@
 #include "lib/text.h"
 #include "worktree/repo/paths.h"
 
+#define BUILD_FILE_MAX MIB
 #define SEPARATORS " \t\r\n,;()\"'<>[]{}=\\"
 
 /* More of these is suspect, and so is less of the next. */
@@ -206,6 +207,8 @@ char *build_edit_objection(const char *path, const char *old, const char *new,
 {
 	const char *name = path_name(path);
 
+	if (MAX(strlen(old), strlen(new)) > BUILD_FILE_MAX)
+		return xstrdup("it is larger than 1 MiB");
 	if (!strcmp(name, "package.json"))
 		return object_to_package(old, new, names);
 	if (starts_with(name, "go."))
