@@ -122,6 +122,40 @@ def many_changes() -> None:
     race("every file changed", "5000", partial(ours, repo, change=change), partial(baseline, repo, change))
 
 
+def verdict(size: str) -> None:
+    """What each part of the verdict adds to a warm run."""
+    repo = repository(size)
+    setup = ["--setup", "mkdir -p out && cat README >out/copy"]
+    report = ["--evaluator", "echo '<testsuite><testcase name=\"a\"/></testsuite>' >out.xml"]
+    cases: dict[str, tuple[Callable[[], float], Callable[[], float]]] = {
+        "a set-up whose inputs it does not touch": (partial(ours, repo, "--setup", "mkdir -p out && touch out/x"), partial(ours, repo)),
+        "a set-up that runs again": (partial(ours, repo, *setup), partial(ours, repo)),
+        "a new test": (partial(ours, repo, change=lambda: f"{one_change()}; echo {bench.unique()} >test_new.py"), partial(ours, repo)),
+        "--tests": (partial(ours, repo, *report, "--tests=out.xml"), partial(ours, repo, *report)),
+    }
+    for case, runs in cases.items():
+        for run in runs:
+            run()
+        mine, without = in_turn(5 if size == "linux" else 15, list(runs))
+        row(f"{case}, {NAMES[size]}", mine, without, f"{mine / without:.2f} times the cost")
+
+
+def watched() -> None:
+    """A set-up is watched, and an executor is not."""
+    repo = repository("5000")
+    for case, work in (
+        ("reads 5,000 files ten times", "for i in $(seq 10); do cat */*/* >/dev/null; done"),
+        ("compiles 40 files", "for i in $(seq 40); do echo '#include <stdio.h>' | cc -c -xc -o /tmp/a.o -; done"),
+    ):
+
+        def run(as_setup: bool, work: str = work) -> float:
+            setup, executor = (work, "true") if as_setup else ("true", work)
+            return ours(repo, "--setup", f"{setup}; : {bench.unique()}", change=lambda: f"{executor}; {one_change()}")
+
+        mine, plain = in_turn(7, [partial(run, True), partial(run, False)])
+        row(f"a set-up that {case}, against an executor", mine, plain, f"{mine / plain:.2f} times the cost")
+
+
 def sixteen(size: str) -> None:
     repo = repository(size)
     ours(repo)
@@ -222,6 +256,9 @@ CASES: dict[str, Callable[[], None]] = {
     "wide-folder": wide_folder,
     "checkout": checkout_driver,
     "many-changes": many_changes,
+    "verdict-5000": partial(verdict, "5000"),
+    "verdict-linux": partial(verdict, "linux"),
+    "watched": watched,
     "sixteen-linux": partial(sixteen, "linux"),
     "sixteen-85": partial(sixteen, "85"),
     "late-round": late_round,
