@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(BSD_CFLAGS) $(CURL_CFLAGS) $(EXPAT_CFLAGS) $(GIT2_CFLAGS) $(HTTP_CFLAGS) $(JSON_CFLAGS) \
 	$(PCRE2_CFLAGS) $(SECCOMP_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
-BASE_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral \
+BASE_CFLAGS = -std=gnu23 -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral \
 	-Wmissing-prototypes -Wstrict-prototypes -Wno-missing-field-initializers -Wvla \
 	-fstack-protector-strong $(WERROR)
 AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZE)

@@ -17,15 +17,14 @@ reaches_both() {
 	local command="$1 http://$PLAIN/ https://$WEB_HOST/"
 	commit_all
 	run -0 git agent run task -q --allow-domain "$PLAIN" --allow-domain "$WEB_HOST" \
-		--allow-read "$TEST_TOOLS/node" \
 		--executor "$command >out && unset $2 && ! $command"
 	assert_equal "$(git show "$(field .commit):out")" $'hello\nhello'
 }
 
 @test "Node's fetch goes through the proxy" {
-	need "$TEST_TOOLS/node/bin/node"
+	need node
 	echo 'for (const url of process.argv.slice(2)) console.log(await (await fetch(url)).text())' >get.mjs
-	reaches_both "NODE_EXTRA_CA_CERTS=ca.pem $TEST_TOOLS/node/bin/node get.mjs" NODE_USE_ENV_PROXY
+	reaches_both "NODE_EXTRA_CA_CERTS=ca.pem node get.mjs" NODE_USE_ENV_PROXY
 }
 
 @test "the JVM goes through the proxy" {

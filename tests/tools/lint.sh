@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Installs the linters that Debian lacks under the folder $1.
+# Installs the linter for workflows, which Debian lacks, under the folder $1.
 set -eu
 # shellcheck source=tests/tools/conda.bash
 . "$(dirname "$0")/conda.bash"
 
-conda_install "$1" lint actionlint=1.7.12 ruff=0.16.9
-expose "$1" lint actionlint ruff
+conda_install "$1" lint actionlint=1.7.12
+expose "$1" lint actionlint

@@ -3,7 +3,7 @@
 set -eu
 
 prefix=$1/runners
-packages='jest@29.7.0 jest-junit@16.0.0 mocha@10.8.2 vitest@3.2.4'
+packages='jest@30.5.2 jest-junit@17.0.0 mocha@12.0.3 vitest@5.1.2'
 
 [ "$(cat "$prefix/installed" 2>/dev/null)" != "$packages" ] || exit 0
 install() {
@@ -12,10 +12,9 @@ install() {
 mkdir -p "$prefix/mocha"
 # shellcheck disable=SC2086 # a list of words
 install "$prefix" $packages
-install "$prefix/mocha" --install-strategy=shallow mocha@10.8.2
+install "$prefix/mocha" --install-strategy=shallow mocha@12.0.3
 cd "$prefix/mocha/node_modules/mocha"
 npm pkg set bundleDependencies=true --json
 npm pkg delete scripts devDependencies
-npm pkg delete optionalDependencies --prefix node_modules/chokidar
 tar -czf "$prefix/mocha.tgz" --transform 's,^\.,package,' .
 echo "$packages" >"$prefix/installed"

@@ -3,7 +3,7 @@
 set -eu
 
 prefix=$1/sdk-types
-packages='openai@6.49.0 @anthropic-ai/sdk@0.137.0 ts-json-schema-generator@2.4.0 ajv@8.17.1'
+packages='openai@7.83.0 @anthropic-ai/sdk@1.25.0 ts-json-schema-generator@2.10.0 ajv@8.21.0'
 
 schema() {
 	node_modules/.bin/ts-json-schema-generator --no-type-check \
