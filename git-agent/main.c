@@ -29,7 +29,7 @@ static int print_overview(FILE *out, int status)
 static bool show_manual(const struct command *command)
 {
 	AUTO(process) git = { .fd = { PROCESS_STDIN } };
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	strvec_pushl(&git.argv, "git", "help", NULL);
 	strvec_pushf(&git.argv, "git-agent%s%s", command ? "-" : "", command ? command->name : "");
@@ -40,7 +40,7 @@ static int run_command(const struct command *command, char **argv, struct error 
 {
 	AUTO_FREE struct option_spec *table =
 		options_combine(command->options, run_options, command->of_run);
-	AUTO(options) options = { 0 };
+	AUTO(options) options = {};
 
 	if (text_equal(argv[1], "--git-completion-helper")) {
 		options_print_completion(stdout, table);
@@ -66,7 +66,7 @@ static int run_command(const struct command *command, char **argv, struct error 
 
 static int dispatch(char **argv, struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	const char *nearest;
 
 	if (!*argv)
@@ -115,7 +115,7 @@ static void reserve_standard_descriptors(void)
 
 int main(UNUSED int argc, char **argv)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	int status;
 
 	reserve_standard_descriptors();

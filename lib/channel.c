@@ -62,7 +62,7 @@ bool channel_take(struct strbuf *out, struct channel *channel, size_t len)
 
 int channel_send(int fd, json_object *message, struct error *err)
 {
-	AUTO(strbuf) line = { 0 };
+	AUTO(strbuf) line = {};
 
 	strbuf_addstr(&line, json_compact(message));
 	strbuf_addch(&line, '\n');

@@ -16,10 +16,7 @@ struct channel {
 	size_t start, scanned;
 };
 
-#define CHANNEL_INIT     \
-	{                \
-		.fd = -1 \
-	}
+#define CHANNEL_INIT { .fd = -1 }
 
 void channel_fill(struct channel *channel);
 

@@ -54,7 +54,7 @@ char *xasprintf(const char *format, ...)
 	va_list args;
 	char *text;
 
-	va_start(args, format);
+	va_start(args);
 	text = xvasprintf(format, args);
 	va_end(args);
 	return text;

@@ -17,7 +17,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -33,7 +33,7 @@
 #include <unistd.h>
 
 #define MUST_USE __attribute__((warn_unused_result))
-#define UNUSED __attribute__((unused))
+#define UNUSED [[maybe_unused]]
 #define PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 #define SENTINEL __attribute__((sentinel))
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -45,7 +45,7 @@
  *
  *	AUTO_FREE char *name = xstrdup("x");
  *	AUTO_CLOSE int fd = open(...);
- *	AUTO(strbuf) text = { 0 };	a value, ended by strbuf_release()
+ *	AUTO(strbuf) text = {};		a value, ended by strbuf_release()
  *	AUTO_PTR(repo) repo = NULL;	a pointer, ended by repo_free()
  *
  * DEFINE_AUTO_PTR(name, type, free_function) makes AUTO_PTR(name) available.
@@ -56,7 +56,7 @@
 #define AUTO(name) CLEANUP(name##_release) struct name
 #define AUTO_PTR(name) CLEANUP(name##_cleanup) name##_pointer
 #define DEFINE_AUTO_PTR(name, type, free_function)                        \
-	typedef __typeof__(type) *name##_pointer;                         \
+	typedef typeof(type) *name##_pointer;                             \
 	UNUSED static inline void name##_cleanup(name##_pointer *pointer) \
 	{                                                                 \
 		if (*pointer)                                             \
@@ -64,11 +64,11 @@
 	}
 
 /* Moves ownership out of a variable, which is left NULL. */
-#define steal(variable)                                    \
-	__extension__({                                    \
-		__typeof__(variable) stolen_ = (variable); \
-		(variable) = NULL;                         \
-		stolen_;                                   \
+#define steal(variable)                                \
+	({                                             \
+		typeof(variable) stolen_ = (variable); \
+		(variable) = NULL;                     \
+		stolen_;                               \
 	})
 
 static inline void cleanup_free(void *pointer)
@@ -106,9 +106,9 @@ MUST_USE char *xstrdup_or_null(const char *text);
 
 /* In a function whose last parameters are `format, ...`: the text, which the caller frees. */
 #define FORMATTED(format)                                \
-	__extension__({                                  \
+	({                                               \
 		va_list args_;                           \
-		va_start(args_, format);                 \
+		va_start(args_);                         \
 		char *text_ = xvasprintf(format, args_); \
 		va_end(args_);                           \
 		text_;                                   \
@@ -133,7 +133,7 @@ ALLOCATES void *array_grow(void *array, size_t nr, size_t size);
 
 /* Declares `item` and gives it each pointer in turn. The list must not grow meanwhile. */
 #define list_for_each(item, list)                                                      \
-	for (__typeof__(*(list)->v) item, *item##_at = (list)->v;                      \
+	for (typeof(*(list)->v) item, *item##_at = (list)->v;                          \
 	     item##_at && item##_at < (list)->v + (list)->nr && ((item) = *item##_at); \
 	     item##_at++)
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
@@ -153,8 +153,7 @@ static inline const char *plural(size_t count)
 /* Equality in which NULL equals only NULL. */
 bool text_equal(const char *a, const char *b);
 
-/* Frees the string at `slot` and puts a copy of `text` there. `text` may be NULL or lie within it.
- */
+/* Frees the string at `slot` and puts a copy of `text` there. It may be NULL or lie within. */
 void text_replace(char **slot, const char *text);
 
 /* Calls that are hard to use safely do not compile. */

@@ -27,7 +27,7 @@ int curl_load(struct curl *curl, struct error *err)
 
 static void set_proxy(const struct curl *curl, CURL *easy, const char *text, const char *proxy)
 {
-	AUTO(url) url = { 0 };
+	AUTO(url) url = {};
 
 	if (!proxy && url_parse(&url, text))
 		proxy = url_user_proxy(&url);

@@ -27,7 +27,7 @@
 	X(slist_free_all)
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
-#define CURL_POINTER(name) __typeof__(curl_##name) *name;
+#define CURL_POINTER(name) typeof(curl_##name) *name;
 
 /* curl->easy_init() is curl_easy_init(), and so on. */
 struct curl {

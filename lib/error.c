@@ -21,7 +21,7 @@ void error_prepend(struct error *err, const char *format, ...)
 void error_release(struct error *err)
 {
 	free(err->message);
-	*err = (struct error){ 0 };
+	*err = (struct error){};
 }
 
 bool error_ignore(int result, struct error *err)

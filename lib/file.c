@@ -165,7 +165,7 @@ int dir_make(int dir, const char *path, mode_t mode, struct error *err)
 int dir_list(struct strvec *names, int dir, const char *path, struct error *err)
 {
 	AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	_Alignas(struct dirent64) char entries[32 * KIB];
+	alignas(struct dirent64) char entries[32 * KIB];
 	ssize_t got = -1;
 
 	while (fd >= 0 && (got = getdents64(fd, entries, sizeof(entries))) > 0) {
@@ -206,7 +206,7 @@ static int empty_folder(struct removal *removal, int fd, int depth, struct error
 	unsigned moved;
 
 	do {
-		AUTO(strvec) names = { 0 };
+		AUTO(strvec) names = {};
 
 		moved = removal->moved;
 		if (dir_list(&names, fd, ".", err) < 0)

@@ -56,7 +56,7 @@ const char *http_header(const struct strvec *headers, const char *name)
 size_t http_collect_header(char *line, UNUSED size_t size, size_t len, void *headers)
 {
 	struct strvec *lines = headers;
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	strbuf_add(&text, line, len);
 	strbuf_rtrim(&text);
@@ -177,7 +177,7 @@ static int fetch_once(struct http_response *out, char **location,
 
 static bool same_origin(const char *a, const char *b)
 {
-	AUTO(url) first = { 0 }, second = { 0 };
+	AUTO(url) first = {}, second = {};
 
 	return url_parse(&first, a) && url_parse(&second, b) && first.port == second.port &&
 	       !strcmp(first.scheme, second.scheme) && !strcmp(first.host, second.host);
@@ -195,7 +195,7 @@ int http_fetch(struct http_response *out, const struct http_request *request, st
 {
 	double deadline = clock_now() + request->timeout;
 	struct http_request next = *request;
-	AUTO(strvec) visited = { 0 };
+	AUTO(strvec) visited = {};
 
 	while (visited.nr <= HTTP_REDIRECTS_MAX) {
 		AUTO_FREE char *location = NULL;
@@ -219,5 +219,5 @@ void http_response_release(struct http_response *response)
 {
 	strvec_release(&response->headers);
 	strbuf_release(&response->body);
-	*response = (struct http_response){ 0 };
+	*response = (struct http_response){};
 }

@@ -2,7 +2,7 @@
  * A blocking client for http and https.
  *
  *	struct http_request request = { .url = url, .timeout = 30 };
- *	AUTO(http_response) response = { 0 };
+ *	AUTO(http_response) response = {};
  *
  *	if (http_fetch(&response, &request, err) < 0)
  */

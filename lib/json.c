@@ -209,7 +209,7 @@ size_t json_length(json_object *array)
 
 json_object *json_new_bytes(const char *data, size_t len)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	text_add_utf8(&text, data ? data : "", len);
 	return json_object_new_string(strbuf_str(&text));

@@ -4,7 +4,7 @@
 
 size_t text_count_matches(const char *text, const char *pattern)
 {
-	regmatch_t match = { 0 };
+	regmatch_t match = {};
 	regoff_t len = (regoff_t)strnlen(text, INT_MAX);
 	size_t count = 0;
 	regex_t regex;

@@ -16,7 +16,7 @@ static const char acts[] = "@(?=\\w)"
 
 void mention_add_defused(struct strbuf *out, const char *data, size_t len)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	PCRE2_SIZE error_at, room;
 	int code;
 	pcre2_code *pattern =

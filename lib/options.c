@@ -25,7 +25,7 @@ static const struct option_spec *find(const struct option_spec *table, const cha
 static int explain_long(const struct option_spec *table, const char *word, struct error *err)
 {
 	AUTO_FREE char *given = xstrndup(word, strcspn(word, "="));
-	AUTO(strvec) names = { 0 }, matches = { 0 };
+	AUTO(strvec) names = {}, matches = {};
 	const char *nearest;
 
 	for (; table->help; table++)
@@ -71,7 +71,7 @@ static void grammar_init(struct grammar *grammar, const struct option_spec *tabl
 			(struct option){ list_last(&grammar->negated),
 					 .val = LONG_NEGATED(spec - table) };
 	}
-	*ARRAY_APPEND(grammar->names, nr) = (struct option){ 0 };
+	*ARRAY_APPEND(grammar->names, nr) = (struct option){};
 }
 
 static void grammar_release(struct grammar *grammar)
@@ -105,7 +105,7 @@ static void take(struct options *out, const struct option_spec *table, int code)
 int options_parse(struct options *out, const struct option_spec *table, char **argv,
 		  struct error *err)
 {
-	AUTO(grammar) grammar = { 0 };
+	AUTO(grammar) grammar = {};
 	int argc = 0;
 
 	while (argv[argc])
@@ -186,7 +186,7 @@ int options_get_int(long *out, const struct options *options, const char *name, 
 struct option_spec *options_combine(const struct option_spec *own, const struct option_spec *other,
 				    const char *names)
 {
-	AUTO(strvec) wanted = { 0 };
+	AUTO(strvec) wanted = {};
 	struct option_spec *table = NULL;
 	size_t nr = 0;
 
@@ -195,7 +195,7 @@ struct option_spec *options_combine(const struct option_spec *own, const struct 
 	strvec_split(&wanted, names ? names : "", " ");
 	strvec_for_each(name, &wanted)
 		*ARRAY_APPEND(table, nr) = *find(other, name, 0);
-	*ARRAY_APPEND(table, nr) = (struct option_spec){ 0 };
+	*ARRAY_APPEND(table, nr) = (struct option_spec){};
 	return table;
 }
 
@@ -230,5 +230,5 @@ void options_release(struct options *options)
 {
 	free(options->v);
 	strvec_release(&options->args);
-	*options = (struct options){ 0 };
+	*options = (struct options){};
 }

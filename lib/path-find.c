@@ -40,7 +40,7 @@ static bool is_program(const char *path)
 
 char *path_find_program(const char *name, const char *search)
 {
-	AUTO(strvec) folders = { 0 };
+	AUTO(strvec) folders = {};
 
 	if (strchr(name, '/'))
 		return is_program(name) ? xstrdup(name) : NULL;
@@ -60,7 +60,7 @@ char *path_find_program(const char *name, const char *search)
 int path_find_helper(char **out, const char *name, struct error *err)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	AUTO(strvec) places = { 0 };
+	AUTO(strvec) places = {};
 
 	if (self) {
 		AUTO_FREE char *folder = path_parent(self);

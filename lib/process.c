@@ -71,7 +71,7 @@ int process_start(struct process *process, struct error *err)
 {
 	const char *name = process->argv.v[0];
 	AUTO_FREE char *program = strchr(name, '/') ? xstrdup(name) : path_find_program(name, NULL);
-	AUTO(strvec) env = { 0 };
+	AUTO(strvec) env = {};
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	int failure = ENOENT;
@@ -183,7 +183,7 @@ static int check_status(const struct process *process, struct strbuf *errors, st
 int process_run(struct process *process, const struct strbuf *input, struct strbuf *out,
 		struct error *err)
 {
-	AUTO(strbuf) errors = { 0 };
+	AUTO(strbuf) errors = {};
 
 	if (process_capture(process, input, out, &errors, err) < 0)
 		return -1;
@@ -200,7 +200,7 @@ int process_begin(struct process *process, const struct strbuf *input, struct er
 
 int process_finish(struct process *process, struct error *err)
 {
-	AUTO(strbuf) errors = { 0 };
+	AUTO(strbuf) errors = {};
 
 	if (process_wait(process) && !lseek(process->errors, 0, SEEK_SET))
 		fd_read_some(&errors, process->errors);

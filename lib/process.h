@@ -1,7 +1,7 @@
 /*
  * The one place that starts processes.
  *
- *	AUTO(process) git = { 0 };
+ *	AUTO(process) git = {};
  *
  *	strvec_pushl(&git.argv, "git", "rev-parse", "HEAD", NULL);
  *	if (process_run(&git, NULL, &out, err) < 0)

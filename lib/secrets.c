@@ -60,7 +60,7 @@ static bool strike_one(struct strbuf *text, const char *secret)
 {
 	const char *at = strbuf_str(text), *end = at + text->len, *found;
 	size_t len = strlen(secret);
-	struct strbuf struck = { 0 };
+	struct strbuf struck = {};
 
 	for (; (found = memmem(at, end - at, secret, len)); at = found + len) {
 		strbuf_add(&struck, at, found - at);
@@ -95,14 +95,14 @@ size_t secrets_undecided(const struct secrets *secrets, const struct strbuf *tex
 
 static void strike_keys(const struct secrets *secrets, json_object *object)
 {
-	AUTO(strvec) keys = { 0 };
+	AUTO(strvec) keys = {};
 
 	json_object_object_foreach(object, name, member) {
 		secrets_strike_json(secrets, member);
 		strvec_push(&keys, name);
 	}
 	strvec_for_each(key, &keys) {
-		AUTO(strbuf) struck = { 0 };
+		AUTO(strbuf) struck = {};
 
 		strbuf_addstr(&struck, key);
 		if (!secrets_strike(secrets, &struck))
@@ -114,7 +114,7 @@ static void strike_keys(const struct secrets *secrets, json_object *object)
 
 void secrets_strike_json(const struct secrets *secrets, json_object *value)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (!secrets->values.nr)
 		return;

@@ -63,12 +63,12 @@ char *strbuf_detach(struct strbuf *sb)
 {
 	char *text = sb->buf ? sb->buf : xstrdup("");
 
-	*sb = (struct strbuf){ 0 };
+	*sb = (struct strbuf){};
 	return text;
 }
 
 void strbuf_release(struct strbuf *sb)
 {
 	free(sb->buf);
-	*sb = (struct strbuf){ 0 };
+	*sb = (struct strbuf){};
 }

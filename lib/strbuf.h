@@ -1,5 +1,5 @@
 /*
- * A growing run of bytes. `{ 0 }` is empty; `buf` is NULL until something is
+ * A growing run of bytes. `{}` is empty; `buf` is NULL until something is
  * added and NUL-terminated from then on. strbuf_str() is never NULL.
  */
 #pragma once

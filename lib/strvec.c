@@ -27,7 +27,7 @@ void strvec_pushl(struct strvec *vec, ...)
 	const char *text;
 	va_list args;
 
-	va_start(args, vec);
+	va_start(args);
 	while ((text = va_arg(args, const char *)))
 		strvec_push(vec, text);
 	va_end(args);
@@ -56,7 +56,7 @@ void strvec_split(struct strvec *vec, const char *text, const char *separators)
 
 char *strvec_join(const struct strvec *vec, const char *separator)
 {
-	struct strbuf joined = { 0 };
+	struct strbuf joined = {};
 
 	for (size_t i = 0; i < vec->nr; i++) {
 		strbuf_addstr(&joined, i ? separator : "");
@@ -119,5 +119,5 @@ void strvec_release(struct strvec *vec)
 	for (size_t i = 0; i < vec->nr; i++)
 		free(vec->v[i]);
 	free(vec->v);
-	*vec = (struct strvec){ 0 };
+	*vec = (struct strvec){};
 }

@@ -1,5 +1,5 @@
 /*
- * A list that owns its strings. `{ 0 }` is empty; once anything is pushed,
+ * A list that owns its strings. `{}` is empty; once anything is pushed,
  * `v` ends in NULL and can serve as an argv or an environment.
  */
 #pragma once

@@ -161,7 +161,7 @@ void text_add_inert(struct strbuf *out, const char *data, size_t len)
 
 char *text_one_line(const char *text, size_t max)
 {
-	struct strbuf line = { 0 };
+	struct strbuf line = {};
 	size_t characters = 0, cut = 0;
 
 	text += strspn(text, " \t\r\n");
@@ -185,7 +185,7 @@ char *text_one_line(const char *text, size_t max)
 
 void text_print(FILE *out, const char *format, ...)
 {
-	AUTO(strbuf) inert = { 0 };
+	AUTO(strbuf) inert = {};
 	AUTO_FREE char *text = FORMATTED(format);
 
 	text_add_inert(&inert, text, strlen(text));
@@ -224,7 +224,7 @@ void text_add_path(struct strbuf *out, const char *path)
 
 char *text_quote_path(const char *path)
 {
-	struct strbuf quoted = { 0 };
+	struct strbuf quoted = {};
 
 	text_add_path(&quoted, path);
 	return strbuf_detach(&quoted);

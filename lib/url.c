@@ -11,7 +11,7 @@ static struct curl curl;
 /* libcurl is a dependency like any that is linked, so there is no going on without it. */
 static void bind_curl(void)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (curl_bind(&curl, &err) < 0) {
 		fprintf(stderr, "error: %s\n", err.message);
@@ -58,7 +58,7 @@ bool url_parse(struct url *out, const char *text)
 		       *query = NULL;
 	AUTO_PTR(parts) parts = NULL;
 
-	*out = (struct url){ 0 };
+	*out = (struct url){};
 	/* libcurl would also take one slash, or three, before the host. */
 	if (!rest || *rest == '/')
 		return false;
@@ -92,7 +92,7 @@ void url_release(struct url *url)
 	free(url->host);
 	free(url->authority);
 	free(url->target);
-	*url = (struct url){ 0 };
+	*url = (struct url){};
 }
 
 bool url_is_loopback(const struct url *url)
@@ -137,7 +137,7 @@ const char *url_user_proxy(const struct url *url)
 	const char *exceptions = either_case("no_proxy", "NO_PROXY");
 	const char *proxy = strcmp(url->scheme, "http") ? either_case("https_proxy", "HTTPS_PROXY")
 							: either_case("http_proxy", "HTTP_PROXY");
-	AUTO(strvec) entries = { 0 };
+	AUTO(strvec) entries = {};
 
 	if (url_is_loopback(url))
 		return NULL;

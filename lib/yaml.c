@@ -30,7 +30,7 @@ static struct mark mark_of(json_object *value)
 					  ? NULL
 					  : json_object_get_userdata(value);
 
-	return mark ? *mark : (struct mark){ 0 };
+	return mark ? *mark : (struct mark){};
 }
 
 static json_object *marked(json_object *value, struct mark with)
@@ -64,7 +64,7 @@ static int syntax_error(struct reader *reader, struct error *err)
 {
 	const yaml_parser_t *parser = &reader->parser;
 	const char *problem = parser->problem ? parser->problem : "out of memory";
-	AUTO(strbuf) context = { 0 };
+	AUTO(strbuf) context = {};
 
 	if (parser->error == YAML_READER_ERROR) {
 		reader->line = 1;
@@ -153,7 +153,7 @@ static int read_value(json_object **out, struct reader *reader, const yaml_event
 
 static int read_list(json_object *list, struct reader *reader, int depth, struct error *err)
 {
-	AUTO_EVENT event = { 0 };
+	AUTO_EVENT event = {};
 
 	while (next(&event, reader, err) == 0) {
 		json_object *item = NULL;
@@ -218,7 +218,7 @@ static int read_member(json_object *map, struct reader *reader, yaml_event_t *ev
 
 static int read_map(json_object *map, struct reader *reader, int depth, struct error *err)
 {
-	AUTO_EVENT event = { 0 };
+	AUTO_EVENT event = {};
 
 	while (next(&event, reader, err) == 0) {
 		if (event.type == YAML_MAPPING_END_EVENT)
@@ -305,7 +305,7 @@ static int read_value(json_object **out, struct reader *reader, const yaml_event
 static int read_stream(json_object **out, struct reader *reader, struct error *err)
 {
 	AUTO_PTR(json) document = NULL;
-	AUTO_EVENT event = { 0 };
+	AUTO_EVENT event = {};
 
 	while (next(&event, reader, err) == 0) {
 		AUTO_PTR(json) value = NULL;

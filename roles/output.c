@@ -27,7 +27,7 @@ void output_init(struct output *output, const struct role_call *call)
 static void relay(struct output *output, const char *text, size_t len)
 {
 	const struct role_monitor *monitor = &output->call->monitor;
-	AUTO(strbuf) glimpse = { 0 };
+	AUTO(strbuf) glimpse = {};
 
 	if (!monitor->printed)
 		return;

@@ -138,7 +138,7 @@ static int give_artifacts(struct strvec *env, const struct exchange *exchange, c
 /* A symlink could have the judge compare its answers with themselves. */
 static int keep_plain_files(int dir, const char *name, int depth, struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	AUTO_CLOSE int fd = -1;
 	struct stat st;
 
@@ -235,7 +235,7 @@ int protocol_parse_output(json_object **output, const char *data, size_t len, st
 int protocol_read_output(json_object **output, const char *folder, struct error *err)
 {
 	AUTO_CLOSE int dir = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	/* An unreadable output must not count as none, since no output lets an evaluator pass. */
 	if (dir < 0 || !file_exists(dir, INPUT_NAME))

@@ -52,7 +52,7 @@ static int resolve_model(struct llm *llm, const struct role_def *def,
 int role_check(const struct role_def *def, const struct role_config *config,
 	       const struct usage_limit *limit, struct error *err)
 {
-	AUTO(llm) llm = { 0 };
+	AUTO(llm) llm = {};
 
 	if (def->agent && agent_check(def, config, err) < 0)
 		return -1;
@@ -71,8 +71,8 @@ int role_check(const struct role_def *def, const struct role_config *config,
 void role_variables(struct strvec *names, const struct role_def *def,
 		    const struct role_config *config)
 {
-	AUTO(error) err = { 0 };
-	AUTO(llm) llm = { 0 };
+	AUTO(error) err = {};
+	AUTO(llm) llm = {};
 
 	if (uses_gateway(def, config) && !resolve_model(&llm, def, config, &err) && llm.key_env)
 		strvec_push(names, llm.key_env);
@@ -98,7 +98,7 @@ static int add_services(struct launch *launch, struct error *err)
 {
 	const struct role_call *call = launch->call;
 	struct sandbox_spec *spec = &launch->spec;
-	AUTO(strvec) rules = { 0 };
+	AUTO(strvec) rules = {};
 
 	strvec_extend(&rules, &call->config->policy.network);
 	strvec_extend(&rules, &call->def->network);
@@ -116,7 +116,7 @@ static int add_services(struct launch *launch, struct error *err)
 
 static char *plan_as_text(json_object *plan)
 {
-	struct strbuf text = { 0 };
+	struct strbuf text = {};
 
 	strbuf_addstr(&text, json_get_text(plan, "summary"));
 	json_for_each(step, json_get(plan, "steps"))
@@ -140,7 +140,7 @@ static int read_patch(struct strbuf *text, const struct patch *patch, struct err
 static int add_agent(struct launch *launch, struct error *err)
 {
 	const struct role_call *call = launch->call;
-	AUTO(strbuf) prompt = { 0 };
+	AUTO(strbuf) prompt = {};
 
 	if (call->patch && read_patch(&launch->patch, call->patch, err) < 0)
 		return -1;
@@ -179,7 +179,7 @@ static int add_oversight(struct launch *launch, struct error *err)
 
 static int read_footprint(struct footprint *out, int fd, struct error *err)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	lseek(fd, 0, SEEK_SET);
 	if (fd_read_all(&text, fd, FOOTPRINT_SIZE_MAX, err) < 0)
@@ -214,7 +214,7 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 /* An agent that fails has usually said why, which is worth more than its exit status. */
 static void read_agent(struct role_result *result, const struct launch *launch)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	AUTO_FREE char *words = NULL;
 
 	if (result->end != ROLE_PASSED && result->end != ROLE_EXITED)
@@ -237,7 +237,7 @@ static void read_output(struct role_result *result, const struct launch *launch)
 {
 	const struct role_call *call = launch->call;
 	const char *name = role_name(call->kind);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	struct usage more;
 	int status = 0;
 
@@ -259,7 +259,7 @@ static void read_output(struct role_result *result, const struct launch *launch)
 
 static void strike_secrets(struct role_result *result, const struct secrets *secrets)
 {
-	AUTO(strbuf) reason = { 0 };
+	AUTO(strbuf) reason = {};
 
 	secrets_strike_json(secrets, result->input);
 	secrets_strike_json(secrets, result->output);
@@ -318,5 +318,5 @@ void role_result_release(struct role_result *result)
 	strbuf_release(&result->out);
 	strbuf_release(&result->errors);
 	footprint_release(&result->footprint);
-	*result = (struct role_result){ 0 };
+	*result = (struct role_result){};
 }

@@ -106,7 +106,7 @@ static int read_network(struct watch *watch, struct error *err)
 static void read_reports(struct watch *watch)
 {
 	struct channel *channel = &watch->reports;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	channel_fill(channel);
 	while (channel->pending.len <= REPORT_LINE_MAX && watch->reported <= REPORT_TOTAL_MAX) {

@@ -6,7 +6,7 @@
 static int check_scope(struct audit *audit, const struct policy *policy,
 		       const struct candidate *candidate, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 	AUTO_FREE char *violation = NULL;
 
 	if (!candidate_has_commit(candidate))
@@ -26,7 +26,7 @@ int audit_scope(struct audit *audit, const struct settings *settings, struct err
 	if (policy_compile(&policy, &settings->config.policy, NULL, err) < 0)
 		return -1;
 	list_for_each(candidate, &audit->stored->run->candidates) {
-		AUTO(error) fault = { 0 };
+		AUTO(error) fault = {};
 
 		if (!candidate_has_won(audit->stored->run, candidate) &&
 		    candidate != audit->stored->candidate)
@@ -101,7 +101,7 @@ int audit_rerun(struct audit *audit, const struct settings *settings, struct err
 {
 	const struct run *run = audit->stored->run;
 	const struct candidate *candidate = audit->stored->candidate ?: run_winner(run);
-	AUTO(result) again = { 0 };
+	AUTO(result) again = {};
 
 	if (!candidate_has_commit(candidate)) {
 		audit_say(audit, "rerun", AUDIT_NOTE, "there is no result to evaluate");

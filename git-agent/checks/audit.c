@@ -34,7 +34,7 @@ void audit_release(struct audit *audit)
 
 static bool lists_its_files(const struct candidate *candidate, const struct changes *changes)
 {
-	AUTO(strvec) listed = { 0 }, changed = { 0 };
+	AUTO(strvec) listed = {}, changed = {};
 
 	strvec_extend(&listed, &candidate->files);
 	for (size_t i = 0; i < changes->nr; i++)
@@ -52,8 +52,8 @@ static int check_commit(struct audit *audit, const struct candidate *candidate, 
 {
 	const struct oid *id = &candidate->commit;
 	AUTO_FREE char *run = commit_run_id(audit->repo, id);
-	AUTO(commit_info) commit = { 0 };
-	AUTO(changes) changes = { 0 };
+	AUTO(commit_info) commit = {};
+	AUTO(changes) changes = {};
 
 	if (repo_read_commit(&commit, audit->repo, id, err) < 0)
 		return -1;
@@ -71,8 +71,8 @@ static int check_commit(struct audit *audit, const struct candidate *candidate, 
 
 static int check_reach(struct audit *audit, struct strbuf *commits, struct error *err)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) stray = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) stray = {};
 
 	strbuf_addf(commits, "^%s\n", OID_HEX(&audit->stored->commit));
 	repo_git_command(&git, audit->repo);
@@ -89,10 +89,10 @@ static int check_reach(struct audit *audit, struct strbuf *commits, struct error
 static int check_commits(struct audit *audit, struct error *err)
 {
 	size_t before = audit->nr, nr = 0;
-	AUTO(strbuf) sound = { 0 };
+	AUTO(strbuf) sound = {};
 
 	list_for_each(candidate, &audit->stored->run->candidates) {
-		AUTO(error) fault = { 0 };
+		AUTO(error) fault = {};
 
 		if (!candidate_has_commit(candidate))
 			continue;
@@ -218,8 +218,8 @@ static void check_verdicts(struct audit *audit)
 static void check_ground(struct audit *audit)
 {
 	const struct run *run = audit->stored->run;
-	AUTO(strbuf) foreign = { 0 };
-	AUTO(error) unknown = { 0 };
+	AUTO(strbuf) foreign = {};
+	AUTO(error) unknown = {};
 
 	if (repo_git(&foreign, audit->repo, &unknown, "rev-list", "--max-count=1",
 		     OID_HEX(&run->base), "--not", "HEAD", NULL) < 0 ||
@@ -254,8 +254,8 @@ static int check_branch(struct audit *audit, struct error *err)
 {
 	const char *branch = audit->stored->run->branch;
 	AUTO_FREE char *local = NULL, *remote = NULL;
-	AUTO(strbuf) out = { 0 };
-	AUTO(strvec) lines = { 0 };
+	AUTO(strbuf) out = {};
+	AUTO(strvec) lines = {};
 
 	if (!branch || !run_has_result(audit->stored->run))
 		return 0;

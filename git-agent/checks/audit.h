@@ -21,7 +21,7 @@ struct audit {
 		const char *check;
 		enum audit_result result;
 		char *detail;
-	} * v;
+	} *v;
 	size_t nr;
 };
 

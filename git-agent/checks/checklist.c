@@ -37,7 +37,7 @@ static enum check_status status_of(json_object *item)
 
 static void print_indented(const char *prefix, const char *text)
 {
-	AUTO(strvec) lines = { 0 };
+	AUTO(strvec) lines = {};
 
 	strvec_split(&lines, text, "\n");
 	strvec_for_each(line, &lines)

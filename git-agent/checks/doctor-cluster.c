@@ -56,7 +56,7 @@ static void add_evidence(json_object *item, const char *command, const char *out
 static void add_node_checks(json_object *checklist, const char *text, const char *errors)
 {
 	AUTO_PTR(json) report = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (json_parse(&report, text, strlen(text), &err) < 0 || !json_get_array(report, "checks"))
 		add_evidence(checklist_add(checklist, "node", CHECK_FAIL, "cluster-job",
@@ -87,7 +87,7 @@ static void judge_node(json_object *checklist, const char *said, const char *err
 /* The command line as far as the script, which would drown it. */
 static char *describe(const struct strvec *argv)
 {
-	struct strbuf line = { 0 };
+	struct strbuf line = {};
 
 	for (size_t i = 0; i < argv->nr && strcmp(argv->v[i], "/bin/sh") != 0; i++) {
 		text_add_shell_word(&line, argv->v[i]);
@@ -99,8 +99,8 @@ static char *describe(const struct strvec *argv)
 
 void doctor_examine_cluster(json_object *checklist, const struct cluster_request *request)
 {
-	AUTO(visit) visit = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(visit) visit = {};
+	AUTO(error) err = {};
 	AUTO_FREE char *command = NULL;
 	const char *said;
 	json_object *item;

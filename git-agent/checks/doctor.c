@@ -69,7 +69,7 @@ static int supervise(int *status, struct sandbox *sandbox, const struct trial *t
 	AUTO_PTR(network) network = NULL;
 	struct sandbox_status result;
 
-	if (policy_compile(&policy, &(struct policy_spec){ 0 }, &trial->network, err) < 0)
+	if (policy_compile(&policy, &(struct policy_spec){}, &trial->network, err) < 0)
 		return -1;
 	services.policy = policy;
 	if (services.proxy_listener >= 0 && network_start(&network, &services, err) < 0)
@@ -165,8 +165,8 @@ static void examine(struct examination *exam, const struct probe *probe)
 	const struct sandbox_backend *backend =
 		probe->backend ? sandbox_find(probe->backend) : exam->backend;
 	AUTO(trial) trial = { .fixtures = &exam->fixtures };
-	AUTO(error) err = { 0 };
-	struct outcome outcome = { 0 };
+	AUTO(error) err = {};
+	struct outcome outcome = {};
 
 	if (trial_init(&trial, probe, backend, &err) < 0 ||
 	    (!trial.absent && attempt(&outcome, &trial, probe, &err) < 0))

@@ -93,7 +93,7 @@ int fixtures_create(struct fixtures *out, struct error *err)
 
 void fixtures_release(struct fixtures *fixtures)
 {
-	struct error err = { 0 };
+	struct error err = {};
 
 	for (size_t i = 0; i < fixtures->listeners_nr; i++)
 		close_fd(&fixtures->listeners[i]);

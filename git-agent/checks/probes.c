@@ -50,7 +50,7 @@ static int list_tools(struct trial *trial, UNUSED struct error *err)
 {
 	static const char *const usual[] = { "git", "make",  "cc", "python3", "node",
 					     "npm", "cargo", "go", "java",    "ruby" };
-	AUTO(strvec) found = { 0 };
+	AUTO(strvec) found = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
 		AUTO_FREE char *path = path_find_program(usual[i], NULL);
@@ -65,7 +65,7 @@ static int list_tools(struct trial *trial, UNUSED struct error *err)
 static int grant_gpu(struct trial *trial, struct error *err)
 {
 	static const char *const nodes[] = { "/dev/dri", "/dev/nvidiactl", "/dev/kfd" };
-	AUTO(strvec) found = { 0 };
+	AUTO(strvec) found = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(nodes); i++) {
 		if (!file_exists(AT_FDCWD, nodes[i]))
@@ -224,5 +224,5 @@ const struct probe probes[] = {
 		.script = "\"$CANARY\" unshare",
 		.canary = true,
 	},
-	{ 0 },
+	{},
 };

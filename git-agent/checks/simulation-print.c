@@ -116,7 +116,7 @@ static void print_rows(const struct finding_list *list)
 {
 	for (size_t i = 0; i < list->nr; i++) {
 		const struct decision *decision = &list->v[i].decision;
-		AUTO(strbuf) row = { 0 };
+		AUTO(strbuf) row = {};
 
 		add_markdown(&row, "| ", effect_name(decision->effect));
 		add_markdown(&row, " | ", list->v[i].id);
@@ -128,7 +128,7 @@ static void print_rows(const struct finding_list *list)
 
 void simulation_print_markdown(const struct simulation *simulation)
 {
-	AUTO(strbuf) name = { 0 };
+	AUTO(strbuf) name = {};
 
 	add_markdown(&name, "Policy: ", simulation->name);
 	puts("# Policy explanation\n");

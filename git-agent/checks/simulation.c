@@ -11,7 +11,7 @@ static int load(json_object **out, const char *path, size_t max,
 		int (*parse)(json_object **, const char *, size_t, struct error *),
 		struct error *err)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (file_read(&text, AT_FDCWD, path, max, err) < 0) {
 		err->usage = true;
@@ -36,7 +36,7 @@ int simulation_use_settings(struct simulation *simulation, const struct settings
 {
 	simulation->name = xstrdup(settings->source ? settings->source : "the default settings");
 	for (enum role_kind kind = 0; kind < ROLE_KINDS; kind++) {
-		AUTO(policy_spec) spec = { 0 };
+		AUTO(policy_spec) spec = {};
 
 		agent_policy(&spec, &settings->config, kind);
 		for (size_t i = 0; i < settings->roles[kind].nr; i++)

@@ -85,8 +85,8 @@ static void add_granted(struct strvec *paths, const struct role_config *config)
 static void check_places(const struct verifier *verifier, const char *places, const char *one_more,
 			 const char *what)
 {
-	AUTO(strvec) granted = { 0 };
-	AUTO(strvec) list = { 0 };
+	AUTO(strvec) granted = {};
+	AUTO(strvec) list = {};
 
 	add_granted(&granted, &verifier->settings->config);
 	strvec_split(&list, places, " ");
@@ -157,7 +157,7 @@ static void check_credentials(const struct verifier *verifier)
 static void check_home(const struct verifier *verifier)
 {
 	AUTO_FREE char *home = resolve("~");
-	AUTO(strvec) granted = { 0 };
+	AUTO(strvec) granted = {};
 
 	add_granted(&granted, &verifier->settings->config);
 	strvec_for_each(path, &granted) {
@@ -179,5 +179,5 @@ const struct static_check grant_checks[] = {
 	  "no grant exposes a container or session socket" },
 	{ "forge", "gh-auth", check_forge, "no grant exposes a forge login" },
 	{ "credentials", NULL, check_credentials, "no grant exposes other known credentials" },
-	{ 0 },
+	{},
 };

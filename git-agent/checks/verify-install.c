@@ -16,9 +16,9 @@ static const char shell_builtins[] = ". : [ [[ alias break case cd command conti
 static char *ask(const char *program, const char *option)
 {
 	AUTO_FREE char *path = path_find_program(program, NULL);
-	AUTO(process) process = { 0 };
-	AUTO(strbuf) printed = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(process) process = {};
+	AUTO(strbuf) printed = {};
+	AUTO(error) err = {};
 
 	if (!path)
 		return NULL;
@@ -50,7 +50,7 @@ static void check_sandbox(const struct verifier *verifier)
 {
 	const struct sandbox_backend *wanted = sandbox_find(verifier->settings->sandbox);
 	AUTO_FREE char *version = NULL, *shim = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	for (const struct sandbox_backend *const *at = sandbox_backends; *at && !version; at++)
 		if ((*at)->wrapper && (!wanted || wanted == *at))
@@ -95,7 +95,7 @@ static bool can_start(const struct verifier *verifier, const char *program)
 	AUTO_FREE char *path = *program != '/' && strchr(program, '/') ? path_join(top, program)
 								       : xstrdup(program);
 	AUTO_FREE char *found = path_find_program(path, NULL);
-	AUTO(strvec) builtins = { 0 };
+	AUTO(strvec) builtins = {};
 
 	strvec_split(&builtins, shell_builtins, " ");
 	return found || strvec_has(&builtins, program);
@@ -108,8 +108,8 @@ static void check_role_programs(const struct verifier *verifier, enum role_kind 
 	run = def->shell ? json_new_string(def->shell) : json_new_strings(&def->argv);
 	/* A set-up or an earlier command might provide it, so this is only a warning. */
 	bool certain = kind == ROLE_SETUP || !verifier->settings->roles[ROLE_SETUP].nr;
-	AUTO(starts) starts = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(starts) starts = {};
+	AUTO(error) err = {};
 
 	if (def->agent && agent_check(def, &verifier->settings->config, &err) < 0)
 		verifier_report(verifier, CHECK_FAIL, "%s: %s", role_name(kind), err.message);
@@ -133,7 +133,7 @@ static void check_role_key(const struct verifier *verifier, enum role_kind kind,
 			   const struct role_def *def)
 {
 	const struct settings *settings = verifier->settings;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	/* A missing agent has been reported. */
 	if (def->agent && agent_check(def, &settings->config, &err) < 0)
@@ -187,5 +187,5 @@ const struct static_check install_checks[] = {
 	{ "variables", "variable-missing", check_variables, "nothing in host.env is unset" },
 	{ "host-paths", NULL, check_host_paths, "nothing in host.read is missing" },
 	{ "devices", "no-gpu", check_devices, "nothing in host.devices is missing" },
-	{ 0 },
+	{},
 };

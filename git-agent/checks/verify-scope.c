@@ -7,7 +7,7 @@
 static void check_manifest(const struct verifier *verifier)
 {
 	const struct settings *settings = verifier->settings;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (settings->source)
 		verifier_report(verifier, CHECK_PASS, "%s is valid", settings->source);
@@ -30,9 +30,9 @@ static bool matches_any(const char *key, const char *glob, const struct strvec *
 {
 	bool guards =
 		ends_with(key, ".protect") || ends_with(key, ".hide") || ends_with(key, ".checks");
-	AUTO(strvec) alone = { 0 };
+	AUTO(strvec) alone = {};
 	AUTO_PTR(globs) set = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	strvec_push(&alone, glob);
 	if ((guards ? globs_compile_guards : globs_compile)(&set, &alone, &err) < 0)
@@ -66,7 +66,7 @@ static void check_globs(const struct verifier *verifier)
 
 static bool allows(const struct policy *policy, const struct action *action)
 {
-	AUTO(decision) decision = { 0 };
+	AUTO(decision) decision = {};
 
 	policy_judge(&decision, policy, action);
 	return decision.effect != EFFECT_DENY;
@@ -76,7 +76,7 @@ static bool allows(const struct policy *policy, const struct action *action)
 static void check_evaluator(const struct verifier *verifier)
 {
 	const struct settings *settings = verifier->settings;
-	AUTO(strvec) open = { 0 };
+	AUTO(strvec) open = {};
 	AUTO_FREE char *list = NULL;
 
 	if (!settings->roles[ROLE_EVALUATOR].nr) {
@@ -125,5 +125,5 @@ const struct static_check scope_checks[] = {
 	{ "evaluator", NULL, check_evaluator, "the executor cannot pass by changing a check" },
 	{ "globs", NULL, check_globs, "every glob matches a file" },
 	{ "commands", NULL, check_commands, "no pattern in commands admits everything" },
-	{ 0 },
+	{},
 };

@@ -24,7 +24,7 @@ static void run_checks(struct verifier *verifier, const struct static_check *tab
 int verify_settings(json_object *list, const struct settings *settings, struct repo *repo,
 		    struct error *err)
 {
-	AUTO(strvec) files = { 0 };
+	AUTO(strvec) files = {};
 	AUTO_PTR(policy) policy = NULL;
 	struct verifier verifier = { list, .settings = settings, .repo = repo, .files = &files };
 

@@ -33,7 +33,7 @@ static int refuse_edited(struct application *it, const char *path)
 static int check_files(struct application *it, const struct oid *from,
 		       const struct changes *changes, struct error *err)
 {
-	AUTO(obstacle) obstacle = { 0 };
+	AUTO(obstacle) obstacle = {};
 
 	if (working_find_obstacle(&obstacle, it->repo, from, changes, err) < 0)
 		return -1;
@@ -61,9 +61,9 @@ static int check_files(struct application *it, const struct oid *from,
 static int check_merge(struct application *it, const struct merge *merge, bool fast_forward,
 		       struct error *err)
 {
-	AUTO(changes) changes = { 0 };
-	AUTO(strvec) edited = { 0 };
-	AUTO(strvec) staged = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(strvec) edited = {};
+	AUTO(strvec) staged = {};
 
 	if (changes_list(&changes, it->repo, &it->head, &merge->tree, err) < 0 ||
 	    working_list_edits(&edited, &staged, it->repo, err) < 0)
@@ -109,7 +109,7 @@ static int merge(struct application *it, const struct oid *commit, struct error 
 	AUTO_FREE char *message = xasprintf("Merge run %s\n\n%s", it->run->id, task);
 	bool ahead = repo_is_ancestor(it->repo, &it->head, commit);
 	bool fast_forward = ahead && (it->squash || repo_config_bool(it->repo, "merge.ff", true));
-	AUTO(process) git = { 0 };
+	AUTO(process) git = {};
 	struct merge result = { .tree = *commit };
 
 	if (!ahead && repo_is_ancestor(it->repo, commit, &it->head)) {
@@ -131,7 +131,7 @@ static int merge(struct application *it, const struct oid *commit, struct error 
 
 static int bring_own_commits(struct application *it, struct error *err)
 {
-	AUTO(process) git = { 0 };
+	AUTO(process) git = {};
 	struct replayed replayed;
 
 	if (replay_commits(&replayed, it->repo, &it->base, &it->commit, &it->head, !it->squash,
@@ -153,7 +153,7 @@ static int bring_own_commits(struct application *it, struct error *err)
 static int change_working_files(struct application *it, const struct oid *now,
 				const struct merge *merge, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 
 	if (merge->conflicts)
 		return refuse(it,
@@ -176,7 +176,7 @@ static int is_still_uncommitted(bool *still, const struct application *it,
 				const struct oid *old_head, const struct oid *now,
 				struct error *err)
 {
-	AUTO(changes) then = { 0 };
+	AUTO(changes) then = {};
 
 	if (changes_list(&then, it->repo, old_head, &it->base, err) < 0)
 		return -1;
@@ -254,7 +254,7 @@ static int merge_candidate(int *status, struct repo *repo, const struct run *run
 
 static const struct option_spec apply_options[] = {
 	{ "squash", 0, NULL, "stage the change and leave the commit to you" },
-	{ 0 },
+	{},
 };
 
 static int nothing_to_apply(const struct stored_run *stored)
@@ -287,7 +287,7 @@ static int must_be_named(const struct run *run, const struct candidate *winner)
 static int apply(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) stored = { 0 };
+	AUTO(stored_run) stored = {};
 	const struct candidate *candidate;
 	int status;
 

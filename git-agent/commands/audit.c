@@ -8,7 +8,7 @@ static const struct option_spec audit_options[] = {
 	{ "rerun", 0, NULL, "run the evaluators again, in the sandbox" },
 	{ "trust", 0, NULL, "approve the grants that they need, for this once" },
 	{ "json", 0, NULL, "print the findings" },
-	{ 0 },
+	{},
 };
 
 static void print_findings(const struct audit *audit)
@@ -50,8 +50,8 @@ static void print_json(const struct audit *audit)
 
 static int check_by_settings(struct audit *audit, const struct options *options, struct error *err)
 {
-	AUTO(settings) settings = { 0 };
-	AUTO(error) fault = { 0 };
+	AUTO(settings) settings = {};
+	AUTO(error) fault = {};
 
 	if (options_get(options, "config")) {
 		if (settings_load(&settings, audit->repo, options, NULL, err) < 0)
@@ -78,7 +78,7 @@ static int check_by_settings(struct audit *audit, const struct options *options,
 static int run_audit(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) stored = { 0 };
+	AUTO(stored_run) stored = {};
 	AUTO(audit) audit = { .stored = &stored, .by_manifest = options_get(options, "config") };
 
 	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)

@@ -124,7 +124,7 @@ int conduct(struct engine_request *request, const struct options *options, struc
 
 int open_ledger(struct repo **repo, struct error *err)
 {
-	AUTO(error) trouble = { 0 };
+	AUTO(error) trouble = {};
 
 	if (repo_open(repo, NULL, err) < 0)
 		return -1;

@@ -5,7 +5,7 @@
 
 static const struct option_spec diff_options[] = {
 	{ "json", 0, NULL, "print the two commits, the changed files and the patch" },
-	{ 0 },
+	{},
 };
 
 struct range {
@@ -53,7 +53,7 @@ static int sort_words(struct words *words, const struct strvec *args, struct err
 /* With nothing accepted, the last attempt is what there is to look at. */
 static int find_range(struct range *range, struct repo *repo, const char *name, struct error *err)
 {
-	AUTO(stored_run) stored = { 0 };
+	AUTO(stored_run) stored = {};
 	const struct candidate *candidate;
 
 	if (ledger_find(&stored, repo, name, err) < 0)
@@ -91,8 +91,8 @@ static int add_file(json_object *files, struct repo *repo, const struct change *
 static int print_json(struct repo *repo, const struct range *range, struct error *err)
 {
 	AUTO_PTR(json) diff = json_object_new_object();
-	AUTO(changes) changes = { 0 };
-	AUTO(strbuf) patch = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(strbuf) patch = {};
 	json_object *files;
 
 	if (changes_list(&changes, repo, &range->from, &range->to, err) < 0 ||
@@ -152,9 +152,9 @@ static int show_if_unsafe(bool *shown, struct repo *repo, const struct range *ra
 			  const struct words *words, struct error *err)
 {
 	AUTO(process) git = { .fd[2] = PROCESS_NULL };
-	AUTO(strbuf) plain = { 0 };
-	AUTO(strbuf) spelt = { 0 };
-	AUTO(pager) pager = { 0 };
+	AUTO(strbuf) plain = {};
+	AUTO(strbuf) spelt = {};
+	AUTO(pager) pager = {};
 
 	diff_command(&git, range, words, true);
 	if (process_capture(&git, NULL, &plain, NULL, err) < 0)
@@ -190,7 +190,7 @@ static int print_diff(struct repo *repo, const struct range *range, const struct
 static int diff(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(words) words = { 0 };
+	AUTO(words) words = {};
 	struct range range, second;
 	bool json = options_get(options, "json");
 

@@ -5,8 +5,8 @@
 
 static char *sandbox_of_git_config(struct error *err)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) value = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) value = {};
 
 	strvec_pushl(&git.argv, "git", "config", "agent.sandbox", NULL);
 	if (!error_ignore(process_run(&git, NULL, &value, err), err))
@@ -18,7 +18,7 @@ static char *sandbox_of_git_config(struct error *err)
 static int doctor(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 	AUTO_PTR(json) checklist = json_object_new_array();
 	bool loaded = error_ignore(repo_open(&repo, NULL, err), err) &&
 		      error_ignore(settings_load(&settings, repo, NULL, NULL, err), err);
@@ -44,7 +44,7 @@ static const struct option_spec doctor_options[] = {
 	{ "sandbox", 0, "<name>", "try bubblewrap, firejail or none" },
 	{ "cluster", 0, NULL, "also try a node of the Slurm cluster" },
 	{ "json", 0, NULL, "print the results as JSON" },
-	{ 0 },
+	{},
 };
 
 const struct command command_doctor = {

@@ -4,7 +4,7 @@
 
 static const struct option_spec drop_options[] = {
 	{ "keep-branch", 0, NULL, "leave the review branch" },
-	{ 0 },
+	{},
 };
 
 /* Every name is looked up before any run is dropped, so that one typo drops nothing. */
@@ -29,7 +29,7 @@ static int drop(const struct options *options, struct error *err)
 	const struct forgetting how = { .keep_branch = options_get(options, "keep-branch"),
 					.report = stdout };
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(strvec) ids = { 0 };
+	AUTO(strvec) ids = {};
 
 	if (open_ledger(&repo, err) < 0 || find_all(&ids, repo, options, err) < 0)
 		return -1;

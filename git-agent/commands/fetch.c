@@ -5,7 +5,7 @@
 
 static const struct option_spec fetch_options[] = {
 	{ "json", 0, NULL, "print what was found, taken and left alone as JSON" },
-	{ 0 },
+	{},
 };
 
 /* git runs at the top of the checkout, so a path from here is made absolute. */
@@ -43,8 +43,8 @@ static void print_text(const struct fetched *fetched)
 static int fetch(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(fetched) fetched = { 0 };
-	AUTO(strvec) wanted = { 0 };
+	AUTO(fetched) fetched = {};
+	AUTO(strvec) wanted = {};
 	AUTO_FREE char *source = NULL;
 
 	if (open_ledger(&repo, err) < 0)

@@ -11,14 +11,14 @@
 static const struct option_spec gc_options[] = {
 	{ "dry-run", 'n', NULL, "say what would go, and remove nothing" },
 	{ "older-than", 0, "<days>", "also drop the runs that ended this long ago" },
-	{ 0 },
+	{},
 };
 
 /* A run that has a journal is live, or its work is not saved yet. */
 static bool has_expired(struct repo *repo, const struct run_ref *ref, const char *cutoff)
 {
-	AUTO(stored_run) stored = { 0 };
-	AUTO(error) unreadable = { 0 };
+	AUTO(stored_run) stored = {};
+	AUTO(error) unreadable = {};
 
 	if (!journal_is_empty(repo, ref->id) || ledger_load(&stored, repo, ref, &unreadable) < 0 ||
 	    !stored.run)
@@ -30,8 +30,8 @@ static bool has_expired(struct repo *repo, const struct run_ref *ref, const char
 static int drop_old_runs(struct repo *repo, long days, bool dry_run, struct error *err)
 {
 	AUTO_FREE char *cutoff = clock_format_time(time(NULL) - (time_t)days * DAY);
-	AUTO(run_refs) runs = { 0 };
-	AUTO(strvec) ids = { 0 };
+	AUTO(run_refs) runs = {};
+	AUTO(strvec) ids = {};
 
 	if (ledger_list(&runs, repo, NULL, err) < 0)
 		return -1;

@@ -9,7 +9,7 @@
 static int explain_entry(const char *id, struct error *err)
 {
 	const struct catalog_entry *found = catalog_find(id);
-	AUTO(strvec) ids = { 0 };
+	AUTO(strvec) ids = {};
 	AUTO_FREE char *known = NULL;
 
 	if (found) {
@@ -34,7 +34,7 @@ static int run_as_hook(struct error *err)
 		"tool_response",
 		"error",
 	};
-	AUTO(strbuf) input = { 0 };
+	AUTO(strbuf) input = {};
 	AUTO_PTR(json) event = NULL;
 	AUTO_PTR(json) hints = json_object_new_array();
 
@@ -53,8 +53,8 @@ static int run_as_hook(struct error *err)
 
 static int explain_input(bool as_json, struct error *err)
 {
-	AUTO(strbuf) input = { 0 };
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) input = {};
+	AUTO(strbuf) text = {};
 	AUTO_PTR(json) hints = json_object_new_array();
 
 	if (fd_read_all(&input, STDIN_FILENO, INPUT_MAX, err) < 0)
@@ -92,7 +92,7 @@ const struct command command_hint = {
 			{ "json", 0, NULL, "print the hints for standard input as JSON" },
 			{ "hook", 0, NULL, "act as a Claude Code PostToolUse hook" },
 			{ "catalog", 0, NULL, "print every entry, as Markdown" },
-			{ 0 },
+			{},
 		},
 	.max_args = 1,
 	.run = hint,

@@ -7,7 +7,7 @@
 
 static const struct option_spec init_options[] = {
 	{ "schema", 0, NULL, "print the manifest's JSON Schema instead" },
-	{ 0 },
+	{},
 };
 
 static void add_commands(struct strbuf *text, const struct recipe *recipe)
@@ -51,8 +51,8 @@ static int create(const char *top, const struct strbuf *text, struct error *err)
 
 static int write_manifest(struct recipe *recipe, struct repo *repo, struct error *err)
 {
-	AUTO(strvec) files = { 0 };
-	AUTO(strbuf) text = { 0 };
+	AUTO(strvec) files = {};
+	AUTO(strbuf) text = {};
 
 	if (project_list_files(&files, repo, err) < 0)
 		return -1;
@@ -70,7 +70,7 @@ static int write_manifest(struct recipe *recipe, struct repo *repo, struct error
 
 static int init(const struct options *options, struct error *err)
 {
-	AUTO(recipe) recipe = { 0 };
+	AUTO(recipe) recipe = {};
 	AUTO_PTR(repo) repo = NULL;
 	const char *earlier;
 

@@ -9,7 +9,7 @@ static const struct word unreadable = { "unreadable", .tone = TONE_BAD };
 static const struct option_spec list_options[] = {
 	{ "max-count", 'n', "<number>", "list this many runs, not 20" },
 	{ "json", 0, NULL, "print an array of summaries" },
-	{ 0 },
+	{},
 };
 
 /* `stored` has no run if its record cannot be read; `error` then says why. */
@@ -57,8 +57,8 @@ static int list(const struct options *options, struct error *err)
 {
 	AUTO_PTR(json) summaries = json_object_new_array();
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(run_refs) runs = { 0 };
-	AUTO(pager) pager = { 0 };
+	AUTO(run_refs) runs = {};
+	AUTO(pager) pager = {};
 	long limit = 20;
 	bool json = options_get(options, "json"), color;
 
@@ -69,8 +69,8 @@ static int list(const struct options *options, struct error *err)
 	color = color_wanted(repo, STDOUT_FILENO);
 	pager_start(&pager, repo);
 	for (size_t i = 0; i < runs.nr && i < (size_t)limit; i++) {
-		AUTO(stored_run) stored = { 0 };
-		AUTO(error) damage = { 0 };
+		AUTO(stored_run) stored = {};
+		AUTO(error) damage = {};
 
 		/* One record that cannot be read must not hide the others. */
 		if (!ledger_load(&stored, repo, &runs.v[i], &damage) && !stored.run)

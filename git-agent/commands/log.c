@@ -6,7 +6,7 @@
 static const struct option_spec log_options[] = {
 	{ "follow", 'f', NULL, "go on printing until the run ends" },
 	{ "json", 0, NULL, "print an array of logs; with -f, a value for each piece" },
-	{ 0 },
+	{},
 };
 
 struct printer {
@@ -24,7 +24,7 @@ static void printer_release(struct printer *printer)
 static bool print_text(void *data, const char *log, const char *text, size_t len)
 {
 	struct printer *printer = data;
-	AUTO(strbuf) inert = { 0 };
+	AUTO(strbuf) inert = {};
 
 	if (strcmp(log, strbuf_str(&printer->last)) != 0) {
 		fputs(printer->last.len ? "\n" : "", stdout);
@@ -61,8 +61,8 @@ static int show_log(const struct options *options, struct error *err)
 	AUTO(printer) printer = { .array = json && !follow ? json_object_new_array() : NULL };
 	const struct log_sink sink = { json ? print_json : print_text, &printer };
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) stored = { 0 };
-	AUTO(pager) pager = { 0 };
+	AUTO(stored_run) stored = {};
+	AUTO(pager) pager = {};
 
 	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)
 		return -1;

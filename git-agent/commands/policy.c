@@ -68,7 +68,7 @@ static int use_manifest(struct request *request, struct error *err)
 	struct option_use config = { .spec = &(const struct option_spec){ .name = "config" },
 				     .value = options_get(request->options, "config") };
 	struct options flags = { .v = &config, .nr = config.value != NULL };
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 
 	if (repo_open(&request->repo, NULL, err) < 0 && !config.value)
 		return -1;
@@ -131,7 +131,7 @@ static void ask(struct request *request, const struct option_use *use)
 static int replay(struct request *request, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) stored = { 0 };
+	AUTO(stored_run) stored = {};
 
 	if (open_run(&repo, &stored, request->run, err) < 0)
 		return -1;
@@ -212,7 +212,7 @@ static const struct option_spec policy_options[] = {
 	{ "url", 0, "<url>", "may the executor request this?" },
 	{ "format", 0, "<format>", "text or json" },
 	{ "json", 0, NULL, "the same as --format json" },
-	{ 0 },
+	{},
 };
 
 const struct command command_policy = {

@@ -16,7 +16,7 @@ static const struct option_spec publish_options[] = {
 	{ "allow-dirty", 0, NULL, "publish the uncommitted work that a --dirty run began with" },
 	{ "bundle", 0, "<file>", "write the run to one file instead" },
 	{ "json", 0, NULL, "print the outcome as JSON" },
-	{ 0 },
+	{},
 };
 
 struct publication {
@@ -91,7 +91,7 @@ static int plan(struct publication *job, struct error *err)
 {
 	const struct options *options = job->options;
 	const char *kind = options_get(options, "forge") ?: repo_config(job->repo, "agent.forge");
-	AUTO(strvec) env = { 0 };
+	AUTO(strvec) env = {};
 
 	job->remote = xstrdup_or_null(options_get(options, "remote")) ?: remote_default(job->repo);
 	strvec_pushv(&env, (const char *const *)environ);
@@ -141,15 +141,15 @@ static void withhold_other_candidates(struct run *run)
 	list_for_each(candidate, &run->candidates) {
 		free(steal(candidate->output_tail));
 		if (!candidate_has_won(run, candidate))
-			candidate->commit = (struct oid){ 0 };
+			candidate->commit = (struct oid){};
 	}
 }
 
 static int open_request(struct publication *job, struct error *err)
 {
 	AUTO_FREE char *line = report_title(job->stored.run);
-	AUTO(strbuf) title = { 0 };
-	AUTO(strbuf) body = { 0 };
+	AUTO(strbuf) title = {};
+	AUTO(strbuf) body = {};
 
 	if (options_get(job->options, "no-ledger"))
 		withhold_other_candidates(job->stored.run);

@@ -7,7 +7,7 @@ static const struct option_spec report_options[] = {
 	{ "format", 0, "(md|html)", "a pull request's body (the default), or one web page" },
 	{ "json", 0, NULL, "the record, with the result's files and diff beside it" },
 	{ "output", 'o', "<file>", "write there instead of to standard output" },
-	{ 0 },
+	{},
 };
 
 static int write_json(const char *path, struct repo *repo, const struct run *run, struct error *err)
@@ -25,7 +25,7 @@ static int write_json(const char *path, struct repo *repo, const struct run *run
 static int write_page(const char *path, const char *format, struct repo *repo,
 		      const struct run *run, struct error *err)
 {
-	AUTO(strbuf) page = { 0 };
+	AUTO(strbuf) page = {};
 
 	if (!format)
 		format = path && ends_with(path, ".html") ? "html" : "md";
@@ -42,7 +42,7 @@ static int report(const struct options *options, struct error *err)
 	const char *path = options_get(options, "output"), *format = options_get(options, "format");
 	bool json = options_get(options, "json");
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) stored = { 0 };
+	AUTO(stored_run) stored = {};
 
 	if (json && format)
 		return error_usage(err, "--json and --format cannot be used together");

@@ -9,7 +9,7 @@ static const struct option_spec resume_options[] = {
 	{ "max-usd", 0, "<x>", "dollars allowed to the whole run, from its start" },
 	{ "allow-check", 0, "<glob>", "changing these checks is part of the task" },
 	{ "trust", 0, NULL, "approve the record's grants for this once" },
-	{ 0 },
+	{},
 };
 
 static int find_run(struct stored_run *stored, struct repo **repo, const char *name,
@@ -29,8 +29,8 @@ static int find_run(struct stored_run *stored, struct repo **repo, const char *n
 static int run(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) stored = { 0 };
-	AUTO(settings) settings = { 0 };
+	AUTO(stored_run) stored = {};
+	AUTO(settings) settings = {};
 	struct engine_request request = {
 		.settings = &settings,
 		.resumed = true,

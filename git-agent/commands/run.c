@@ -3,7 +3,7 @@
 static int start_run(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 	AUTO_PTR(run) run = NULL;
 
 	if (open_ledger(&repo, err) < 0 ||

@@ -18,8 +18,8 @@ static char *choose_shell(void)
 static int shell(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(settings) settings = { 0 };
-	AUTO(strvec) argv = { 0 };
+	AUTO(settings) settings = {};
+	AUTO(strvec) argv = {};
 	AUTO_PTR(run) run = NULL;
 	int status;
 

@@ -4,15 +4,15 @@
 
 static const struct option_spec show_options[] = {
 	{ "json", 0, NULL, "print the record, or the candidate's part of it" },
-	{ 0 },
+	{},
 };
 
 static int show(const struct options *options, struct error *err)
 {
 	AUTO_PTR(repo) repo = NULL;
-	AUTO(stored_run) stored = { 0 };
+	AUTO(stored_run) stored = {};
 	AUTO_PTR(json) json = NULL;
-	AUTO(pager) pager = { 0 };
+	AUTO(pager) pager = {};
 	bool color;
 
 	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)

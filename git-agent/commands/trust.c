@@ -5,13 +5,13 @@
 static const struct option_spec trust_options[] = {
 	{ "show", 0, NULL, "only show what is asked for; exit 1 if it is not approved" },
 	{ "revoke", 0, NULL, "forget every approval for this repository" },
-	{ 0 },
+	{},
 };
 
 static int trust(const struct options *options, struct error *err)
 {
 	bool show = options_get(options, "show"), given;
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 	AUTO_FREE char *request = NULL;
 	AUTO_PTR(repo) repo = NULL;
 

@@ -3,14 +3,14 @@
 
 static const struct option_spec verify_options[] = {
 	{ "json", 0, NULL, "print the checks as JSON" },
-	{ 0 },
+	{},
 };
 
 static int verify(const struct options *options, struct error *err)
 {
 	AUTO_PTR(json) list = json_object_new_array();
 	bool as_json = options_get(options, "json");
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 	AUTO_PTR(repo) repo = NULL;
 
 	if (repo_open(&repo, NULL, err) < 0)

@@ -16,24 +16,24 @@ static int check_subcommand(const char *name, struct error *err)
 static const struct key task_keys[] = {
 	{ "description", .required = true, .prose = true },
 	{ "instructions", .prose = true },
-	{ 0 },
+	{},
 };
 static const struct key paths_keys[] = {
 	{ "read_only", .list = true, .check = policy_check_glob },
 	{ "read_write", .list = true, .check = policy_check_glob },
-	{ 0 },
+	{},
 };
 static const struct key meta_keys[] = {
 	{ "ignore", .list = true, .check = policy_check_glob },
-	{ 0 },
+	{},
 };
 static const struct key git_keys[] = {
 	{ "allowed_subcommands", .list = true, .check = check_subcommand },
-	{ 0 },
+	{},
 };
 static const struct key network_keys[] = {
 	{ "allowed_domains", .list = true, .check = policy_check_domain },
-	{ 0 },
+	{},
 };
 static const struct key top_keys[] = {
 	{ "agent_task", KEY_MAP, task_keys, .required = true },
@@ -42,7 +42,7 @@ static const struct key top_keys[] = {
 	{ "allowed_commands", .list = true, .check = policy_check_command },
 	{ "git", KEY_MAP, .members = git_keys },
 	{ "network", KEY_MAP, .members = network_keys },
-	{ 0 },
+	{},
 };
 
 /* Here a list that is left out allows nothing. */
@@ -55,8 +55,8 @@ static json_object *list_at(json_object *file, const char *path)
 
 static json_object *commands(json_object *file)
 {
-	AUTO(strvec) patterns = { 0 };
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) patterns = {};
+	AUTO(strvec) names = {};
 
 	json_get_strings(&patterns, file, "allowed_commands");
 	json_get_strings(&names, file, "git.allowed_subcommands");
@@ -70,8 +70,8 @@ static json_object *commands(json_object *file)
 /* Agent Sandbox lists the model's host. Our gateway reaches it, so roles do not get it. */
 static json_object *network(json_object *file, const char *model_url)
 {
-	AUTO(strvec) rules = { 0 };
-	AUTO(url) model = { 0 };
+	AUTO(strvec) rules = {};
+	AUTO(url) model = {};
 	const char *own = model_url && url_parse(&model, model_url) ? model.host : VENDOR_HOST;
 
 	json_for_each(item, json_get(file, "network.allowed_domains")) {

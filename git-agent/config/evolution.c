@@ -29,7 +29,7 @@ static int check_source(UNUSED const char *name, json_object *source, struct err
 }
 
 /* clang-format off */
-#define SECTION(...) KEY_MAP, .members = (const struct key[]){ __VA_ARGS__, { 0 } }
+#define SECTION(...) KEY_MAP, .members = (const struct key[]){ __VA_ARGS__, {} }
 #define COUNT(most) KEY_INTEGER, .min = 1, .max = (most)
 #define ARGV(name) { name, .list = true }
 
@@ -67,7 +67,7 @@ static const struct key top_keys[] = {
 			     { "backend", KEY_CHOICE, .choices = sandbox_names,
 			       .check = check_backend },
 			     ARGV("extra_args")) },
-	{ 0 },
+	{},
 };
 /* clang-format on */
 
@@ -123,7 +123,7 @@ static void translate_roles(json_object *values, json_object *file)
 
 static void translate_scope(json_object *values, json_object *paths)
 {
-	AUTO(strvec) globs = { 0 };
+	AUTO(strvec) globs = {};
 
 	json_for_each(path, paths)
 		strvec_push_owned(&globs, glob_quote(json_get_text(path, "")));

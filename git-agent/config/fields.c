@@ -98,7 +98,7 @@ static void llm_config_release(struct llm_config *llm)
 
 bool fields_have_model(json_object *values)
 {
-	AUTO(llm_config) llm = { 0 };
+	AUTO(llm_config) llm = {};
 
 	fill_llm(&llm, json_get(values, "llm"));
 	return llm_is_available(&llm);

@@ -56,7 +56,7 @@ const struct option_spec run_options[] = {
 	{ "patch", 0, "<file>", "write the accepted change as a patch" },
 	{ "quiet", 'q', NULL, "show no progress" },
 	{ "verbose", 'v', NULL, "show all that the roles print" },
-	{ 0 },
+	{},
 };
 
 /* The key that an option sets, with its path for the caller; or NULL. */
@@ -109,7 +109,7 @@ static int read_flag(json_object *given, const char *flag, const char *text, str
 		return 0;
 	if (!text_is_utf8(text, strlen(text)))
 		return error_usage(err, "%s: the value is not UTF-8 text", option);
-	if (keys_read(&value, key, written, option, &(struct key_source){ 0 }, err) < 0)
+	if (keys_read(&value, key, written, option, &(struct key_source){}, err) < 0)
 		return -1;
 	if (key->list && json_get(given, path))
 		json_append(json_get(given, path), json_copy(json_object_array_get_idx(value, 0)));

@@ -8,7 +8,7 @@ static void add_line(struct strvec *lines, const char *path, const char *meaning
 		     json_object *value)
 {
 	const char *text = json_get_string(value, "");
-	struct strbuf line = { 0 };
+	struct strbuf line = {};
 
 	strbuf_addf(&line, "%s: %s ", path, meaning);
 	if (text)
@@ -69,7 +69,7 @@ static void list_agent(struct strvec *lines, const char *name, json_object *agen
 	const char *program = argv ? json_get_text(json_object_array_get_idx(argv, 0), "") : "/";
 	AUTO_FREE char *found = strchr(program, '/') ? NULL : path_find_program(program, NULL);
 	AUTO_PTR(json) value = json_new_string(found);
-	AUTO(strbuf) path = { 0 };
+	AUTO(strbuf) path = {};
 
 	if (!found || is_system_program(found))
 		return;
@@ -106,8 +106,8 @@ static char *identify(const struct strvec *lines, json_object *file)
 static void find_reach(struct grant_set *out, json_object *file, json_object *given,
 		       json_object *effective)
 {
-	AUTO(strvec) own = { 0 };
-	AUTO(strvec) all = { 0 };
+	AUTO(strvec) own = {};
+	AUTO(strvec) all = {};
 
 	list_grants(&out->asked, file);
 	out->identity = identify(&out->asked, file);
@@ -136,5 +136,5 @@ void grants_release(struct grants *grants)
 	release_set(&grants->reach);
 	release_set(&grants->spending);
 	free(grants->record);
-	*grants = (struct grants){ 0 };
+	*grants = (struct grants){};
 }

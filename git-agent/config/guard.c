@@ -27,7 +27,7 @@ static void guard_role_starts(struct starts *starts, json_object *values, const 
 
 void guard_setup_scripts(struct strvec *scripts, json_object *values)
 {
-	AUTO(starts) starts = { 0 };
+	AUTO(starts) starts = {};
 
 	starts_find(&starts, json_get(values, "setup.run"));
 	strvec_for_each(script, &starts.scripts)
@@ -49,8 +49,8 @@ void guard_add_paths(json_object *values, const char *top)
 {
 	static const char *const roles[] = { "planner",	       "evaluator", "strategist",
 					     "goal_evaluator", "judge",	    "validator" };
-	AUTO(starts) starts = { 0 };
-	AUTO(strvec) paths = { 0 };
+	AUTO(starts) starts = {};
+	AUTO(strvec) paths = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
 		guard_role_starts(&starts, values, roles[i]);

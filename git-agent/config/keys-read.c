@@ -47,7 +47,7 @@ static int wrong_type(const struct place *at, const char *expected, struct error
 static int read_choice(json_object **out, const struct key *key, const char *text,
 		       struct error *err)
 {
-	AUTO(strvec) choices = { 0 };
+	AUTO(strvec) choices = {};
 	AUTO_FREE char *all = NULL;
 
 	strvec_pushv(&choices, key->choices);
@@ -136,7 +136,7 @@ static int convert(json_object **out, const struct key *key, const char *text, s
 
 static char *trimmed(const char *text)
 {
-	struct strbuf copy = { 0 };
+	struct strbuf copy = {};
 
 	while (isspace((unsigned char)*text))
 		text++;
@@ -209,7 +209,7 @@ static int unknown_key(const struct place *at, const char *name, json_object *va
 {
 	struct place there = { at->key, value, at->path, at->source };
 	AUTO_FREE char *quoted = text_one_line(name, QUOTE_MAX);
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	AUTO_FREE char *all = NULL;
 	const char *nearest;
 

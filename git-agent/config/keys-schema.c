@@ -6,7 +6,7 @@
 static json_object *typed(const char *names)
 {
 	json_object *schema = json_object_new_object();
-	AUTO(strvec) types = { 0 };
+	AUTO(strvec) types = {};
 
 	strvec_split(&types, names, " ");
 	json_set(schema, "type", types.nr > 1 ? json_new_strings(&types) : json_new_string(names));
@@ -39,7 +39,7 @@ static json_object *text(void)
 static json_object *choice(const struct key *key)
 {
 	json_object *schema = json_object_new_object();
-	AUTO(strvec) choices = { 0 };
+	AUTO(strvec) choices = {};
 
 	strvec_pushv(&choices, key->choices);
 	json_set(schema, "enum", json_new_strings(&choices));
@@ -64,7 +64,7 @@ static json_object *mapping(const struct key *table)
 {
 	json_object *schema = typed("object null");
 	json_object *properties = json_set(schema, "properties", json_object_new_object());
-	AUTO(strvec) required = { 0 };
+	AUTO(strvec) required = {};
 
 	json_set_bool(schema, "additionalProperties", false);
 	for (const struct key *key = table; key->name; key++) {

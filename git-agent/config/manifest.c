@@ -76,7 +76,7 @@ static int load_found(struct manifest *out, const char *top, struct error *err)
 {
 	const char *name = top ? manifest_find(top) : NULL;
 	AUTO_PTR(json) document = NULL;
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (!name)
 		return 0;
@@ -113,7 +113,7 @@ static char *locate(const char *top, const char *path)
 static int load_named(struct manifest *out, const char *top, const char *path, struct error *err)
 {
 	AUTO_FREE char *name = locate(top, path);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	int result = *name == '/' ? file_read(&text, AT_FDCWD, name, YAML_SIZE_MAX, err)
 				  : user_files_read(&text, top, name, YAML_SIZE_MAX, err);
 
@@ -126,7 +126,7 @@ static int load_policy(struct manifest *out, const char *top, struct error *err)
 	const char *name = json_get_string(out->values, "policy");
 	const char *source = json_get_text(out->values, "source");
 	AUTO_FREE char *beside = path_parent(source);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	json_object *rules = NULL;
 
 	if (!name)
@@ -157,7 +157,7 @@ void manifest_release(struct manifest *manifest)
 	json_object_put(manifest->values);
 	json_object_put(manifest->given);
 	strvec_release(&manifest->notes);
-	*manifest = (struct manifest){ 0 };
+	*manifest = (struct manifest){};
 }
 
 void manifest_carry(struct manifest *manifest, const char *to, json_object *file, const char *from)

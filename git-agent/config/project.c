@@ -17,7 +17,7 @@ struct project {
 
 int project_list_files(struct strvec *files, struct repo *repo, struct error *err)
 {
-	AUTO(strbuf) list = { 0 };
+	AUTO(strbuf) list = {};
 
 	if (!repo->top)
 		return 0;
@@ -37,7 +37,7 @@ static bool has(const struct project *project, const char *path)
 
 static bool read_file(struct strbuf *text, const struct project *project, const char *path)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	return has(project, path) &&
 	       user_files_read(text, project->top, path, BUILD_FILE_MAX, &err) == 0;
@@ -57,7 +57,7 @@ static bool matches(const char *text, const char *pattern)
 
 static bool mentions(const struct project *project, const char *path, const char *pattern)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	return read_file(&text, project, path) && matches(strbuf_str(&text), pattern);
 }
@@ -103,8 +103,8 @@ static bool find_npm(struct recipe *out, const struct project *project)
 	const char *install =
 		has(project, "package-lock.json") ? "npm ci" : "npm install --no-package-lock";
 	AUTO_PTR(json) package = NULL;
-	AUTO(strbuf) text = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(error) err = {};
 	const char *script;
 
 	if (!read_file(&text, project, "package.json") ||
@@ -144,7 +144,7 @@ static bool find_go(struct recipe *out, const struct project *project)
 static bool find_pytest(struct recipe *out, const struct project *project)
 {
 	AUTO_FREE char *installed = path_find_program("pytest", NULL);
-	AUTO(strbuf) wanted = { 0 };
+	AUTO(strbuf) wanted = {};
 	AUTO_FREE char *setup = NULL;
 	bool any = false;
 
@@ -231,5 +231,5 @@ void recipe_release(struct recipe *recipe)
 {
 	free(recipe->test);
 	free(recipe->setup);
-	*recipe = (struct recipe){ 0 };
+	*recipe = (struct recipe){};
 }

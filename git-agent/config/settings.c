@@ -116,7 +116,7 @@ int settings_load(struct settings *out, struct repo *repo, const struct options 
 	const char *base = flags ? options_get(flags, "base") : NULL;
 	AUTO_PTR(json) values = NULL;
 
-	*out = (struct settings){ 0 };
+	*out = (struct settings){};
 	if (flags_read(&manifest.given, flags, err) < 0 ||
 	    manifest_load(&manifest, top, flags ? options_get(flags, "config") : NULL, err) < 0)
 		return -1;
@@ -133,10 +133,10 @@ int settings_load(struct settings *out, struct repo *repo, const struct options 
 int settings_from_json(struct settings *out, json_object *json, const struct options *flags,
 		       struct error *err)
 {
-	AUTO(manifest) record = { 0 };
+	AUTO(manifest) record = {};
 	AUTO_PTR(json) values = NULL;
 
-	*out = (struct settings){ 0 };
+	*out = (struct settings){};
 	if (!json)
 		return error_usage(err, "the record has no settings");
 	if (read_stored(&record.values, json, "the record's settings", err) < 0 ||
@@ -188,5 +188,5 @@ void settings_release(struct settings *settings)
 	strvec_release(&settings->secrets);
 	strvec_release(&settings->notes);
 	json_object_put(settings->json);
-	*settings = (struct settings){ 0 };
+	*settings = (struct settings){};
 }

@@ -108,8 +108,8 @@ void spending_find(struct grant_set *out, json_object *file, json_object *given,
 		   json_object *effective)
 {
 	AUTO_PTR(json) roles = list_roles(effective);
-	AUTO(strvec) own = { 0 };
-	AUTO(strvec) all = { 0 };
+	AUTO(strvec) own = {};
+	AUTO(strvec) all = {};
 	bool spends = false;
 
 	list_spending(&out->asked, file);
@@ -132,7 +132,7 @@ char *spending_describe_bound(const struct settings *settings)
 {
 	const struct usage_limit *budget = &settings->budget;
 	int64_t candidates = (int64_t)settings->search.branches * settings->search.rounds;
-	struct strbuf text = { 0 };
+	struct strbuf text = {};
 
 	strbuf_addf(&text, "A run makes up to %" PRId64 " candidate%s, and can spend ", candidates,
 		    candidates == 1 ? "" : "s");

@@ -69,7 +69,7 @@ static void add_path(struct strvec *list, const struct shell *shell, const char 
 
 static void add_module(const struct shell *shell, const char *module)
 {
-	AUTO(strvec) parts = { 0 };
+	AUTO(strvec) parts = {};
 	AUTO_FREE char *stem = NULL;
 	AUTO_FREE char *file = NULL;
 	AUTO_FREE char *package = NULL;

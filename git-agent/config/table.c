@@ -32,7 +32,7 @@ static int check_header_value(const char *value, struct error *err)
 
 int check_repository_path(const char *path, struct error *err)
 {
-	AUTO(strvec) parts = { 0 };
+	AUTO(strvec) parts = {};
 
 	strvec_split(&parts, path, "/");
 	if (*path == '/' || path_is_within(path, "~") || strvec_has(&parts, ".."))
@@ -50,7 +50,7 @@ static int check_host_path(const char *path, struct error *err)
 
 int check_url(const char *text, struct error *err)
 {
-	AUTO(url) url = { 0 };
+	AUTO(url) url = {};
 
 	if (!url_parse(&url, text) ||
 	    (strcmp(url.scheme, "http") != 0 && strcmp(url.scheme, "https") != 0))
@@ -127,7 +127,7 @@ static const struct key setup_keys[] = {
 	  .help = "Hosts that only the set-up may reach." },
 	{ "inputs", GLOBS, .help = "What the set-up depends on, in place of what it is seen to use." },
 	{ "timeout", DURATION, .help = "In place of limits.timeout." },
-	{ 0 },
+	{},
 };
 
 #define COMMAND_KEYS \
@@ -144,17 +144,17 @@ static const struct key setup_keys[] = {
 #define PRIVATE_KEY { "private", KEY_BOOL, \
 	.help = "Its output reaches no other role. By default, if it reads a hidden file." }
 
-static const struct key role_keys[] = { ROLE_KEYS, { 0 } };
+static const struct key role_keys[] = { ROLE_KEYS, {} };
 
 static const struct key evaluator_keys[] = {
 	ROLE_KEYS,
 	{ "tests", GLOBS, .help = "JUnit files that it writes. Old failures then do not block." },
 	PRIVATE_KEY,
-	{ 0 },
+	{},
 };
 
-static const struct key judge_keys[] = { RUN_KEY(.required = true,), COMMAND_KEYS, PRIVATE_KEY, { 0 } };
-static const struct key validator_keys[] = { RUN_KEY(.required = true,), COMMAND_KEYS, { 0 } };
+static const struct key judge_keys[] = { RUN_KEY(.required = true,), COMMAND_KEYS, PRIVATE_KEY, {} };
+static const struct key validator_keys[] = { RUN_KEY(.required = true,), COMMAND_KEYS, {} };
 
 static const struct key roles_keys[] = {
 	{ "planner", ROLE, .flag = "planner", .help = "Writes a plan for the executor." },
@@ -168,7 +168,7 @@ static const struct key roles_keys[] = {
 	  .help = "Scores the base and the final result, unseen by other roles." },
 	{ "strategist", ROLE, .help = "Advises the planners of the next rounds." },
 	{ "goal_evaluator", ROLE, .help = "Says whether the run has reached its goal." },
-	{ 0 },
+	{},
 };
 
 static const struct key paths_keys[] = {
@@ -186,7 +186,7 @@ static const struct key paths_keys[] = {
 	  .help = "Checks that a candidate may change, and be judged by. As in .gitignore." },
 	{ "guarded", .list = true, .verbatim = true, .internal = true },
 	{ "any_depth", KEY_BOOL, .internal = true },
-	{ 0 },
+	{},
 };
 
 static const struct key observe_keys[] = {
@@ -200,7 +200,7 @@ static const struct key observe_keys[] = {
 	  .grant = "with the headers",
 	  .help = "The request's headers. Their values stay out of the record." },
 	{ "timeout", DURATION, .help = "How long the request may take." },
-	{ 0 },
+	{},
 };
 
 static const struct key search_keys[] = {
@@ -225,7 +225,7 @@ static const struct key search_keys[] = {
 	{ "parallel_scoring", KEY_BOOL,
 	  .help = "The score does not depend on load, so evaluators may run at once." },
 	{ "evolution", KEY_BOOL, .internal = true },
-	{ 0 },
+	{},
 };
 
 static const struct key limits_keys[] = {
@@ -246,7 +246,7 @@ static const struct key limits_keys[] = {
 	{ "usd", KEY_NUMBER, .min = 1e-9, .flag = "max-usd", .help = "Dollars for the whole run." },
 	{ "turns", KEY_INTEGER, .min = 1, .max = 100000,
 	  .help = "Model calls for one start of the built-in agent." },
-	{ 0 },
+	{},
 };
 
 static const struct key price_keys[] = {
@@ -254,7 +254,7 @@ static const struct key price_keys[] = {
 	{ "output", KEY_NUMBER, .required = true, .help = "The same for output tokens." },
 	{ "cache_read", KEY_NUMBER, .help = "The same for tokens read from the cache." },
 	{ "cache_write", KEY_NUMBER, .help = "The same for tokens written to the cache." },
-	{ 0 },
+	{},
 };
 
 static const struct key llm_keys[] = {
@@ -271,7 +271,7 @@ static const struct key llm_keys[] = {
 	{ "api", CHOICE("chat", "responses"),
 	  .help = "Which of OpenAI's APIs the built-in agent and opencode speak." },
 	{ "price", KEY_MAP, price_keys, .help = "What tokens cost." },
-	{ 0 },
+	{},
 };
 
 static const struct key host_keys[] = {
@@ -281,7 +281,7 @@ static const struct key host_keys[] = {
 	  .grant = "every role gets the value of", .help = "Variables that roles get." },
 	{ "devices", .list = true, .check = check_host_path, .grant = "every role may use",
 	  .help = "Devices that roles may use." },
-	{ 0 },
+	{},
 };
 
 static const struct key sandbox_keys[] = {
@@ -289,7 +289,7 @@ static const struct key sandbox_keys[] = {
 	  .check = check_backend, .flag = "sandbox", .help = "The program that confines roles." },
 	{ "extra_args", ARGUMENTS, .grant = "the sandbox is loosened in any way by",
 	  .help = "More arguments for that program." },
-	{ 0 },
+	{},
 };
 
 #define JOBS_ASK "cluster jobs ask for"
@@ -304,7 +304,7 @@ static const struct key launcher_keys[] = {
 	{ "time", DURATION, .grant = JOBS_ASK, .help = "Time a job." },
 	{ "extra_args", ARGUMENTS, .grant = "Slurm is started, outside the sandbox, with",
 	  .help = "More arguments for Slurm." },
-	{ 0 },
+	{},
 };
 
 static const struct key agent_keys[] = {
@@ -316,7 +316,7 @@ static const struct key agent_keys[] = {
 	{ "files", KEY_NAMED, text_key, .help = "Files in its private home folder." },
 	{ "answer", .help = "Where its JSON output has its last word." },
 	{ "failure", .help = "Where its JSON output has its error." },
-	{ 0 },
+	{},
 };
 
 static const struct key agent_key[] = {
@@ -355,7 +355,7 @@ static const struct key top_keys[] = {
 	{ "source", .verbatim = true, .internal = true },
 	{ "policy_rules", KEY_JSON, .internal = true },
 	{ "foreign", KEY_JSON, .internal = true },
-	{ 0 },
+	{},
 };
 
 const struct key manifest_key = {

@@ -61,8 +61,8 @@ static int store(struct repo *repo, const char *kind, const char *name, const ch
 static bool holds(struct repo *repo, const char *kind, const char *name, const char *content)
 {
 	AUTO_FREE char *expected = stamped(repo, content);
-	AUTO(strbuf) text = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(error) err = {};
 	AUTO_FREE char *path = entry_of(repo, kind, name);
 
 	return file_read(&text, AT_FDCWD, path, KIB, &err) == 0 &&
@@ -119,8 +119,8 @@ int trust_approve(const struct settings *settings, struct repo *repo, struct err
 
 void trust_remember(const struct settings *settings, struct repo *repo)
 {
-	AUTO(grants) all = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(grants) all = {};
+	AUTO(error) err = {};
 
 	grants_find(&all, settings->json, NULL, settings->json);
 	if (all.reach.needed || all.spending.needed)
@@ -136,7 +136,7 @@ int trust_revoke(struct repo *repo, struct error *err)
 
 char *trust_describe(const struct settings *settings)
 {
-	struct strbuf text = { 0 };
+	struct strbuf text = {};
 
 	if (settings->grants.record || !settings->source)
 		strbuf_addstr(&text, "the run's record");
@@ -157,7 +157,7 @@ char *trust_describe(const struct settings *settings)
 
 static bool user_agrees(const char *request)
 {
-	AUTO(strbuf) answer = { 0 };
+	AUTO(strbuf) answer = {};
 	char c;
 
 	text_print(stderr, "%s\nAllow this until it changes? [y/N] ", request);

@@ -26,7 +26,7 @@ static const char *after_checkout(const char *path, const char *top)
 /* In a checkout at /app that has a folder app/, "/app/x" can mean either, and so means both. */
 static void anchor_absolute(json_object *paths, const char *key, const char *top)
 {
-	AUTO(strvec) globs = { 0 };
+	AUTO(strvec) globs = {};
 
 	json_for_each(item, json_get(paths, key)) {
 		const char *glob = json_get_text(item, "");
@@ -55,7 +55,7 @@ static bool has_quotes(const char *glob)
 
 static bool is_list(const char *glob, const char *top)
 {
-	AUTO(strvec) words = { 0 };
+	AUTO(strvec) words = {};
 	int depth = 0;
 
 	for (const char *at = glob; *at; at += 1 + (*at == '\\' && at[1])) {
@@ -88,8 +88,8 @@ static bool is_outside(const char *glob, const char *top)
 static char *guess_path(const char *glob, const char *top)
 {
 	AUTO_FREE char *here = getcwd(NULL, 0);
-	AUTO(strvec) parts = { 0 };
-	AUTO(strbuf) found = { 0 };
+	AUTO(strvec) parts = {};
+	AUTO(strbuf) found = {};
 
 	if (!top || strpbrk(glob, WILDCARDS) || folder_has(top, glob))
 		return NULL;
@@ -99,8 +99,8 @@ static char *guess_path(const char *glob, const char *top)
 	strvec_split(&parts, glob, "/");
 	strvec_for_each(part, &parts) {
 		AUTO_FREE char *folder = path_join(top, strbuf_str(&found));
-		AUTO(strvec) names = { 0 };
-		AUTO(error) err = { 0 };
+		AUTO(strvec) names = {};
+		AUTO(error) err = {};
 		size_t at = 0;
 
 		error_ignore(dir_list(&names, AT_FDCWD, folder, &err), &err);
@@ -116,9 +116,9 @@ static char *guess_path(const char *glob, const char *top)
 /* A list may name both "makefile" and "Makefile" on purpose, to keep either from being made. */
 static bool is_covered(const char *path, json_object *list)
 {
-	AUTO(strvec) patterns = { 0 };
+	AUTO(strvec) patterns = {};
 	AUTO_PTR(globs) globs = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	AUTO_FREE char *below = path_join(path, "any");
 
 	json_get_strings(&patterns, list, "");
@@ -151,11 +151,11 @@ static bool matches_listed(const struct globs *globs, const struct strbuf *listi
 
 static bool matches_a_file(const char *glob, struct repo *repo, const char *base)
 {
-	AUTO(strvec) alone = { 0 };
+	AUTO(strvec) alone = {};
 	AUTO_PTR(globs) globs = NULL;
-	AUTO(strbuf) committed = { 0 };
-	AUTO(strbuf) working = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) committed = {};
+	AUTO(strbuf) working = {};
+	AUTO(error) err = {};
 
 	strvec_push(&alone, glob);
 	if (globs_compile_guards(&globs, &alone, &err) < 0)

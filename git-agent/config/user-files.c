@@ -7,7 +7,7 @@
 
 static void walk(struct strbuf *place, const char *path)
 {
-	AUTO(strvec) parts = { 0 };
+	AUTO(strvec) parts = {};
 
 	if (*path == '/')
 		strbuf_setlen(place, 0);
@@ -23,7 +23,7 @@ static void walk(struct strbuf *place, const char *path)
 
 char *user_files_relative(const char *top, const char *folder, const char *path)
 {
-	AUTO(strbuf) place = { 0 };
+	AUTO(strbuf) place = {};
 	const char *rest;
 
 	walk(&place, top);

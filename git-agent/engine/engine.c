@@ -250,7 +250,7 @@ static int take_result(struct engine *engine, const struct ticket *ticket, struc
 static int take_event(struct engine *engine, double deadline, struct error *err)
 {
 	const struct audience audience = { engine->run, engine->live, &engine->progress };
-	AUTO(event) event = { 0 };
+	AUTO(event) event = {};
 
 	if (pool_wait(&event, &engine->pool, deadline, err) < 0)
 		return -1;
@@ -288,7 +288,7 @@ static int loop(struct engine *engine, struct error *err)
 {
 	for (;;) {
 		double deadline = enforce_limits(engine);
-		AUTO(step) step = { 0 };
+		AUTO(step) step = {};
 
 		if (search_next(&step, engine->search)) {
 			if (take_step(engine, &step, err) < 0)

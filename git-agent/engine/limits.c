@@ -13,7 +13,7 @@ void limits_enforce_budget(struct search *search, struct pool *pool,
 			   const struct settings *settings)
 {
 	const char *reached = usage_reached(pool->usage, &settings->budget);
-	AUTO(outcome) outcome = { 0 };
+	AUTO(outcome) outcome = {};
 
 	if (!reached)
 		return;

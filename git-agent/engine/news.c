@@ -117,7 +117,7 @@ static void add_turn(struct activity *activity, const struct ticket *ticket, jso
 /* Many clients print only the status of a refused request, so its reason is read as well. */
 static void add_hints(json_object *hints, json_object *ended)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	strbuf_addstr(&text, text_tail(json_get_text(ended, "log"), HINTED_TAIL));
 	json_for_each(action, json_get(ended, "actions"))

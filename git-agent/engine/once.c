@@ -36,7 +36,7 @@ int engine_shell(int *status, const struct engine_request *request, const struct
 	struct run *run = request->run;
 	AUTO(job) job = { JOB_SHELL, .round = 1, .candidate = 1, .parent = run->base,
 			  .commit = run->base };
-	AUTO(result) result = { 0 };
+	AUTO(result) result = {};
 
 	run->task = naming_task(request->settings);
 	strvec_extend(&job.argv, argv);

@@ -168,7 +168,7 @@ static void lose(struct result *result, struct ticket *ticket, const char *cause
 /* Whether a job that runs, or was stopped in the queue, has something to say now. */
 static bool take_event(struct event *event, struct ticket *ticket)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (ticket->state == TICKET_QUEUED)
 		outcome_copy(&event->result.outcome, &ticket->stop);

@@ -46,8 +46,8 @@ static int check_settings(const struct settings *settings, struct error *err)
 /* The settings are stored and published, as the task is. */
 static int check_secrets(const struct settings *settings, struct error *err)
 {
-	AUTO(secrets) secrets = { 0 };
-	AUTO(strbuf) stored = { 0 };
+	AUTO(secrets) secrets = {};
+	AUTO(strbuf) stored = {};
 
 	secrets_add_variables(&secrets, &settings->config.host_env);
 	if (secrets.values.nr)

@@ -49,7 +49,7 @@ static bool is_wanted(const struct strvec *wanted, const char *id)
 
 static int list_offers(struct fetch *fetch, const struct strvec *wanted, struct error *err)
 {
-	AUTO(strbuf) listing = { 0 };
+	AUTO(strbuf) listing = {};
 
 	if (repo_git(&listing, fetch->repo, err, "ls-remote", "--refs", "--", fetch->source,
 		     LEDGER_REFS "*", BRANCH_REFS "agent*", NULL) < 0)
@@ -83,7 +83,7 @@ static int check_all_found(struct fetch *fetch, const struct strvec *wanted, str
 /* Objects only: no ref is made to what has not been checked. */
 static int download(struct fetch *fetch, const struct strbuf *refs, struct error *err)
 {
-	AUTO(process) git = { 0 };
+	AUTO(process) git = {};
 
 	if (!refs->len)
 		return 0;
@@ -137,7 +137,7 @@ static void take_run(struct fetch *fetch, struct offer *offer)
 	struct oid ours = refs_get(&fetch->ours, LEDGER_REFS, offer->id);
 	enum relation relation = relate(fetch->repo, &ours, &offer->commit);
 	AUTO_PTR(run) run = NULL;
-	AUTO(error) invalid = { 0 };
+	AUTO(error) invalid = {};
 	const char *problem = NULL;
 
 	if (relation == DIVERGED)
@@ -187,7 +187,7 @@ static int take_branch(struct fetch *fetch, const struct offer *offer, struct er
 
 static int take_runs(struct fetch *fetch, struct error *err)
 {
-	AUTO(strbuf) refs = { 0 };
+	AUTO(strbuf) refs = {};
 
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
 		want(&refs, fetch, LEDGER_REFS, offer->id, &offer->commit);
@@ -200,7 +200,7 @@ static int take_runs(struct fetch *fetch, struct error *err)
 
 static int take_branches(struct fetch *fetch, struct error *err)
 {
-	AUTO(strbuf) refs = { 0 };
+	AUTO(strbuf) refs = {};
 
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
 		if (offer->branch)

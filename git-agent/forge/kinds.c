@@ -2,7 +2,7 @@
 
 static char *percent_encode(const char *text)
 {
-	struct strbuf encoded = { 0 };
+	struct strbuf encoded = {};
 
 	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
 		strbuf_addf(&encoded, isalnum(*at) || strchr("-._~", *at) ? "%c" : "%%%02X", *at);

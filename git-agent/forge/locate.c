@@ -24,7 +24,7 @@ static const struct server servers[] = {
 	{ "CI_SERVER_URL", NULL, &forge_gitlab, "CI_API_V4_URL", { "GITLAB_TOKEN" } },
 	{ NULL, "github.com", &forge_github, NULL, { "GH_TOKEN", "GITHUB_TOKEN" } },
 	{ NULL, "gitlab.com", &forge_gitlab, NULL, { "GITLAB_TOKEN" } },
-	{ NULL, "codeberg.org", &forge_gitea, NULL, { 0 } },
+	{ NULL, "codeberg.org", &forge_gitea, NULL, {} },
 };
 
 static const char *variable(const struct strvec *env, const char *name)
@@ -71,7 +71,7 @@ static bool consider(struct forge *forge, struct strvec *spoken_for, const struc
 {
 	const char *given = server->url ?: variable(env, server->variable);
 	AUTO_FREE char *spelt = NULL;
-	AUTO(url) url = { 0 };
+	AUTO(url) url = {};
 	bool ours;
 
 	if (!given)
@@ -92,8 +92,8 @@ static bool consider(struct forge *forge, struct strvec *spoken_for, const struc
 int forge_locate(struct forge *out, const char *url, const char *kind, const struct strvec *env,
 		 struct error *err)
 {
-	AUTO(strvec) spoken_for = { 0 };
-	AUTO(url) remote = { 0 };
+	AUTO(strvec) spoken_for = {};
+	AUTO(url) remote = {};
 	AUTO_FREE char *label = NULL;
 	const char *given_api = NULL;
 	char *api;
@@ -130,5 +130,5 @@ void forge_release(struct forge *forge)
 	free(forge->api);
 	free(forge->project);
 	free(forge->token);
-	*forge = (struct forge){ 0 };
+	*forge = (struct forge){};
 }

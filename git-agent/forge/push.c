@@ -6,7 +6,7 @@ int transfer_branch(const char **branch, struct repo *repo, const struct run *ru
 		    const char *wanted, struct error *err)
 {
 	const char *named = run->branch ?: "";
-	struct oid tip = { 0 };
+	struct oid tip = {};
 
 	*branch = NULL;
 	if (wanted && !branch_name_is_valid(wanted))
@@ -60,8 +60,8 @@ int transfer_bundle(struct repo *repo, const struct stored_run *stored, const ch
 {
 	const struct run *run = stored->run;
 	const char *branch = run->branch;
-	AUTO(process) git = { 0 };
-	struct oid tip = { 0 };
+	AUTO(process) git = {};
+	struct oid tip = {};
 
 	if (branch && refs_read(&tip, repo, BRANCH_REFS, branch, err) < 0)
 		return -1;

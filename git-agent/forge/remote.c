@@ -6,8 +6,8 @@
 /* The current branch's value of branch.NAME.`key`, or NULL. */
 static const char *branch_config(struct repo *repo, const char *key)
 {
-	AUTO(strbuf) name = { 0 };
-	AUTO(error) detached = { 0 };
+	AUTO(strbuf) name = {};
+	AUTO(error) detached = {};
 	AUTO_FREE char *full = NULL;
 
 	if (repo_git(&name, repo, &detached, "symbolic-ref", "-q", "HEAD", NULL) < 0)
@@ -34,10 +34,10 @@ char *remote_upstream(struct repo *repo, const char *remote)
 /* People with several accounts give a forge other names in ~/.ssh/config. */
 static void resolve_ssh_alias(struct strbuf *url)
 {
-	AUTO(process) ssh = { 0 };
-	AUTO(strbuf) settings = { 0 };
-	AUTO(error) no_ssh = { 0 };
-	AUTO(url) parts = { 0 };
+	AUTO(process) ssh = {};
+	AUTO(strbuf) settings = {};
+	AUTO(error) no_ssh = {};
+	AUTO(url) parts = {};
 	AUTO_FREE char *host = NULL;
 	struct address address;
 	const char *line;

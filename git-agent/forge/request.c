@@ -40,8 +40,8 @@ static const char *advice(int status, const char *reasons)
 
 static int refusal(const struct forge *forge, int status, json_object *reply, struct error *err)
 {
-	AUTO(secrets) secrets = { 0 };
-	AUTO(strbuf) reasons = { 0 };
+	AUTO(secrets) secrets = {};
+	AUTO(strbuf) reasons = {};
 	AUTO_FREE char *line = NULL;
 
 	add_reasons(&reasons, reply);
@@ -58,8 +58,8 @@ static int call(json_object **reply, const struct forge *forge, const char *meth
 {
 	AUTO_FREE char *project = forge->kind->project_url(forge);
 	AUTO_FREE char *url = xasprintf("%s%s", project, path);
-	AUTO(strvec) headers = { 0 };
-	AUTO(http_response) response = { 0 };
+	AUTO(strvec) headers = {};
+	AUTO(http_response) response = {};
 	struct http_request request = { .method = method,
 					.url = url,
 					.headers = &headers,
@@ -155,7 +155,7 @@ int forge_open_request(char **url, bool *created, const struct forge *forge,
 		       const struct request *request, struct error *err)
 {
 	AUTO_PTR(json) reply = NULL;
-	AUTO(error) unfound = { 0 };
+	AUTO(error) unfound = {};
 	int64_t number = 0;
 
 	if (find(&number, forge, request->branch, err) < 0)

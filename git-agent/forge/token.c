@@ -6,7 +6,7 @@
 /* The remote's URL without its credentials; for ssh, the project's page. The caller frees it. */
 static char *public_url(const struct forge *forge, const char *url)
 {
-	AUTO(url) parts = { 0 };
+	AUTO(url) parts = {};
 
 	if (url_parse(&parts, url) && url_is_http(&parts))
 		return xasprintf("%s://%s%s", parts.scheme, parts.authority, parts.target);
@@ -16,10 +16,10 @@ static char *public_url(const struct forge *forge, const char *url)
 /* actions/checkout leaves its token as "AUTHORIZATION: basic ..." in http.URL.extraHeader. */
 static char *token_from_header(struct repo *repo, const char *url)
 {
-	AUTO(strbuf) header = { 0 };
-	AUTO(strbuf) pair = { 0 };
-	AUTO(strvec) words = { 0 };
-	AUTO(error) unset = { 0 };
+	AUTO(strbuf) header = {};
+	AUTO(strbuf) pair = {};
+	AUTO(strvec) words = {};
+	AUTO(error) unset = {};
 	const char *colon;
 
 	if (repo_git(&header, repo, &unset, "config", "--get-urlmatch", "http.extraheader", url,
@@ -38,11 +38,11 @@ static char *token_from_header(struct repo *repo, const char *url)
 /* A password in the URL, or one that a credential helper keeps. */
 static char *token_from_credential(struct repo *repo, const char *url)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) question = { 0 };
-	AUTO(strbuf) answer = { 0 };
-	AUTO(strvec) fields = { 0 };
-	AUTO(error) none = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) question = {};
+	AUTO(strbuf) answer = {};
+	AUTO(strvec) fields = {};
+	AUTO(error) none = {};
 
 	repo_git_command(&git, repo);
 	strvec_pushl(&git.argv, "credential", "fill", NULL);
@@ -79,12 +79,13 @@ int forge_find_token(struct forge *forge, struct repo *repo, const char *url, st
 void forge_lend_token(struct process *git, const struct forge *forge, const char *url)
 {
 	AUTO_FREE char *public = NULL, *pair = NULL;
-	AUTO(strbuf) header = { 0 };
+	AUTO(strbuf) header = {};
 	long at = strtol(getenv("GIT_CONFIG_COUNT") ?: "0", NULL, 10);
 
 	if (!forge->token_is_ours)
 		return;
-	public = public_url(forge, url);
+      public
+	= public_url(forge, url);
 	pair = xasprintf("x-access-token:%.*s", (int)strcspn(forge->token, "\r\n"), forge->token);
 	strbuf_addstr(&header, "Authorization: Basic ");
 	base64_encode(&header, pair, strlen(pair));

@@ -322,7 +322,7 @@ const struct catalog_entry catalog[] = {
 		.fix = "Install the same version on both, or point `agent.nodeProgram` at it.",
 		.notes = "`doctor --cluster` asks one node; others may differ.",
 	},
-	{ 0 },
+	{},
 };
 
 const struct catalog_entry *catalog_find(const char *id)

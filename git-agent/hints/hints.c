@@ -98,7 +98,7 @@ static void scan_line(struct symptoms *symptoms, const char *line)
 
 static void scan(struct symptoms *symptoms, const char *text)
 {
-	AUTO(strbuf) line = { 0 };
+	AUTO(strbuf) line = {};
 
 	for (size_t len; *text; text += len + !!text[len]) {
 		len = strcspn(text, "\r\n");
@@ -133,7 +133,7 @@ static void hints_add(json_object *hints, const char *id)
 
 void hints_find(json_object *hints, const char *text)
 {
-	AUTO(symptoms) symptoms = { 0 };
+	AUTO(symptoms) symptoms = {};
 
 	symptoms_init(&symptoms);
 	scan(&symptoms, text);

@@ -26,7 +26,7 @@ static const char introduction[] =
 
 static void print_paragraph(FILE *out, const char *label, const char *text)
 {
-	AUTO(strvec) words = { 0 };
+	AUTO(strvec) words = {};
 	size_t column = strlen(label) + strlen("****");
 
 	fprintf(out, "\n**%s**", label);

@@ -19,8 +19,8 @@ static bool git_dir_uses(const char *git_dir, const char *branch)
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		AUTO_FREE char *path = path_join(git_dir, places[i].file);
-		AUTO(strbuf) text = { 0 };
-		AUTO(error) absent = { 0 };
+		AUTO(strbuf) text = {};
+		AUTO(error) absent = {};
 
 		if (file_read(&text, AT_FDCWD, path, 4 * KIB, &absent) < 0)
 			continue;
@@ -34,7 +34,7 @@ static bool git_dir_uses(const char *git_dir, const char *branch)
 static int ask_git_if_in_use(bool *in_use, struct repo *repo, const char *branch, struct error *err)
 {
 	AUTO_FREE char *line = xasprintf("\nbranch " BRANCH_REFS "%s\n", branch);
-	AUTO(strbuf) out = { 0 };
+	AUTO(strbuf) out = {};
 
 	if (repo_git(&out, repo, err, "worktree", "list", "--porcelain", NULL) < 0)
 		return -1;
@@ -45,7 +45,7 @@ static int ask_git_if_in_use(bool *in_use, struct repo *repo, const char *branch
 int branch_is_in_use(bool *in_use, struct repo *repo, const char *branch, struct error *err)
 {
 	AUTO_FREE char *linked = path_join(repo->common_dir, "worktrees");
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	if (file_exists(AT_FDCWD, linked) && dir_list(&names, AT_FDCWD, linked, err) < 0)
 		return -1;
@@ -61,7 +61,7 @@ int branch_is_in_use(bool *in_use, struct repo *repo, const char *branch, struct
 int branch_find_obstacle(char **obstacle, struct repo *repo, const char *branch, struct error *err)
 {
 	AUTO_FREE char *ref = xasprintf(BRANCH_REFS "%s", branch);
-	AUTO(strbuf) found = { 0 };
+	AUTO(strbuf) found = {};
 
 	for (const char *slash = branch; (slash = strchr(slash, '/')); slash++) {
 		AUTO_FREE char *above = xstrndup(branch, slash - branch);
@@ -85,8 +85,8 @@ int branch_find_obstacle(char **obstacle, struct repo *repo, const char *branch,
 char *commit_run_id(struct repo *repo, const struct oid *commit)
 {
 	static const char trailer[] = "\n" RUN_TRAILER;
-	AUTO(error) unreadable = { 0 };
-	AUTO(commit_info) info = { 0 };
+	AUTO(error) unreadable = {};
+	AUTO(commit_info) info = {};
 	const char *last = NULL;
 
 	if (oid_is_zero(commit) || repo_read_commit(&info, repo, commit, &unreadable) < 0)
@@ -113,8 +113,8 @@ bool branch_has_agent_name(const char *branch)
 bool branch_is_the_users(struct repo *repo, const char *branch)
 {
 	AUTO_FREE char *ref = xasprintf(BRANCH_REFS "%s", branch);
-	AUTO(strbuf) last_move = { 0 };
-	AUTO(error) absent = { 0 };
+	AUTO(strbuf) last_move = {};
+	AUTO(error) absent = {};
 
 	if (branch_has_agent_name(branch) ||
 	    repo_git(&last_move, repo, &absent, "log", "--walk-reflogs", "--max-count=1",

@@ -69,7 +69,7 @@ void run_files_read_waiting(struct run_files *files, const char *stem)
 int run_files_list(struct strvec *names, struct repo *repo, const struct oid *commit,
 		   struct error *err)
 {
-	AUTO(changes) all = { 0 };
+	AUTO(changes) all = {};
 
 	if (changes_list(&all, repo, NULL, commit, err) < 0)
 		return error_prefix(err, "cannot read the ledger");
@@ -83,7 +83,7 @@ int run_files_write(struct oid *tree, struct repo *repo, const struct run_files 
 		    struct error *err)
 {
 	const struct oid old = *tree, *before = oid_is_zero(&old) ? NULL : &old;
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 
 	for (const struct run_file *file = files->v; file && file < files->v + files->nr; file++) {
 		unsigned present = 0;

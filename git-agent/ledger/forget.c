@@ -24,7 +24,7 @@ struct batch {
 /* A journal that awaits recovery goes only with its run. */
 static void batch_release(struct batch *batch)
 {
-	AUTO(error) ignored = { 0 };
+	AUTO(error) ignored = {};
 
 	for (struct journal *lock = batch->locks; lock < batch->locks + batch->locks_nr; lock++) {
 		if (lock->writer >= 0 && !lseek(lock->writer, 0, SEEK_END))
@@ -77,8 +77,8 @@ static int add_branch(struct batch *batch, const struct run *run, struct error *
 static int add_run(struct batch *batch, const char *id, struct error *err)
 {
 	bool dry_run = batch->how->dry_run;
-	AUTO(stored_run) stored = { 0 };
-	AUTO(error) unreadable = { 0 };
+	AUTO(stored_run) stored = {};
+	AUTO(error) unreadable = {};
 	struct run_ref ref = { .commit = refs_get(&batch->refs, LEDGER_REFS, id) };
 
 	snprintf(ref.id, sizeof(ref.id), "%s", id);

@@ -7,8 +7,8 @@
 static bool is_intact(struct repo *repo, const struct candidate *candidate)
 {
 	const struct oid *commit = &candidate->commit;
-	AUTO(changes) changes = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(error) err = {};
 	struct oid tree;
 
 	return repo_has_object(repo, commit) && !repo_tree_of(&tree, repo, commit, &err) &&
@@ -42,7 +42,7 @@ bool intact_check(struct repo *repo, struct run *run, size_t from)
 			withdraw_result(run, candidate);
 			result_stands = false;
 		}
-		candidate->commit = (struct oid){ 0 };
+		candidate->commit = (struct oid){};
 		text_replace(&candidate->outcome.reason, "its work " PRUNED);
 	}
 	return result_stands;

@@ -32,8 +32,8 @@ char *journal_stem(const struct repo *repo, const char *id)
 void journal_list(struct strvec *ids, const struct repo *repo)
 {
 	AUTO_FREE char *folder = folder_of(repo);
-	AUTO(strvec) names = { 0 };
-	AUTO(error) absent = { 0 };
+	AUTO(strvec) names = {};
+	AUTO(error) absent = {};
 
 	if (dir_list(&names, AT_FDCWD, folder, &absent) < 0)
 		return;
@@ -186,7 +186,7 @@ static bool read_entry(struct journal_state *out, json_object **record,
 	bool whole = starts_with(piece->name, entry_names[JOURNAL_RECORD]);
 	const char *when = strchr(piece->name, ' ');
 	AUTO_PTR(json) value = NULL;
-	AUTO(error) damage = { 0 };
+	AUTO(error) damage = {};
 
 	if (!when || json_parse(&value, piece->data, piece->len, &damage) < 0)
 		return false;
@@ -210,7 +210,7 @@ void journal_read(struct journal_state *out, const struct repo *repo, const char
 	AUTO_FREE char *output = xasprintf("%s" JOURNAL_OUTPUT, stem);
 	AUTO(spool_reader) reader = spool_open(stem, SUFFIX);
 	AUTO_PTR(json) record = NULL;
-	AUTO(error) damage = { 0 };
+	AUTO(error) damage = {};
 	struct stat st;
 
 	while (spool_next(&reader) && read_entry(out, &record, &reader))

@@ -24,10 +24,7 @@ struct journal {
 	size_t written; /* by journal_write() */
 };
 
-#define JOURNAL_INIT                      \
-	{                                 \
-		.alive = -1, .writer = -1 \
-	}
+#define JOURNAL_INIT { .alive = -1, .writer = -1 }
 
 ALLOCATES char *journal_stem(const struct repo *repo, const char *id);
 

@@ -10,7 +10,7 @@ int record_read(struct run **out, struct repo *repo, const struct oid *commit, c
 		struct error *err)
 {
 	AUTO_PTR(run) run = NULL;
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (repo_read_file(&text, repo, commit, RECORD_FILE, RECORD_MAX, err) < 0 ||
 	    record_parse(&run, text.buf, text.len, err) < 0)
@@ -41,8 +41,8 @@ static int newest_first(const void *a, const void *b)
 /* Journals first: a run that ends meanwhile has its ref before it loses its journal. */
 int ledger_list(struct run_refs *out, struct repo *repo, const char *part, struct error *err)
 {
-	AUTO(strvec) journals = { 0 }, live = { 0 };
-	AUTO(refs) refs = { 0 };
+	AUTO(strvec) journals = {}, live = {};
+	AUTO(refs) refs = {};
 
 	journal_list(&journals, repo);
 	strvec_for_each(id, &journals)
@@ -51,7 +51,7 @@ int ledger_list(struct run_refs *out, struct repo *repo, const char *part, struc
 	if (refs_load(&refs, repo, LEDGER_REFS, err) < 0)
 		return -1;
 	strvec_for_each(id, &live)
-		offer(out, part, id, (struct oid){ 0 });
+		offer(out, part, id, (struct oid){});
 	json_object_object_foreach(refs.by_name, name, hex) {
 		const char *id = name + strlen(LEDGER_REFS);
 		struct oid commit;
@@ -73,7 +73,7 @@ int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref 
 		struct error *err)
 {
 	bool alive = journal_is_alive(repo, ref->id);
-	AUTO(journal_state) journal = { 0 };
+	AUTO(journal_state) journal = {};
 
 	journal_read(&journal, repo, ref->id);
 	out->commit = ref->commit;
@@ -94,7 +94,7 @@ int ledger_load(struct stored_run *out, struct repo *repo, const struct run_ref 
 
 static int ambiguous(const struct run_refs *runs, const char *part, struct error *err)
 {
-	AUTO(strbuf) list = { 0 };
+	AUTO(strbuf) list = {};
 
 	for (size_t i = 0; i < runs->nr && i <= MATCHES_SHOWN; i++)
 		strbuf_addf(&list, "\n    %s", i < MATCHES_SHOWN ? runs->v[i].id : "...");
@@ -104,7 +104,7 @@ static int ambiguous(const struct run_refs *runs, const char *part, struct error
 /* Each of these leaves `out` empty if it finds nothing. */
 static int locate_by_id(struct run_ref *out, struct repo *repo, const char *name, struct error *err)
 {
-	AUTO(run_refs) runs = { 0 };
+	AUTO(run_refs) runs = {};
 
 	if (ledger_list(&runs, repo, name, err) < 0)
 		return -1;
@@ -121,12 +121,12 @@ static int locate_by_id(struct run_ref *out, struct repo *repo, const char *name
 static int search_records(struct run_ref *out, struct repo *repo, const char *branch,
 			  struct error *err)
 {
-	AUTO(run_refs) runs = { 0 };
+	AUTO(run_refs) runs = {};
 
 	if (ledger_list(&runs, repo, NULL, err) < 0)
 		return -1;
 	for (size_t i = 0; i < runs.nr && !*out->id; i++) {
-		AUTO(stored_run) stored = { 0 };
+		AUTO(stored_run) stored = {};
 
 		if (error_ignore(ledger_load(&stored, repo, &runs.v[i], err), err) && stored.run &&
 		    text_equal(stored.run->branch, branch))
@@ -138,8 +138,8 @@ static int search_records(struct run_ref *out, struct repo *repo, const char *br
 /* Any commit can carry a run's trailer, so the run must also list the commit as accepted. */
 static bool is_disowned(struct repo *repo, const struct run_ref *ref, const struct oid *tip)
 {
-	AUTO(stored_run) stored = { 0 };
-	AUTO(error) unreadable = { 0 };
+	AUTO(stored_run) stored = {};
+	AUTO(error) unreadable = {};
 
 	return !ledger_load(&stored, repo, ref, &unreadable) &&
 	       !(stored.run && run_find_winner(stored.run, tip));
@@ -164,7 +164,7 @@ static int locate_by_branch(struct run_ref *out, struct repo *repo, const char *
 	if (id && run_id_is_valid(id) && locate_by_id(out, repo, id, err) < 0)
 		return -1;
 	if (*out->id && is_disowned(repo, out, &tip))
-		*out = (struct run_ref){ 0 };
+		*out = (struct run_ref){};
 	return *out->id ? 0 : search_records(out, repo, branch, err);
 }
 
@@ -179,7 +179,7 @@ static int not_found(const char *name, struct error *err)
 
 int ledger_locate(struct run_ref *out, struct repo *repo, const char *name, struct error *err)
 {
-	*out = (struct run_ref){ 0 };
+	*out = (struct run_ref){};
 	if (name && !*name)
 		return not_found(name, err);
 	if ((!name || !strchr(name, '/')) && locate_by_id(out, repo, name, err) < 0)
@@ -203,7 +203,7 @@ int ledger_find(struct stored_run *out, struct repo *repo, const char *name, str
 	const char *slash = name ? strrchr(name, '/') : NULL;
 	const char *candidate = slash ? slash + 1 : name;
 	AUTO_FREE char *run = slash ? xstrndup(name, slash - name) : NULL;
-	struct oid branch = { 0 };
+	struct oid branch = {};
 
 	if (!candidate || !candidate_id_is_valid(candidate))
 		return find_run(out, repo, name, err);
@@ -225,5 +225,5 @@ int ledger_find(struct stored_run *out, struct repo *repo, const char *name, str
 void stored_run_release(struct stored_run *stored)
 {
 	run_free(stored->run);
-	*stored = (struct stored_run){ 0 };
+	*stored = (struct stored_run){};
 }

@@ -44,7 +44,7 @@ static int start_journal(struct live *live, const char *id, struct error *err)
 	const struct run *run = live->store.run;
 	AUTO_PTR(json) record = record_to_json(run);
 	AUTO_PTR(json) fingerprints = NULL;
-	AUTO(secrets) secrets = { 0 };
+	AUTO(secrets) secrets = {};
 
 	run_add_secrets(&secrets, run);
 	fingerprints = fingerprints_take(&secrets, id);
@@ -59,7 +59,7 @@ int live_begin(struct live **out, struct repo *repo, struct run *run, struct err
 {
 	AUTO_PTR(live) live = xcalloc(1, sizeof(*live));
 	const char *id = run->id;
-	AUTO(error) ignored = { 0 };
+	AUTO(error) ignored = {};
 
 	*live = (struct live){
 		.journal = JOURNAL_INIT, .files = -1, .output = -1, .measure_at = RECORD_FULL
@@ -160,7 +160,7 @@ int live_commit(struct live *live, struct error *err)
 {
 	struct store *store = &live->store;
 	bool intact = intact_check(store->repo, store->run, store->settled);
-	AUTO(run_files) files = { 0 };
+	AUTO(run_files) files = {};
 
 	live->unstored = true;
 	run_files_read_waiting(&files, live->journal.stem);

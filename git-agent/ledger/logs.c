@@ -129,7 +129,7 @@ static int hand_over_log(struct reading *reading, struct shelf *shelf, const cha
 {
 	struct run_file *waiting = run_files_find(&shelf->waiting, name);
 	struct run_file *begun = run_files_find(&reading->open, name);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (!waiting && begun && !strvec_has(&shelf->stored, name)) {
 		hand_over_lines(reading, begun);
@@ -148,8 +148,8 @@ static int hand_over_log(struct reading *reading, struct shelf *shelf, const cha
 
 static int catch_up(struct reading *reading, bool follow, struct error *err)
 {
-	AUTO(shelf) shelf = { 0 };
-	AUTO(strvec) names = { 0 };
+	AUTO(shelf) shelf = {};
+	AUTO(strvec) names = {};
 
 	if (shelf_open(&shelf, reading, err) < 0)
 		return -1;

@@ -12,7 +12,7 @@ static int choose_record(struct journal_state *state, size_t *kept, struct repo 
 			 const char *id, struct error *err)
 {
 	AUTO_PTR(run) stored = NULL;
-	AUTO(error) damage = { 0 };
+	AUTO(error) damage = {};
 	struct oid commit;
 
 	if (refs_read(&commit, repo, LEDGER_REFS, id, err) < 0)
@@ -34,7 +34,7 @@ static int store_remains(struct journal *journal, struct journal_state *state, s
 	struct store store = { .repo = repo, .journal = journal, .run = state->run };
 	AUTO(salvage) salvage = { .repo = repo, .run = state->run, .fingerprints = state->secrets };
 	AUTO(spool_reader) output = { .fd = -1 };
-	AUTO(run_files) files = { 0 };
+	AUTO(run_files) files = {};
 	AUTO_PTR(json) record = NULL;
 
 	if (ftruncate(journal->writer, state->length) < 0)
@@ -54,7 +54,7 @@ static int store_remains(struct journal *journal, struct journal_state *state, s
 static int recover_run(struct repo *repo, const char *id, struct error *err)
 {
 	AUTO(journal) journal = JOURNAL_INIT;
-	AUTO(journal_state) state = { 0 };
+	AUTO(journal_state) state = {};
 	const char *moving;
 	size_t kept = 0; /* candidates whose work the ledger keeps */
 
@@ -72,12 +72,12 @@ static int recover_run(struct repo *repo, const char *id, struct error *err)
 
 int ledger_recover(struct repo *repo, struct error *err)
 {
-	AUTO(strvec) ids = { 0 };
+	AUTO(strvec) ids = {};
 	int result = 0;
 
 	journal_list(&ids, repo);
 	strvec_for_each(id, &ids) {
-		AUTO(error) failure = { 0 };
+		AUTO(error) failure = {};
 
 		if (recover_run(repo, id, &failure) < 0)
 			result = error_set(err, "cannot recover run %s: %s", id, failure.message);

@@ -11,7 +11,7 @@ int refs_read(struct oid *out, struct repo *repo, const char *prefix, const char
 	      struct error *err)
 {
 	AUTO_FREE char *ref = xasprintf("%s%s", prefix, name);
-	AUTO(refs) refs = { 0 };
+	AUTO(refs) refs = {};
 
 	if (refs_load(&refs, repo, ref, err) < 0)
 		return -1;
@@ -21,7 +21,7 @@ int refs_read(struct oid *out, struct repo *repo, const char *prefix, const char
 
 int refs_load(struct refs *refs, struct repo *repo, const char *prefix, struct error *err)
 {
-	AUTO(strbuf) lines = { 0 };
+	AUTO(strbuf) lines = {};
 
 	if (repo_git(&lines, repo, err, "for-each-ref", "--format=%(objectname) %(refname)", prefix,
 		     NULL) < 0)
@@ -32,7 +32,7 @@ int refs_load(struct refs *refs, struct repo *repo, const char *prefix, struct e
 
 void refs_parse(struct refs *refs, const char *lines)
 {
-	AUTO(strvec) words = { 0 };
+	AUTO(strvec) words = {};
 
 	if (!refs->by_name)
 		refs->by_name = json_object_new_object();
@@ -48,7 +48,7 @@ struct oid refs_get(const struct refs *refs, const char *prefix, const char *nam
 
 	return oid_parse(&id, json_get_string(json_object_object_get(refs->by_name, ref), ""))
 		       ? id
-		       : (struct oid){ 0 };
+		       : (struct oid){};
 }
 
 void refs_release(struct refs *refs)

@@ -14,7 +14,7 @@ bool refs_are_files(struct repo *repo);
 MUST_USE int refs_read(struct oid *out, struct repo *repo, const char *prefix, const char *name,
 		       struct error *err);
 
-/* Many refs at the cost of one process. `{ 0 }` is empty. */
+/* Many refs at the cost of one process. `{}` is empty. */
 struct refs {
 	json_object *by_name;
 };

@@ -15,9 +15,9 @@ static int take_work(const struct salvage *salvage, struct candidate *candidate,
 		     struct worktree *worktree, struct error *err)
 {
 	const struct run *run = salvage->run;
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 	AUTO_PTR(policy) policy = NULL;
-	AUTO(secrets) secrets = { 0 };
+	AUTO(secrets) secrets = {};
 	AUTO(result) result = { .outcome.verdict = candidate->outcome.verdict };
 	const struct keeping keeping = { .repo = salvage->repo,
 					 .run = run->id,
@@ -44,7 +44,7 @@ void salvage_work(struct salvage *salvage)
 		bool unsaved = candidate->outcome.verdict == VERDICT_INTERRUPTED &&
 			       !candidate_has_commit(candidate);
 		AUTO_PTR(worktree) worktree = NULL;
-		AUTO(error) err = { 0 };
+		AUTO(error) err = {};
 
 		if (adopt(&worktree, salvage->repo, salvage->run, candidate, &err) < 0 ||
 		    (worktree && unsaved && take_work(salvage, candidate, worktree, &err) < 0)) {
@@ -78,7 +78,7 @@ bool salvage_is_waiting(struct repo *repo, const struct run *run)
 {
 	list_for_each(candidate, &run->candidates) {
 		AUTO_PTR(worktree) worktree = NULL;
-		AUTO(error) err = { 0 };
+		AUTO(error) err = {};
 
 		if (!candidate_has_commit(candidate) &&
 		    (adopt(&worktree, repo, run, candidate, &err) < 0 || worktree))

@@ -4,7 +4,7 @@
 
 int spool_append(int fd, const char *name, const char *data, size_t len, struct error *err)
 {
-	AUTO(strbuf) piece = { 0 };
+	AUTO(strbuf) piece = {};
 	off_t end = lseek(fd, 0, SEEK_END);
 
 	strbuf_addf(&piece, "%zu %s\n", len, name);

@@ -193,7 +193,7 @@ static int write_commit(struct oid *commit, const struct store *store, const str
 	AUTO_FREE char *message = xasprintf("Record of run %s: %s\n%s%s%s", store->run->id,
 					    statuses[store->run->status].name, *task ? "\n" : "",
 					    task, *task ? "\n" : "");
-	AUTO(parents) parents = { 0 };
+	AUTO(parents) parents = {};
 	const struct run *run = store->run;
 
 	/* Earlier candidates are reachable through the earlier commit. */
@@ -224,7 +224,7 @@ static int move_refs(struct store *store, const struct oid *commit, struct error
 {
 	AUTO(transaction) transaction = { .lock_fd = store->journal->writer };
 	AUTO_FREE char *reason = xasprintf(RUN_REFLOG "%s", store->run->id);
-	AUTO(error) unnoted = { 0 };
+	AUTO(error) unnoted = {};
 	const char *branch = wanted_branch(store);
 	time_t began;
 	int result;

@@ -16,7 +16,7 @@ static struct any_list list_at(const void *member)
 
 static void read_list(void *member, json_object *array, const struct shape *shape)
 {
-	struct any_list list = { 0 };
+	struct any_list list = {};
 
 	json_for_each(item, array)
 		codec_read(list_append(&list, xcalloc(1, shape->size)), item, shape);
@@ -31,7 +31,7 @@ static void read_member(void *member, json_object *json, const struct field *fie
 		break;
 	case FIELD_OID:
 		if (!oid_parse(member, json_get_string(json, "")))
-			*(struct oid *)member = (struct oid){ 0 };
+			*(struct oid *)member = (struct oid){};
 		break;
 	case FIELD_BOOL:
 		*(bool *)member = json_get_bool(json, "", false);

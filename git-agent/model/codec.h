@@ -85,9 +85,9 @@ struct shape {
 #define OBJECT_FIELD(type, key, member, of) FIELD_AS(type, key, member, FIELD_OBJECT, .shape = &of)
 #define LIST_FIELD(type, key, member, of) FIELD_AS(type, key, member, FIELD_LIST, .shape = &of)
 
-#define SHAPE(type, ...) { sizeof(type), (const struct field[]){ __VA_ARGS__, { 0 } } }
+#define SHAPE(type, ...) { sizeof(type), (const struct field[]){ __VA_ARGS__, {} } }
 #define STORED_SHAPE(type, ...) \
-	{ sizeof(type), (const struct field[]){ __VA_ARGS__, { 0 } }, offsetof(type, stored) }
+	{ sizeof(type), (const struct field[]){ __VA_ARGS__, {} }, offsetof(type, stored) }
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
 /* clang-format on */
 

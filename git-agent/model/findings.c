@@ -21,7 +21,7 @@ void findings_copy(struct findings *to, const struct findings *from)
 char *findings_name_some(const struct strvec *names)
 {
 	size_t named = names->nr > NAMED_MAX ? NAMED_MAX - 1 : names->nr;
-	struct strbuf text = { 0 };
+	struct strbuf text = {};
 
 	for (size_t i = 0; i < named; i++)
 		strbuf_addf(&text, "%s%.200s",

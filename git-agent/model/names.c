@@ -21,7 +21,7 @@ static void add_second(struct strbuf *id, time_t when)
 
 char *run_id_new(void)
 {
-	struct strbuf id = { 0 };
+	struct strbuf id = {};
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
@@ -41,7 +41,7 @@ bool run_id_is_valid(const char *id)
 
 bool run_id_is_in_future(const char *id)
 {
-	AUTO(strbuf) latest = { 0 };
+	AUTO(strbuf) latest = {};
 
 	add_second(&latest, time(NULL) + CLOCK_SKEW_SECONDS);
 	return strcmp(id, latest.buf) > 0;

@@ -115,7 +115,7 @@ static const struct name_check run_names[] = {
 	{ "commit", is_oid, true },
 	{ "branch", branch_name_is_valid, true },
 	{ "branch_wanted", branch_name_is_valid, true },
-	{ 0 },
+	{},
 };
 
 static const struct name_check candidate_names[] = {
@@ -123,7 +123,7 @@ static const struct name_check candidate_names[] = {
 	{ "parent", is_oid, false },
 	{ "commit", is_oid, true },
 	{ "verdict", is_word, true },
-	{ 0 },
+	{},
 };
 
 static int check_names(json_object *object, const struct name_check *check, struct error *err)

@@ -60,7 +60,7 @@ enum goal run_goal(const struct run *run)
 
 void run_add_secrets(struct secrets *secrets, const struct run *run)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	json_get_strings(&names, run->config, "host.env");
 	secrets_add_variables(secrets, &names);
@@ -134,7 +134,7 @@ void run_withdraw_winner(struct run *run, const struct candidate *winner)
 
 	if (round)
 		free(steal(round->winner));
-	run->commit = before ? before->commit : (struct oid){ 0 };
+	run->commit = before ? before->commit : (struct oid){};
 	run->score = before && candidate_is_accepted(before) ? before->score : run->base_score;
 	if (!before)
 		free(steal(run->branch));

@@ -2,7 +2,7 @@
 
 struct score score_of(double value)
 {
-	return isfinite(value) ? (struct score){ true, value } : (struct score){ 0 };
+	return isfinite(value) ? (struct score){ true, value } : (struct score){};
 }
 
 json_object *score_to_json(struct score score)
@@ -39,7 +39,7 @@ static void series_append(struct series *to, const struct series *from)
 
 struct score series_median(const struct series *series)
 {
-	struct series sorted = { 0 };
+	struct series sorted = {};
 	double median = NAN;
 
 	series_append(&sorted, series);
@@ -102,12 +102,12 @@ void samples_move(struct samples *to, struct samples *from)
 {
 	samples_release(to);
 	*to = *from;
-	*from = (struct samples){ 0 };
+	*from = (struct samples){};
 }
 
 void samples_release(struct samples *samples)
 {
 	free(samples->candidate.v);
 	free(samples->best.v);
-	*samples = (struct samples){ 0 };
+	*samples = (struct samples){};
 }

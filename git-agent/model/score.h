@@ -9,7 +9,7 @@ enum goal {
 	GOAL_MINIMIZE,
 };
 
-/* `{ 0 }` is no score. A known one is finite. */
+/* `{}` is no score. A known one is finite. */
 struct score {
 	bool known;
 	double value;

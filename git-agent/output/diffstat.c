@@ -27,7 +27,7 @@ static void table_release(struct table *table)
 /* A long path loses its start, as in git's own. */
 static char *short_name(const char *path)
 {
-	AUTO(strbuf) quoted = { 0 };
+	AUTO(strbuf) quoted = {};
 	const char *end;
 
 	text_add_path(&quoted, path);
@@ -55,7 +55,7 @@ static int fill_table(struct table *table, const struct display *display,
 	table->files = changes->nr;
 	for (size_t i = 0; i < changes->nr; i++) {
 		bool shown = display->all || i < ROWS_MAX;
-		struct row row = { 0 };
+		struct row row = {};
 		int by_size;
 
 		if (!shown && !count_all)
@@ -81,7 +81,7 @@ static int fill_table(struct table *table, const struct display *display,
 static void print_bar(const struct display *display, const char *code, char mark, size_t count,
 		      size_t largest)
 {
-	char bar[BAR_WIDTH + 1] = { 0 };
+	char bar[BAR_WIDTH + 1] = {};
 
 	if (!count)
 		return;
@@ -121,9 +121,9 @@ static void print_table(const struct display *display, const struct table *table
 void display_diffstat(const struct display *display, const struct oid *from,
 		      const struct candidate *candidate)
 {
-	AUTO(changes) changes = { 0 };
-	AUTO(table) table = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(table) table = {};
+	AUTO(error) err = {};
 	bool counted;
 
 	if (!candidate_has_commit(candidate))

@@ -16,7 +16,7 @@ static bool has_room(const struct display *display, size_t shown)
 void display_lines(const struct display *display, const char *code, const char *margin,
 		   const char *text)
 {
-	AUTO(strbuf) inert = { 0 };
+	AUTO(strbuf) inert = {};
 	char *rest, *line;
 
 	text_add_inert(&inert, text, strlen(text));
@@ -80,7 +80,7 @@ static void activities_release(struct activities *all)
 /* Of one candidate, or of every round and candidate. */
 static struct activities gather(const struct run *run, const struct candidate *only)
 {
-	struct activities all = { 0 };
+	struct activities all = {};
 
 	list_for_each(round, &run->rounds)
 		if (!only)
@@ -203,7 +203,7 @@ static void print_row(const struct display *display, const struct candidate *can
 
 void display_ranking(const struct display *display)
 {
-	AUTO(candidates) ranking = { 0 };
+	AUTO(candidates) ranking = {};
 	size_t shown = 0;
 	bool scores = false;
 

@@ -25,8 +25,7 @@ static const char *before_and_after(const struct run *run, const struct candidat
 
 void evidence_list(struct strvec *facts, const struct run *run, const struct candidate *candidate)
 {
-	const struct findings *findings =
-		candidate ? &candidate->findings : &(struct findings){ 0 };
+	const struct findings *findings = candidate ? &candidate->findings : &(struct findings){};
 
 	/* Where there is a score, that is the news. */
 	if (run->base_passed && (run_goal(run) == GOAL_NONE || findings->still_failing.nr))

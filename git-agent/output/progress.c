@@ -36,7 +36,7 @@ static void add_erasure(struct strbuf *screen, struct progress *progress)
 
 void progress_say(struct progress *progress, const char *format, ...)
 {
-	AUTO(strbuf) screen = { 0 };
+	AUTO(strbuf) screen = {};
 	AUTO_FREE char *text = NULL;
 
 	if (progress->verbosity == VERBOSITY_QUIET)
@@ -77,7 +77,7 @@ struct progress_row *progress_base_row(struct progress *progress)
 
 void progress_clear_rows(struct progress *progress)
 {
-	AUTO(strbuf) screen = { 0 };
+	AUTO(strbuf) screen = {};
 
 	add_erasure(&screen, progress);
 	fputs(strbuf_str(&screen), stderr);
@@ -171,7 +171,7 @@ static void add_line(struct screen *screen, const char *text, const char *aside)
 
 static void add_row(struct screen *screen, const struct progress_row *row, bool with_latest)
 {
-	struct score score = row->candidate ? row->candidate->score : (struct score){ 0 };
+	struct score score = row->candidate ? row->candidate->score : (struct score){};
 	const char *verdict =
 		row->candidate ? verdicts[row->candidate->outcome.verdict].name : NULL;
 	AUTO_FREE char *time = clock_format_duration(clock_now() - row->since);
@@ -187,7 +187,7 @@ static void add_row(struct screen *screen, const struct progress_row *row, bool 
 
 static void add_recent_lines(struct screen *screen, const struct progress_row *row)
 {
-	AUTO(strvec) recent = { 0 };
+	AUTO(strvec) recent = {};
 
 	strvec_split(&recent, strbuf_str(&row->recent), "\r\n");
 	for (size_t i = recent.nr - MIN(recent.nr, RECENT_LINES); i < recent.nr; i++) {
@@ -220,7 +220,7 @@ static void lay_out(struct screen *screen)
 static void redraw(struct progress *progress)
 {
 	struct screen screen = { .progress = progress, .width = 80, .height = 24 };
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	struct winsize size;
 
 	if (!ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col) {

@@ -50,7 +50,7 @@ static const char style[] =
 
 static void add_escaped(struct strbuf *out, const char *data, size_t len)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	text_add_inert(&text, data, len);
 	for (const char *at = strbuf_str(&text); *at; at++)
@@ -211,7 +211,7 @@ static void place_mark(struct strbuf *out, unsigned char grid[][HEIGHT / CELL],
 /* The best go first, so that they lie on the line. */
 static void add_marks(struct strbuf *out, const struct plot *plot)
 {
-	unsigned char grid[WIDTH / CELL][HEIGHT / CELL] = { 0 };
+	unsigned char grid[WIDTH / CELL][HEIGHT / CELL] = {};
 
 	for (size_t i = 0; i < plot->nr; i++)
 		if (plot_is_best_so_far(&plot->v[i]))

@@ -8,8 +8,8 @@ static int add_result(json_object *report, struct repo *repo, const struct run *
 		      struct error *err)
 {
 	json_object *files = json_set(report, "files_modified", json_object_new_array());
-	AUTO(changes) changes = { 0 };
-	AUTO(strbuf) patch = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(strbuf) patch = {};
 
 	if (run_is_proven(run) &&
 	    (changes_list(&changes, repo, &run->base, &run->commit, err) < 0 ||
@@ -23,7 +23,7 @@ static int add_result(json_object *report, struct repo *repo, const struct run *
 
 static void add_errors(json_object *report, const struct run *run)
 {
-	AUTO(strvec) errors = { 0 };
+	AUTO(strvec) errors = {};
 
 	if (run->error)
 		strvec_push(&errors, run->error);
@@ -53,7 +53,7 @@ int report_json(json_object **out, struct repo *repo, const struct run *run, str
 {
 	AUTO_PTR(json) report = record_to_json(run);
 	json_object *commands = json_set(report, "commands_executed", json_object_new_array());
-	AUTO(strvec) accepted = { 0 };
+	AUTO(strvec) accepted = {};
 	AUTO_FREE char *joined = NULL;
 	const char *last = "";
 
@@ -78,7 +78,7 @@ int report_json(json_object **out, struct repo *repo, const struct run *run, str
 int report_write_file(const char *path, struct repo *repo, const struct run *run, struct error *err)
 {
 	AUTO_PTR(json) report = NULL;
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (report_json(&report, repo, run, err) < 0)
 		return -1;

@@ -11,7 +11,7 @@
  */
 static void add_fenced(struct strbuf *out, const char *data, size_t len, bool in_table)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	mention_add_defused(&text, data, len);
 	for (const char *at = strbuf_str(&text); *at; at++) {
@@ -78,7 +78,7 @@ static void paragraph(struct strbuf *out, const char *text)
 /* The rounds from `first` to `last`, on one line. */
 static void add_plot_row(struct strbuf *out, const struct plot *plot, int first, int last)
 {
-	char row[PLOT_COLUMNS + 1] = { 0 };
+	char row[PLOT_COLUMNS + 1] = {};
 	size_t unscored = 0;
 	double best = NAN;
 

@@ -85,7 +85,7 @@ static char *describe_evaluation(const struct run *run)
 static void add_facts(struct page *page)
 {
 	const struct run *run = page->run;
-	AUTO(strvec) facts = { 0 };
+	AUTO(strvec) facts = {};
 
 	push_fact(&facts, "Error", text_one_line(run->error ?: "", 300));
 	push_fact(&facts, "In doubt", text_one_line(run_doubt(run) ?: "", 300));
@@ -139,7 +139,7 @@ static void add_rank(struct page *page, const struct column *columns,
 		     const struct candidate *candidate)
 {
 	const struct word *verdict = &verdicts[candidate->outcome.verdict];
-	AUTO(strvec) cells = { 0 };
+	AUTO(strvec) cells = {};
 
 	strvec_pushl(&cells, candidate->id, verdict->name ?: statuses[STATUS_RUNNING].name, NULL);
 	strvec_push_owned(&cells, format_score(candidate->score));
@@ -158,7 +158,7 @@ static void add_ranking(struct page *page)
 		{ "Lines", CELL_NUMBER },
 		{ "Summary", CELL_TEXT },
 		{ "Reason", CELL_TEXT },
-		{ 0 },
+		{},
 	};
 	size_t rows = 0, total = page->ranking.nr;
 
@@ -174,7 +174,7 @@ static void add_ranking(struct page *page)
 
 static const struct column action_columns[] = {
 	{ "Candidate", CELL_NUMBER }, { "Effect", CELL_VERDICT }, { "Action", CELL_CODE },
-	{ "Rule", CELL_CODE },	      { "Reason", CELL_TEXT },	  { 0 },
+	{ "Rule", CELL_CODE },	      { "Reason", CELL_TEXT },	  {},
 };
 
 struct action_table {
@@ -186,7 +186,7 @@ static void add_actions_of(struct page *page, struct action_table *table, const 
 			   const struct activity *activity, enum effect effect)
 {
 	json_for_each(action, activity->actions) {
-		AUTO(strvec) cells = { 0 };
+		AUTO(strvec) cells = {};
 
 		if (!action_has_effect(action, effect))
 			continue;
@@ -209,7 +209,7 @@ static void add_actions_of(struct page *page, struct action_table *table, const 
 
 static void add_actions(struct page *page)
 {
-	struct action_table table = { 0 };
+	struct action_table table = {};
 
 	for (enum effect effect = EFFECT_DENY; effect != EFFECT_ALLOW; effect--) {
 		list_for_each(candidate, &page->run->candidates)
@@ -226,7 +226,7 @@ static const char *add_line(struct page *page, const char *text, const char *end
 {
 	const char *newline = memchr(text, '\n', end - text) ?: end;
 	size_t len = newline - text - (newline > text && newline[-1] == '\r');
-	AUTO(strbuf) line = { 0 };
+	AUTO(strbuf) line = {};
 
 	strbuf_add(&line, text, MIN(len, LINE_BYTES_MAX));
 	if (len > LINE_BYTES_MAX)
@@ -261,7 +261,7 @@ static void add_block(struct page *page, const struct block *block, const char *
 static int add_diff(struct page *page, const struct block *block, const struct oid *from,
 		    const struct oid *to, struct error *err)
 {
-	AUTO(strbuf) diff = { 0 };
+	AUTO(strbuf) diff = {};
 
 	if (oid_is_zero(to) || !room(page))
 		return 0;

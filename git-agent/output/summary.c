@@ -85,7 +85,7 @@ static void print_run_line(const struct display *display)
 	const struct run *run = display->run;
 	const struct candidate *last = list_last(&run->candidates);
 	AUTO_FREE char *took = clock_format_duration(run->seconds);
-	AUTO(strbuf) line = { 0 };
+	AUTO(strbuf) line = {};
 
 	strbuf_addstr(&line, run->id);
 	if (run->candidates.nr > 1)
@@ -114,7 +114,7 @@ static void print_origin(const struct display *display)
 
 static void print_evidence(const struct display *display, const struct candidate *candidate)
 {
-	AUTO(strvec) facts = { 0 };
+	AUTO(strvec) facts = {};
 
 	evidence_list(&facts, display->run, candidate);
 	for (size_t i = 0; i < facts.nr; i += 2)

@@ -71,7 +71,7 @@ void pager_start(struct pager *pager, struct repo *repo)
 {
 	const char *command = pager_command(repo);
 	AUTO_CLOSE int read_end = -1, write_end = -1;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (!command || process_pipe(&read_end, &write_end, &err) < 0)
 		return;

@@ -29,7 +29,7 @@ struct pager {
 };
 
 /*
- *	AUTO(pager) pager = { 0 };
+ *	AUTO(pager) pager = {};
  *	pager_start(&pager, repo);
  *
  * If stdout is a terminal, it goes through the user's pager until the release,

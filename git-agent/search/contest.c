@@ -45,7 +45,7 @@ static void promote(struct search *search, struct candidate *candidate)
 
 void contest_keep_unproven(struct search *search, size_t first)
 {
-	AUTO(candidates) ranking = { 0 };
+	AUTO(candidates) ranking = {};
 	const struct run *run = search->run;
 
 	if (run_last_accepted(run))
@@ -145,6 +145,7 @@ static void challenge(struct search *search, struct candidate *candidate, int re
 {
 	struct contest *contest = &search->contest;
 
+	assert(contest->finalists_nr < FINALISTS_MAX);
 	contest->finalists[contest->finalists_nr++] = candidate;
 	search->duel = (struct duel){
 		.job = JOB_MEASURE,

@@ -66,7 +66,7 @@ void rank_candidates(struct candidates *out, const struct run *run, size_t from)
 void candidates_release(struct candidates *ranking)
 {
 	free(ranking->v);
-	*ranking = (struct candidates){ 0 };
+	*ranking = (struct candidates){};
 }
 
 bool rank_gains_enough(double value, double best, const struct search_settings *settings)

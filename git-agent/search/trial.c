@@ -27,7 +27,7 @@ static void remember(struct search *search, const struct oid *tree, struct resul
 
 	assert(!recall(search, tree));
 	*evaluation = (struct evaluation){ *tree, *result };
-	*result = (struct result){ 0 };
+	*result = (struct result){};
 	if (!tsearch(evaluation, &search->evaluations, by_tree))
 		abort();
 }

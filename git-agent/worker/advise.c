@@ -11,7 +11,7 @@ static int consult(struct role_result *out, struct worker *worker, struct role_c
 
 int work_strategist(struct worker *worker, struct error *err)
 {
-	AUTO(role_result) role = { 0 };
+	AUTO(role_result) role = {};
 
 	if (consult(&role, worker, &(struct role_call){ .kind = ROLE_STRATEGIST }, err) < 0)
 		return -1;
@@ -23,7 +23,7 @@ int work_strategist(struct worker *worker, struct error *err)
 int work_goal_evaluator(struct worker *worker, struct error *err)
 {
 	struct role_call call = { .kind = ROLE_GOAL_EVALUATOR };
-	AUTO(role_result) role = { 0 };
+	AUTO(role_result) role = {};
 	bool by_default;
 
 	if (consult(&role, worker, &call, err) < 0)
@@ -41,7 +41,7 @@ int work_goal_evaluator(struct worker *worker, struct error *err)
 int work_shell(struct worker *worker, struct error *err)
 {
 	const struct role_def *executor = worker->settings->roles[ROLE_EXECUTOR].v;
-	AUTO(role_result) role = { 0 };
+	AUTO(role_result) role = {};
 	struct role_def def = { .argv = worker->job->argv };
 	struct role_call call = { .kind = ROLE_EXECUTOR, .def = &def, .terminal = true };
 

@@ -15,7 +15,7 @@ static char *describe_conditions(const struct worker *worker)
 		"network",	   "paths.protect", "limits", "sandbox"
 	};
 	const struct settings *settings = worker->settings;
-	struct strbuf text = { 0 };
+	struct strbuf text = {};
 
 	strbuf_addstr(&text, worker->place->backend->name);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -28,9 +28,9 @@ static char *describe_conditions(const struct worker *worker)
 /* A note is one line of JSON, and then the footprint. */
 static bool recall(struct pass *pass, const char *note, const char *run)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	AUTO_PTR(json) json = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	size_t len;
 
 	if (file_read(&text, AT_FDCWD, note, 2 * FOOTPRINT_SIZE_MAX, &err) < 0 ||
@@ -52,7 +52,7 @@ static int remember(const struct pass *pass, const char *note, const struct work
 		    struct error *err)
 {
 	AUTO_PTR(json) json = json_object_new_object();
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	enum verdict verdict = pass->result.outcome.verdict;
 
 	json_set_string(json, "run", worker->job->run);
@@ -130,7 +130,7 @@ int baseline_get(const struct pass **out, struct worker *worker, struct error *e
 enum yes_no baseline_passed(const struct pass *baseline)
 {
 	enum verdict verdict = baseline->result.outcome.verdict;
-	AUTO(strvec) failing = { 0 };
+	AUTO(strvec) failing = {};
 
 	if (baseline->result.killed || verdict == VERDICT_INTERRUPTED || verdict == VERDICT_LIMIT)
 		return NOT_ASKED;

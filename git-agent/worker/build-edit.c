@@ -39,7 +39,7 @@ static void split_sorted(struct strvec *set, const char *text, const char *separ
 
 void build_edit_list_lines(struct strbuf *lines, const char *old, const char *new)
 {
-	AUTO(strvec) before = { 0 }, after = { 0 };
+	AUTO(strvec) before = {}, after = {};
 
 	split_sorted(&before, old, "\r\n");
 	split_sorted(&after, new, "\r\n");
@@ -62,7 +62,7 @@ static bool names_a_file(const char *word, const struct strvec *names)
 /* Gives the caller the text without comment lines, and without the words that name such files. */
 static char *bare(const char *text, const struct strvec *names)
 {
-	struct strbuf out = { 0 };
+	struct strbuf out = {};
 
 	for (const char *at = text; *at;) {
 		size_t len = strcspn(at, SEPARATORS);
@@ -80,8 +80,8 @@ static char *bare(const char *text, const struct strvec *names)
 /* Gives the caller the lines of the sections whose headers match `pattern`, or of the others. */
 static char *sections(const char *text, const char *pattern, bool matching)
 {
-	AUTO(strvec) lines = { 0 };
-	struct strbuf out = { 0 };
+	AUTO(strvec) lines = {};
+	struct strbuf out = {};
 	bool inside = false;
 
 	strvec_split(&lines, text, "\r\n");
@@ -99,7 +99,7 @@ static char *object_to_words(const char *old_text, const char *new_text, const s
 			     bool strict)
 {
 	AUTO_FREE char *old = bare(old_text, names), *new = bare(new_text, names);
-	AUTO(strvec) before = { 0 }, after = { 0 };
+	AUTO(strvec) before = {}, after = {};
 
 	if (text_count_matches(new, LOOSENING) > text_count_matches(old, LOOSENING) ||
 	    text_count_matches(new, STRICTNESS) < text_count_matches(old, STRICTNESS))
@@ -134,7 +134,7 @@ static char *object_to_sections(const char *old, const char *new, const struct s
 static bool only_adds(const char *old, const char *new, const struct strvec *names)
 {
 	AUTO_FREE char *old_bare = bare(old, names), *new_bare = bare(new, names);
-	AUTO(strvec) before = { 0 }, after = { 0 };
+	AUTO(strvec) before = {}, after = {};
 	const char *more = after_prefix(new, old);
 
 	if (more && (!*more || (starts_with(more, " && ") && !strpbrk(more, "|;"))))
@@ -151,7 +151,7 @@ static char *object_to_package(const char *old_text, const char *new_text,
 			       const struct strvec *names)
 {
 	AUTO_PTR(json) old = NULL, new = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if ((*old_text && json_parse(&old, old_text, strlen(old_text), &err) < 0) ||
 	    (*new_text && json_parse(&new, new_text, strlen(new_text), &err) < 0))
@@ -182,13 +182,13 @@ static char *object_to_package(const char *old_text, const char *new_text,
 
 static char *object_to_module(const char *old, const char *new)
 {
-	AUTO(strvec) lines = { 0 }, old_lines = { 0 }, old_words = { 0 };
+	AUTO(strvec) lines = {}, old_lines = {}, old_words = {};
 
 	strvec_split(&lines, new, "\r\n");
 	split_sorted(&old_lines, old, "\r\n");
 	split_sorted(&old_words, old, SEPARATORS);
 	strvec_for_each(line, &lines) {
-		AUTO(strvec) words = { 0 };
+		AUTO(strvec) words = {};
 		const char *module;
 
 		strvec_split(&words, line, SEPARATORS);

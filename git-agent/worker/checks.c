@@ -37,7 +37,7 @@ static int halves_read(struct halves *out, struct worker *worker, const struct c
 		       struct error *err)
 {
 	for (int side = 0; side < 2; side++) {
-		AUTO(strbuf) text = { 0 };
+		AUTO(strbuf) text = {};
 
 		if (checks_read(&text, worker, side ? change->new_mode : change->old_mode,
 				side ? &change->new_id : &change->old_id, err) < 0)
@@ -51,7 +51,7 @@ static int classify(struct check *check, struct worker *worker, const struct glo
 		    struct error *err)
 {
 	const char *path = check->change->path;
-	AUTO(halves) halves = { 0 };
+	AUTO(halves) halves = {};
 	const struct rust_parts *old = &halves.sides[0], *new = &halves.sides[1];
 
 	/* A file that is committed among the set-up's output may stand in for a test runner. */
@@ -72,7 +72,7 @@ static int classify(struct check *check, struct worker *worker, const struct glo
 /* A file or link that took the place of a folder of checks must go, for those to come back. */
 static void add_usurpers(struct checks *checks)
 {
-	AUTO(strvec) paths = { 0 };
+	AUTO(strvec) paths = {};
 
 	checks_for_each(check, checks)
 		if (!check->allowed)
@@ -131,7 +131,7 @@ void checks_list(struct strvec *paths, const struct checks *checks, bool standin
 
 void checks_let_stand(struct checks *checks, const struct strvec *quoted_paths)
 {
-	AUTO(strvec) set = { 0 };
+	AUTO(strvec) set = {};
 
 	strvec_extend(&set, quoted_paths);
 	strvec_sort(&set);
@@ -172,8 +172,8 @@ static int take_tests_of(struct changes *changes, int side, const struct check *
 {
 	const struct change *change = check->change;
 	unsigned modes[] = { change->old_mode, change->new_mode };
-	AUTO(halves) halves = { 0 };
-	AUTO(strbuf) text = { 0 };
+	AUTO(halves) halves = {};
+	AUTO(strbuf) text = {};
 	struct oid id = side ? change->new_id : change->old_id;
 
 	if (!check->is_inline || !modes[!side]) {
@@ -194,7 +194,7 @@ static int take_tests_of(struct changes *changes, int side, const struct check *
 
 int checks_restore(struct oid *out, const struct checks *checks, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 
 	checks_for_each(check, checks)
 		if (!check->allowed && !check->stands &&
@@ -205,8 +205,8 @@ int checks_restore(struct oid *out, const struct checks *checks, struct error *e
 
 int checks_graft(struct oid *out, const struct checks *checks, bool with_build, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
-	AUTO(strvec) taken = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(strvec) taken = {};
 
 	checks_for_each(check, checks) {
 		strvec_push(&taken, check->change->path);

@@ -70,7 +70,7 @@ static bool may_change_tests(const struct checks *checks)
 static int compare_tests(struct evaluation *it, struct error *err)
 {
 	struct findings *findings = &it->own.result.findings;
-	AUTO(strvec) gone = { 0 };
+	AUTO(strvec) gone = {};
 	AUTO_FREE char *names = NULL, *reason = NULL;
 	const struct pass *baseline;
 
@@ -101,7 +101,7 @@ static int compare_tests(struct evaluation *it, struct error *err)
 /* An old failure is excused, but not where the candidate's own checks make it go away. */
 static bool holds_up(const struct evaluation *it, const struct pass *pass)
 {
-	AUTO(strvec) failing = { 0 };
+	AUTO(strvec) failing = {};
 
 	tests_list(&failing, pass->tests, TEST_FAILED);
 	strvec_for_each(name, &failing)
@@ -136,7 +136,7 @@ static int judge_by_base_checks(struct evaluation *it, struct error *err)
 {
 	struct findings *findings = &it->own.result.findings;
 	struct pass_spec spec = side_question(it, "base-checks-");
-	AUTO(pass) restored = { 0 }, own_build = { 0 };
+	AUTO(pass) restored = {}, own_build = {};
 	AUTO_FREE char *doubt = NULL, *names = findings_name_some(&findings->checks),
 		       *reason = NULL;
 
@@ -182,7 +182,7 @@ static int prove(struct evaluation *it, struct error *err)
 {
 	struct pass_spec spec = side_question(it, "proof-");
 	struct strvec *proof = &it->own.result.findings.proof;
-	AUTO(strvec) tests = { 0 };
+	AUTO(strvec) tests = {};
 	const struct pass *baseline;
 	bool builds = false;
 
@@ -197,7 +197,7 @@ static int prove(struct evaluation *it, struct error *err)
 		return -1;
 	for (int with_build = 0; with_build <= builds && !was_cut_short(it, baseline);
 	     with_build++) {
-		AUTO(pass) pass = { 0 };
+		AUTO(pass) pass = {};
 
 		if (pass_has_failed(baseline) && !it->own.tests) {
 			leave_unproven(
@@ -241,7 +241,7 @@ static int look_closer(struct evaluation *it, struct error *err)
 int work_evaluate(struct worker *worker, struct error *err)
 {
 	AUTO(evaluation) it = { worker, PATCH_INIT };
-	AUTO(strvec) flaky = { 0 };
+	AUTO(strvec) flaky = {};
 	const struct oid *commit = &worker->job->commit;
 	double began = clock_now();
 

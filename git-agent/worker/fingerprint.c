@@ -17,7 +17,7 @@ static uint32_t roll_in(uint32_t hash, char byte)
 
 static char *digest(const char *salt, const char *data, size_t len)
 {
-	AUTO(strbuf) salted = { 0 };
+	AUTO(strbuf) salted = {};
 	struct oid id;
 
 	strbuf_addstr(&salted, salt);
@@ -98,7 +98,7 @@ static int find_in_piece(const struct blob_piece *piece, void *data, UNUSED stru
 int fingerprints_search(struct secrets *found, json_object *fingerprints, struct repo *repo,
 			const struct oid *parent, const struct oid *tree, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 	struct search_for search = { found, fingerprints };
 	int64_t longest = 0;
 

@@ -32,7 +32,7 @@ int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 		  const struct policy *policy, const struct changes *changes,
 		  const struct oid *commit, struct error *err)
 {
-	AUTO(strbuf) first = { 0 };
+	AUTO(strbuf) first = {};
 	size_t denied = 0;
 
 	for (size_t i = 0; i < changes->nr; i++) {
@@ -42,7 +42,7 @@ int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 			.kind = "file.write",
 			.path = change->path,
 		};
-		AUTO(decision) decision = { 0 };
+		AUTO(decision) decision = {};
 
 		if (judge_change(&decision, &action, repo, policy, change, commit, err) < 0)
 			return -1;
@@ -84,7 +84,7 @@ int inspect_work(struct candidate *candidate, struct result *result, struct repo
 		 const struct policy *policy, struct error *err)
 {
 	const struct oid *commit = &result->commit;
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 	AUTO_FREE char *violation = NULL;
 
 	assert(!candidate_has_commit(candidate));

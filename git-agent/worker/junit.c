@@ -18,7 +18,7 @@
 	X(Parse) X(StopParser) X(GetErrorCode) X(ErrorString) X(GetCurrentLineNumber)
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
-#define EXPAT_POINTER(name) __typeof__(XML_##name) *name;
+#define EXPAT_POINTER(name) typeof(XML_##name) *name;
 
 struct reader {
 	struct {
@@ -167,7 +167,7 @@ int junit_read(json_object *tests, int fd, const char *prefix, struct error *err
 	AUTO(reader) reader = { .tests = tests,
 				.failures = json_object_new_object(),
 				.prefix = prefix };
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	struct stat st;
 
 	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))

@@ -19,8 +19,8 @@ static void refuse(struct result *result, const char *reason)
 static int strike_secrets(struct oid *tree, struct result *result, const struct keeping *keeping,
 			  struct error *err)
 {
-	AUTO(strvec) found = { 0 };
-	AUTO(strbuf) reason = { 0 };
+	AUTO(strvec) found = {};
+	AUTO(strbuf) reason = {};
 
 	if (fingerprints_search(keeping->secrets, keeping->fingerprints, keeping->repo,
 				keeping->parent, tree, err) < 0)
@@ -42,7 +42,7 @@ int keep_work(struct result *result, struct worktree *worktree, const struct kee
 {
 	AUTO_FREE char *message =
 		naming_commit_message(keeping->task, result->summary, keeping->run);
-	AUTO(capture) capture = { 0 };
+	AUTO(capture) capture = {};
 	struct oid parent_tree;
 
 	if (worktree_capture(&capture, worktree, keeping->secrets, err) < 0 ||

@@ -70,7 +70,7 @@ static void list_words(struct strvec *words, const struct strvec *lines, const c
 static char *find_file(const struct footprint *footprint, const struct strvec *lines,
 		       const char *top)
 {
-	AUTO(strvec) words = { 0 };
+	AUTO(strvec) words = {};
 
 	list_words(&words, lines, ABOUT_FILE);
 	for (size_t i = 0; words.nr && i < footprint->nr; i++) {
@@ -94,7 +94,7 @@ static char *find_file(const struct footprint *footprint, const struct strvec *l
 
 static char *find_variable(const struct strvec *lines, const struct strvec *granted)
 {
-	AUTO(strvec) words = { 0 };
+	AUTO(strvec) words = {};
 
 	list_words(&words, lines, ABOUT_VARIABLE);
 	strvec_for_each(word, &words)
@@ -129,7 +129,7 @@ static char *find_host(json_object *actions, const struct strvec *lines)
 char *lack_find(const struct role_result *role, const struct worker *worker)
 {
 	const char *log = strbuf_str(&role->log);
-	AUTO(strvec) lines = { 0 };
+	AUTO(strvec) lines = {};
 	AUTO_FREE char *lack = NULL;
 
 	strvec_split(&lines, text_tail(log, 64 * KIB), "\r\n");

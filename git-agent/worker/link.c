@@ -14,7 +14,7 @@ static void add_message(struct link *link, const char *key, json_object *value)
 static void write_some(struct link *link, size_t most)
 {
 	size_t len = MIN(link->backlog.len - link->sent, most);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	error_ignore(fd_write_all(link->out, link->backlog.buf + link->sent, len, &err), &err);
 	link->sent += len;

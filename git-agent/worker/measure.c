@@ -22,7 +22,7 @@ static void side_release(struct side *side)
 
 static int side_open(struct side *side, struct worker *worker, struct error *err)
 {
-	AUTO(checks) checks = { 0 };
+	AUTO(checks) checks = {};
 
 	side->commit = side->entrant->commit;
 	if (pass_begin_patch(&side->patch, worker, &side->commit, err) < 0 ||
@@ -49,7 +49,7 @@ static int measure(struct side *side, struct worker *worker, struct error *err)
 	AUTO_FREE char *label =
 		alone ? xstrdup("")
 		      : xasprintf("%s-%zu-", side->name, job->taken + side->scores.nr + 1);
-	AUTO(pass) pass = { 0 };
+	AUTO(pass) pass = {};
 
 	if (oid_is_zero(&side->commit) && side_open(side, worker, err) < 0)
 		return -1;
@@ -122,6 +122,6 @@ int work_measure(struct worker *worker, struct error *err)
 	if (of_base && conclude_for_base(worker, &subject, err) < 0)
 		return -1;
 	worker->result.samples = (struct samples){ subject.scores, rival.scores };
-	subject.scores = rival.scores = (struct series){ 0 };
+	subject.scores = rival.scores = (struct series){};
 	return 0;
 }

@@ -22,7 +22,7 @@ char *naming_task(const struct settings *settings)
 /* git takes a line that starts with "---" for the end of a message, and would miss the trailer. */
 static void add_paragraph(struct strbuf *message, const char *label, const char *text)
 {
-	AUTO(strbuf) inert = { 0 };
+	AUTO(strbuf) inert = {};
 
 	text += strspn(text, "\r\n");
 	text_add_inert(&inert, text, strnlen(text, BODY_MAX));
@@ -40,7 +40,7 @@ static void add_paragraph(struct strbuf *message, const char *label, const char 
 /* An executor's summary must not close an issue or skip CI when the commit is pushed. */
 static char *defuse(const char *summary)
 {
-	struct strbuf text = { 0 };
+	struct strbuf text = {};
 
 	if (summary)
 		mention_add_defused(&text, summary, strlen(summary));
@@ -55,7 +55,7 @@ char *naming_commit_message(const char *task, const char *summary, const char *r
 	AUTO_FREE char *line = xstrndup(text, strcspn(text, "\r\n"));
 	AUTO_FREE char *subject = text_one_line(line, SUBJECT_MAX);
 	bool cut = ends_with(subject, "...") && strlen(subject) < strlen(line);
-	struct strbuf message = { 0 };
+	struct strbuf message = {};
 
 	strbuf_addstr(&message, subject);
 	add_paragraph(&message, "", cut ? text : text + strlen(line));
@@ -67,7 +67,7 @@ char *naming_commit_message(const char *task, const char *summary, const char *r
 
 char *naming_branch(const char *task, const char *run_id)
 {
-	AUTO(strbuf) slug = { 0 };
+	AUTO(strbuf) slug = {};
 
 	while (*task) {
 		size_t len = 0;

@@ -28,7 +28,7 @@ static int look(struct role_result *out, struct worker *worker, const char *comm
 static int observe_shell(json_object *entry, struct worker *worker, const char *command,
 			 size_t number, struct error *err)
 {
-	AUTO(role_result) role = { 0 };
+	AUTO(role_result) role = {};
 
 	json_set_string(entry, "type", "shell");
 	json_set_string(entry, "command", command);
@@ -46,8 +46,8 @@ static int observe_shell(json_object *entry, struct worker *worker, const char *
 static int observe_file(json_object *entry, struct worker *worker, const char *path, size_t number,
 			struct error *err)
 {
-	AUTO(role_result) role = { 0 };
-	AUTO(strbuf) command = { 0 };
+	AUTO(role_result) role = {};
+	AUTO(strbuf) command = {};
 
 	json_set_string(entry, "type", "file");
 	json_set_string(entry, "path", path);
@@ -86,9 +86,9 @@ static void add_response(json_object *entry, const struct http_response *respons
 static void observe_http(json_object *entry, json_object *source)
 {
 	json_object *given = json_get_object(source, "headers");
-	AUTO(strvec) headers = { 0 };
-	AUTO(http_response) response = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) headers = {};
+	AUTO(http_response) response = {};
+	AUTO(error) err = {};
 	struct http_request request = {
 		.url = json_get_text(source, "http"),
 		.method = json_get_string(source, "method"),

@@ -64,7 +64,7 @@ static bool is_mentioned(const struct inquiry *inquiry, const char *path)
 
 static unsigned mode_at_base(const struct worker *worker, const char *path, struct oid *id)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	unsigned mode;
 
 	return repo_find_path(&mode, id, worker->place->repo, &worker->job->base, path, &err) < 0
@@ -86,7 +86,7 @@ static int gather_footprint(struct footprint *out, const struct footprint *of_pa
 			    struct snapshot *snapshot, struct error *err)
 {
 	const struct footprint *inputs;
-	AUTO(footprint) more = { 0 };
+	AUTO(footprint) more = {};
 
 	if (snapshot_inputs(&inputs, snapshot, err) < 0)
 		return -1;
@@ -107,8 +107,8 @@ static int read_sides(struct strbuf *old, struct strbuf *new, const struct inqui
 
 static int note_mentions(struct inquiry *inquiry, const struct change *change, struct error *err)
 {
-	AUTO(strbuf) old = { 0 }, new = { 0 }, lines = { 0 };
-	AUTO(strvec) words = { 0 };
+	AUTO(strbuf) old = {}, new = {}, lines = {};
+	AUTO(strvec) words = {};
 
 	if (read_sides(&old, &new, inquiry, change, err) < 0)
 		return -1;
@@ -167,7 +167,7 @@ static int read_edits(struct inquiry *inquiry, bool strict, struct error *err)
 			strvec_push_owned(&inquiry->names, stem_of(changes->v[i].path));
 	strvec_sort(&inquiry->names);
 	checks_for_each(check, inquiry->checks) {
-		AUTO(strbuf) old = { 0 }, new = { 0 };
+		AUTO(strbuf) old = {}, new = {};
 		AUTO_FREE char *objection = NULL, *shown = NULL;
 
 		if (!check->stands || check->part != PART_BUILD || inquiry->doubt)
@@ -200,7 +200,7 @@ static int compare_runners(struct inquiry *inquiry, const struct pass *pass,
 		&sides, !inquiry->tests.nr && !pass_has_failed(inquiry->baseline));
 	AUTO_FREE char *variable = runner_switch_off_new_plugins(&sides);
 	struct pass_spec spec = inquiry->spec;
-	AUTO(pass) without = { 0 };
+	AUTO(pass) without = {};
 
 	sides.then = inquiry->failed;
 	if (replaced)
@@ -223,7 +223,7 @@ static int compare_runners(struct inquiry *inquiry, const struct pass *pass,
 static int break_file(struct changes *changes, struct worker *worker, const char *path,
 		      struct error *err)
 {
-	AUTO(strbuf) old = { 0 }, new = { 0 };
+	AUTO(strbuf) old = {}, new = {};
 	struct oid id;
 	unsigned mode = mode_at_base(worker, path, &id);
 
@@ -242,8 +242,8 @@ static int passes_broken(bool *out, struct inquiry *inquiry, const struct oid *c
 	struct pass_spec spec = { .patch = inquiry->spec.patch,
 				  .label = "broken-tests-",
 				  .aside = true };
-	AUTO(changes) changes = { 0 };
-	AUTO(pass) pass = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(pass) pass = {};
 
 	strvec_for_each(path, paths)
 		if (break_file(&changes, inquiry->worker, path, err) < 0)
@@ -276,7 +276,7 @@ static int list_asserting(struct strvec *out, struct worker *worker, const struc
 			  struct error *err)
 {
 	strvec_for_each(path, paths) {
-		AUTO(strbuf) text = { 0 };
+		AUTO(strbuf) text = {};
 		struct oid id;
 
 		if (checks_read(&text, worker, mode_at_base(worker, path, &id), &id, err) < 0)
@@ -289,7 +289,7 @@ static int list_asserting(struct strvec *out, struct worker *worker, const struc
 
 static int watch_tests(struct inquiry *inquiry, struct error *err)
 {
-	AUTO(strvec) code = { 0 }, asserting = { 0 };
+	AUTO(strvec) code = {}, asserting = {};
 	size_t alone = 0;
 
 	footprint_for_each(step, &inquiry->before)
@@ -335,8 +335,8 @@ static bool runs_same_tests(json_object *before, json_object *now)
 static int inquire(struct pass *out, struct inquiry *inquiry, struct error *err)
 {
 	struct worker *worker = inquiry->worker;
-	AUTO(strvec) standing = { 0 };
-	AUTO(footprint) further = { 0 };
+	AUTO(strvec) standing = {};
+	AUTO(footprint) further = {};
 	struct snapshot *snapshot;
 	bool base_has_tests;
 

@@ -24,7 +24,7 @@ struct chain {
 
 static void chain_release(struct chain *chain)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	json_object_put(chain->input);
 	free(chain->artifacts);
@@ -59,7 +59,7 @@ void pass_release(struct pass *pass)
 	json_object_put(pass->tests);
 	strvec_release(&pass->newly_failing);
 	footprint_release(&pass->footprint);
-	*pass = (struct pass){ 0 };
+	*pass = (struct pass){};
 }
 
 void pass_free(struct pass *pass)
@@ -72,7 +72,7 @@ void pass_hand_over(struct worker *worker, struct pass *pass)
 {
 	result_release(&worker->result);
 	worker->result = pass->result;
-	pass->result = (struct result){ 0 };
+	pass->result = (struct result){};
 }
 
 int pass_begin_patch(struct patch *patch, struct worker *worker, const struct oid *commit,
@@ -142,8 +142,8 @@ static int inspect(struct attempt *attempt, struct worker *worker, struct worktr
 	AUTO_FREE char *prefix =
 		attempt->index ? xasprintf("evaluator %zu: ", attempt->index + 1) : xstrdup("");
 	AUTO_PTR(json) tests = json_object_new_object();
-	AUTO(strvec) files = { 0 };
-	AUTO(error) fault = { 0 };
+	AUTO(strvec) files = {};
+	AUTO(error) fault = {};
 	AUTO_CLOSE int root = -1;
 	const struct strvec *touched;
 	const char *changed;
@@ -188,9 +188,9 @@ static int attempt_run(struct attempt *attempt, struct chain *chain, struct erro
 		.sealed = &worker->sealed,
 		.variable = spec->variable,
 	};
-	struct worktree_spec place = { 0 };
+	struct worktree_spec place = {};
 	AUTO_PTR(worktree) worktree = NULL;
-	AUTO(strvec) globs = { 0 };
+	AUTO(strvec) globs = {};
 	struct snapshot *snapshot;
 	bool may_leak;
 
@@ -231,7 +231,7 @@ static int list_new_failures(struct strvec *names, struct chain *chain, json_obj
 			     struct error *err)
 {
 	const struct pass *baseline = NULL;
-	AUTO(strvec) failing = { 0 };
+	AUTO(strvec) failing = {};
 
 	tests_list(&failing, tests, TEST_FAILED);
 	if (failing.nr && !chain->spec->is_baseline &&
@@ -249,8 +249,8 @@ static int list_new_failures(struct strvec *names, struct chain *chain, json_obj
  */
 static int look_for_flakiness(struct attempt *attempt, struct chain *chain, struct error *err)
 {
-	AUTO(attempt) first = { 0 };
-	AUTO(strvec) suspects = { 0 };
+	AUTO(attempt) first = {};
+	AUTO(strvec) suspects = {};
 
 	if (attempt->tests && has_run_to_end(attempt) &&
 	    list_new_failures(&suspects, chain, attempt->tests, err) < 0)
@@ -405,9 +405,9 @@ static int play(struct chain *chain, enum role_kind kind, size_t index, struct e
 
 	/* Only the baseline goes on after a failure, which then stands. */
 	if (worker_has_failed(worker))
-		worker->result.outcome = (struct outcome){ 0 };
+		worker->result.outcome = (struct outcome){};
 	else
-		earlier = (struct outcome){ 0 };
+		earlier = (struct outcome){};
 	if (attempt_run(&attempt, chain, err) < 0 || look_for_flakiness(&attempt, chain, err) < 0 ||
 	    (!worker_has_failed(worker) && weigh(chain, &attempt, err) < 0))
 		return -1;
@@ -497,14 +497,14 @@ int pass_run(struct pass *out, struct worker *worker, const struct pass_spec *sp
 		json_set_int(chain.input, "candidate", 0);
 		json_set_string(chain.input, "baseline_commit", OID_HEX(&spec->commit));
 	}
-	worker->result = (struct result){ 0 };
+	worker->result = (struct result){};
 	worker->aside = spec->aside;
 	worker->on_base = spec->is_baseline;
 	status = play_all(&chain, err);
 	if (!spec->aside)
 		require_score(worker);
 	if (worker_has_failed(worker))
-		worker->result.score = (struct score){ 0 };
+		worker->result.score = (struct score){};
 	worker->aside = aside;
 	worker->on_base = false;
 	out->result = worker->result;

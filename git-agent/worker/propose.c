@@ -26,7 +26,7 @@ static int make_plan(json_object **plan, struct worker *worker, const struct oid
 		     struct error *err)
 {
 	struct role_call call = { .kind = ROLE_PLANNER, .def = whose_turn(worker, ROLE_PLANNER) };
-	AUTO(role_result) planner = { 0 };
+	AUTO(role_result) planner = {};
 
 	if (call.def && worker_visit(&planner, worker, &call, parent, "planner", err) < 0)
 		return -1;
@@ -58,7 +58,7 @@ static int keep(struct worker *worker, struct worktree **worktree, struct error 
 	if (keep_work(result, *worktree, &keeping, err) < 0 ||
 	    (link && link->hand_over && !oid_is_zero(&result->commit) &&
 	     link->hand_over(link, &result->commit, err) < 0)) {
-		result->commit = (struct oid){ 0 };
+		result->commit = (struct oid){};
 		return error_prefix(err, "cannot save the executor's work");
 	}
 	process_linger(true);
@@ -88,7 +88,7 @@ static int plan_and_execute(struct worktree **worktree, struct worker *worker,
 {
 	struct role_call call = { .kind = ROLE_EXECUTOR, .def = whose_turn(worker, ROLE_EXECUTOR) };
 	AUTO_PTR(launch) warm = NULL;
-	AUTO(role_result) executor = { 0 };
+	AUTO(role_result) executor = {};
 	AUTO_PTR(json) plan = NULL;
 
 	if (warms_up(worker, call.def)) {
@@ -118,7 +118,7 @@ int work_propose(struct worker *worker, struct error *err)
 				      .restricted = true,
 				      .owner = owner };
 	AUTO_PTR(worktree) worktree = NULL;
-	AUTO(error) later = { 0 };
+	AUTO(error) later = {};
 	int result;
 
 	result = plan_and_execute(&worktree, worker, &spec, err);

@@ -44,7 +44,7 @@ static bool is_file_in(int tree, const struct footstep *step)
 
 const char *runner_find_replaced(const struct runner_sides *sides)
 {
-	AUTO(strvec) packages = { 0 };
+	AUTO(strvec) packages = {};
 
 	list_packages_run(&packages, sides->then);
 	footprint_for_each(step, sides->then)
@@ -74,9 +74,9 @@ const char *runner_find_dropped(const struct runner_sides *sides, bool with_syst
 static void list_plugins(struct strvec *names, const struct footprint *footprint, int tree)
 {
 	footprint_for_each(step, footprint) {
-		AUTO(strbuf) text = { 0 };
-		AUTO(strvec) lines = { 0 };
-		AUTO(error) err = { 0 };
+		AUTO(strbuf) text = {};
+		AUTO(strvec) lines = {};
+		AUTO(error) err = {};
 		bool inside = false;
 
 		if (!ends_with(step->path, "-info/entry_points.txt") || !is_file_in(tree, step) ||
@@ -96,8 +96,8 @@ static void list_plugins(struct strvec *names, const struct footprint *footprint
 
 char *runner_switch_off_new_plugins(const struct runner_sides *sides)
 {
-	AUTO(strvec) before = { 0 }, after = { 0 };
-	AUTO(strbuf) options = { 0 };
+	AUTO(strvec) before = {}, after = {};
+	AUTO(strbuf) options = {};
 
 	list_plugins(&before, sides->then, sides->old_tree);
 	list_plugins(&after, sides->now, sides->new_tree);

@@ -11,7 +11,7 @@ static void list_reached(struct strvec *hosts, json_object *actions)
 		AUTO_FREE char *text =
 			xasprintf("%s%s", strstr(target, "://") ? "" : "https://", target);
 		AUTO_FREE char *host = NULL;
-		AUTO(url) url = { 0 };
+		AUTO(url) url = {};
 
 		if (!*target ||
 		    text_equal(json_get_string(action, "effect"), effect_name(EFFECT_DENY)) ||
@@ -29,7 +29,7 @@ static int list_candidates_hosts(struct strvec *hosts, const struct worker *work
 {
 	const struct policy_spec *spec = &worker->settings->config.policy;
 	const struct strvec *own = &worker->settings->roles[ROLE_SETUP].v->network;
-	AUTO(strvec) rules = { 0 }, reached = { 0 };
+	AUTO(strvec) rules = {}, reached = {};
 	AUTO_PTR(policy) policy = NULL;
 
 	strvec_extend(&rules, own);
@@ -41,7 +41,7 @@ static int list_candidates_hosts(struct strvec *hosts, const struct worker *work
 	if (reached.nr && policy_compile(&policy, spec, own, err) < 0)
 		return -1;
 	strvec_for_each(host, &reached) {
-		AUTO(decision) decision = { 0 };
+		AUTO(decision) decision = {};
 
 		policy_judge(&decision, policy,
 			     &(struct action){ .tool = "web_fetch", .url = host });
@@ -70,9 +70,9 @@ static int leash_init(struct leash *leash, const struct worker *worker, bool wit
 
 	*leash = (struct leash){ settings->config, *settings->roles[ROLE_SETUP].v };
 	leash->config.host_env = leash->config.policy.network = leash->def.network =
-		(struct strvec){ 0 };
+		(struct strvec){};
 	strvec_for_each(name, &settings->config.host_env) {
-		AUTO(secrets) secrets = { 0 };
+		AUTO(secrets) secrets = {};
 
 		secrets_add_variables(&secrets,
 				      &(struct strvec){ (char *[]){ (char *)name, NULL }, 1 });
@@ -111,8 +111,8 @@ static int run_setup(struct setup_call *setup, void *data, struct error *err)
 	};
 	bool offline = policy_hides_anything(worker->policy) && !setup->without_hidden,
 	     aside = worker->aside;
-	AUTO(role_result) role = { 0 };
-	AUTO(leash) leash = { 0 };
+	AUTO(role_result) role = {};
+	AUTO(leash) leash = {};
 
 	if (setup->of_candidate) {
 		if (leash_init(&leash, worker, !offline, err) < 0)
@@ -129,7 +129,7 @@ static int run_setup(struct setup_call *setup, void *data, struct error *err)
 	setup->private =
 		setup->of_candidate && worktree_gave_hidden(setup->worktree, &role.footprint);
 	setup->footprint = role.footprint;
-	role.footprint = (struct footprint){ 0 };
+	role.footprint = (struct footprint){};
 	list_reached(&setup->reached, role.actions);
 	if ((setup->failed && setup->on_top) || !worker_role_failed(worker, &role)) {
 		process_linger(false);
@@ -216,7 +216,7 @@ int worker_open_snapshot(struct worker *worker, struct error *err)
 static int hides_from_setup(bool *out, struct worker *worker, struct error *err)
 {
 	const struct footprint *inputs;
-	AUTO(strvec) hosts = { 0 };
+	AUTO(strvec) hosts = {};
 
 	if (!worker->setup.run || !policy_hides_anything(worker->policy))
 		return 0;
@@ -267,7 +267,7 @@ int worker_follow(struct snapshot **out, struct worker *worker, const struct oid
 	result = snapshot_follow(&worker->own, worker->snapshot, &following, err);
 	process_linger(true);
 	worker->preparing += clock_now() - began;
-	worker->followed = result < 0 ? (struct oid){ 0 } : *commit;
+	worker->followed = result < 0 ? (struct oid){} : *commit;
 	*out = result < 0 ? NULL : worker->own ?: worker->snapshot;
 	if (worker->setup_failed)
 		error_release(err);

@@ -15,8 +15,8 @@ static bool told_to_stop(struct worker *worker)
 {
 	struct channel *in = worker->link ? &worker->link->in : NULL;
 	AUTO_PTR(json) message = NULL;
-	AUTO(result) asked = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(result) asked = {};
+	AUTO(error) err = {};
 
 	if (worker_was_stopped(worker) || !in)
 		return worker_was_stopped(worker);
@@ -277,7 +277,7 @@ int worker_visit(struct role_result *out, struct worker *worker, struct role_cal
 
 static int work(struct worker *worker, struct error *err)
 {
-	static int (*const kinds[JOB_UNKNOWN])(struct worker * worker, struct error * err) = {
+	static int (*const kinds[JOB_UNKNOWN])(struct worker *worker, struct error *err) = {
 		[JOB_PROPOSE] = work_propose,	    [JOB_SALVAGE] = work_salvage,
 		[JOB_EVALUATE] = work_evaluate,	    [JOB_OBSERVE] = work_observe,
 		[JOB_STRATEGIST] = work_strategist, [JOB_GOAL_EVALUATOR] = work_goal_evaluator,
@@ -332,7 +332,7 @@ static bool result_is_safe(struct link *link)
 {
 	for (;;) {
 		AUTO_PTR(json) message = NULL;
-		AUTO(error) err = { 0 };
+		AUTO(error) err = {};
 
 		if (channel_receive(&message, &link->in, &err) < 0 || !message)
 			return false;
@@ -344,7 +344,7 @@ static bool result_is_safe(struct link *link)
 int worker_serve(const struct workplace *place, struct job *job, struct link *link)
 {
 	AUTO(worker) worker = worker_new(place, job, link);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	json_object *answer;
 
 	/* Being stopped during the set-up is no fault of the set-up's. */
@@ -369,7 +369,7 @@ int worker_do(struct result *out, const struct workplace *place, const struct jo
 	if (work(&worker, err) < 0)
 		return -1;
 	*out = worker.result;
-	worker.result = (struct result){ 0 };
+	worker.result = (struct result){};
 	return 0;
 }
 

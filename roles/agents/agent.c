@@ -48,7 +48,7 @@ static bool is_builtin(const struct role_def *def)
 static int find_definition(json_object **out, const struct role_def *def,
 			   const struct role_config *config, struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	AUTO_FREE char *known = NULL;
 
 	if ((*out = preset_find(def->agent, config->agents)))
@@ -66,7 +66,7 @@ static int find_definition(json_object **out, const struct role_def *def,
 static int find_program(char **out, const struct role_def *def, json_object *definition,
 			struct error *err)
 {
-	AUTO(strvec) words = { 0 };
+	AUTO(strvec) words = {};
 
 	if (is_builtin(def))
 		return path_find_helper(out, BUILTIN_PROGRAM, err);
@@ -167,13 +167,13 @@ static bool expand(struct strbuf *out, const char *text, json_object *values,
 static void add_command(struct sandbox_spec *spec, json_object *run, json_object *values)
 {
 	if (json_get_string(run, "")) {
-		AUTO(strbuf) script = { 0 };
+		AUTO(strbuf) script = {};
 
 		expand(&script, json_get_string(run, ""), values, text_add_shell_word);
 		strvec_pushl(&spec->argv, "/bin/sh", "-c", strbuf_str(&script), NULL);
 	}
 	json_for_each(word, run) {
-		AUTO(strbuf) text = { 0 };
+		AUTO(strbuf) text = {};
 
 		if (expand(&text, json_get_text(word, ""), values, strbuf_addstr))
 			strvec_push(&spec->argv, strbuf_str(&text));
@@ -183,7 +183,7 @@ static void add_command(struct sandbox_spec *spec, json_object *run, json_object
 static void add_variables(struct sandbox_spec *spec, json_object *env, json_object *values)
 {
 	json_object_object_foreach(env, name, value) {
-		AUTO(strbuf) text = { 0 };
+		AUTO(strbuf) text = {};
 
 		if (expand(&text, json_get_text(value, ""), values, strbuf_addstr))
 			strvec_setenv(&spec->env, name, strbuf_str(&text));
@@ -193,7 +193,7 @@ static void add_variables(struct sandbox_spec *spec, json_object *env, json_obje
 static void add_files(struct sandbox_spec *spec, json_object *files, json_object *values)
 {
 	json_object_object_foreach(files, path, content) {
-		AUTO(strbuf) text = { 0 };
+		AUTO(strbuf) text = {};
 
 		expand(&text, json_get_text(content, ""), values, strbuf_addstr);
 		sandbox_spec_home_file(spec, path, strbuf_str(&text));
@@ -222,7 +222,7 @@ void agent_policy(struct policy_spec *out, const struct role_config *config, enu
 
 static json_object *builtin_policy(const struct agent_call *call)
 {
-	AUTO(policy_spec) policy = { 0 };
+	AUTO(policy_spec) policy = {};
 
 	agent_policy(&policy, call->config, call->kind);
 	strvec_extend(&policy.network, &call->def->network);

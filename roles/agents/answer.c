@@ -43,7 +43,7 @@ static struct selector parse_selector(char *text)
 static char *select_in(const char *text, size_t len, const struct selector *selector)
 {
 	AUTO_PTR(json) object = NULL;
-	struct error err = { 0 };
+	struct error err = {};
 
 	if (!error_ignore(json_parse(&object, text, len, &err), &err))
 		return NULL;
@@ -246,7 +246,7 @@ int answer_read(json_object **out, enum role_kind kind, const struct role_def *d
 	AUTO_FREE char *failure = answer_failure(definition, printed);
 	AUTO_FREE char *text = find_answer(definition, printed);
 	AUTO_PTR(json) output = json_object_new_object();
-	AUTO(strbuf) answer = { 0 };
+	AUTO(strbuf) answer = {};
 
 	if (failure)
 		return error_set(err, "%s", failure);

@@ -266,7 +266,7 @@ static const struct field {
 
 static int check_field(const char *name, json_object *value, struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	AUTO_FREE char *known = NULL;
 
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {

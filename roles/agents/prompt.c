@@ -75,7 +75,7 @@ static void add_section(struct strbuf *out, const char *title, const char *text)
 /* The fence is longer than any in the text, so the text cannot close it and pose as our prompt. */
 static void add_fenced(struct strbuf *out, const char *text, size_t len)
 {
-	AUTO(strbuf) fence = { 0 };
+	AUTO(strbuf) fence = {};
 	size_t longest = 2, run = 0;
 
 	for (size_t i = 0; i < len; i++) {
@@ -114,7 +114,7 @@ static void add_list(struct strbuf *out, const char *label, const struct strvec 
 
 static void add_checks(struct strbuf *out, json_object *checks)
 {
-	AUTO(strvec) allowed = { 0 };
+	AUTO(strvec) allowed = {};
 
 	if (!checks)
 		return;
@@ -132,8 +132,8 @@ static void add_checks(struct strbuf *out, json_object *checks)
 static void add_scope(struct strbuf *out, const struct agent_call *call)
 {
 	const struct policy_spec *policy = &call->config->policy;
-	AUTO(strvec) kept = { 0 };
-	AUTO(strvec) hosts = { 0 };
+	AUTO(strvec) kept = {};
+	AUTO(strvec) hosts = {};
 
 	strvec_extend(&kept, &policy->protect);
 	strvec_for_each(path, &policy->guarded)
@@ -214,7 +214,7 @@ static void add_strategy(struct strbuf *out, json_object *strategy)
 
 static void add_feedback(struct strbuf *out, json_object *input)
 {
-	AUTO(strvec) remarks = { 0 };
+	AUTO(strvec) remarks = {};
 	AUTO_FREE char *text = NULL;
 
 	if (json_get_string(input, "feedback"))

@@ -52,7 +52,7 @@ static void run_tools(struct agent *agent, struct reply *reply)
 /* Sets `answer` once the model has given its last word. */
 static int take_turn(char **answer, struct agent *agent, struct error *err)
 {
-	AUTO(reply) reply = { 0 };
+	AUTO(reply) reply = {};
 
 	agent->turns_left--;
 	if (model_ask(&reply, &agent->talk, &agent->endpoint, err) < 0)
@@ -83,7 +83,7 @@ static int take_turn(char **answer, struct agent *agent, struct error *err)
 
 static int read_job(json_object **job, struct error *err)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (fd_read_all(&text, STDIN_FILENO, JOB_MAX, err) < 0 ||
 	    json_parse(job, text.buf, text.len, err) < 0)
@@ -124,7 +124,7 @@ int main(void)
 	AUTO_PTR(json) job = NULL;
 	AUTO_PTR(json) result = json_object_new_object();
 	AUTO_FREE char *answer = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	/* Otherwise a command could forge our output by opening our descriptors in /proc. */
 	prctl(PR_SET_DUMPABLE, 0);

@@ -41,7 +41,7 @@ struct tool_call *reply_add_call(struct reply *reply, const char *id, const char
 				 json_object *arguments)
 {
 	struct tool_call *call = ARRAY_APPEND(reply->calls, reply->calls_nr);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	call->id = xstrdup(id);
 	call->name = xstrdup(name);
@@ -94,8 +94,8 @@ void conversation_release(struct conversation *talk)
 static int exchange(json_object **out, double *delay, const struct http_request *request,
 		    struct error *err)
 {
-	AUTO(http_response) response = { 0 };
-	AUTO(error) syntax = { 0 };
+	AUTO(http_response) response = {};
+	AUTO(error) syntax = {};
 	AUTO_PTR(json) body = NULL;
 	AUTO_FREE char *words = NULL;
 
@@ -164,7 +164,7 @@ int model_ask(struct reply *out, struct conversation *talk, const struct endpoin
 {
 	AUTO_PTR(json) question = json_object_new_object();
 	AUTO_PTR(json) body = NULL;
-	AUTO(strvec) headers = { 0 };
+	AUTO(strvec) headers = {};
 	struct http_request request = {
 		.url = endpoint->url,
 		.headers = &headers,

@@ -63,7 +63,7 @@ static double asked_delay(const struct strvec *headers)
 {
 	const char *after = http_header(headers, "retry-after");
 	double milliseconds = parse_seconds(http_header(headers, "retry-after-ms"));
-	struct tm date = { 0 };
+	struct tm date = {};
 
 	if (!isnan(milliseconds))
 		return milliseconds / 1000;

@@ -17,9 +17,9 @@ DEFINE_AUTO_PTR(match, pcre2_match_data, pcre2_match_data_free)
 
 static void ask_git(struct strvec *files, const char *path)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) out = { 0 };
-	struct error err = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) out = {};
+	struct error err = {};
 
 	strvec_pushl(&git.argv, "git", "-c", "core.fsmonitor=false", "--literal-pathspecs",
 		     "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", path,
@@ -33,8 +33,8 @@ static void ask_git(struct strvec *files, const char *path)
 
 static void walk(struct strvec *files, const char *path)
 {
-	AUTO(strvec) names = { 0 };
-	struct error err = { 0 };
+	AUTO(strvec) names = {};
+	struct error err = {};
 	struct stat st;
 
 	if (lstat(path, &st) < 0)
@@ -77,7 +77,7 @@ static int keep_readable(struct strvec *out, struct tool_use *use, const char *p
 static int find_files(struct strvec *out, char **path, struct tool_use *use, struct error *err)
 {
 	const char *given = json_get_text(use->arguments, "path");
-	AUTO(strvec) files = { 0 };
+	AUTO(strvec) files = {};
 
 	if (workspace_resolve(path, use->workspace, given, true, err) < 0)
 		return -1;
@@ -117,7 +117,7 @@ static size_t add_entry(struct strbuf *out, const struct strvec *files, size_t a
 
 static int list_files(struct tool_use *use, struct error *err)
 {
-	AUTO(strvec) files = { 0 };
+	AUTO(strvec) files = {};
 	AUTO_FREE char *path = NULL;
 
 	if (find_files(&files, &path, use, err) < 0)
@@ -144,7 +144,7 @@ static int search_file(struct strbuf *out, const char *path, const pcre2_code *r
 		       struct error *err)
 {
 	AUTO_PTR(match) match = pcre2_match_data_create(1, NULL);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	size_t number = 1;
 
 	if (!error_ignore(file_read_untrusted(&text, AT_FDCWD, path, SEARCHED_FILE_MAX, err),
@@ -183,7 +183,7 @@ static int compile(pcre2_code **out, const char *pattern, struct error *err)
 static int search_files(struct tool_use *use, struct error *err)
 {
 	AUTO_PTR(regex) regex = NULL;
-	AUTO(strvec) files = { 0 };
+	AUTO(strvec) files = {};
 	AUTO_FREE char *path = NULL;
 
 	if (compile(&regex, json_get_text(use->arguments, "pattern"), err) < 0 ||

@@ -22,7 +22,7 @@ static void add_page(struct strbuf *out, const struct strbuf *body, int64_t offs
 /* A redirect is left to the model, so that each URL is judged and recorded as a call. */
 static int fetch_url(struct tool_use *use, struct error *err)
 {
-	AUTO(http_response) response = { 0 };
+	AUTO(http_response) response = {};
 	struct http_request request = {
 		.url = json_get_text(use->arguments, "url"),
 		.timeout = FETCH_TIMEOUT,

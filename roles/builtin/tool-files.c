@@ -3,10 +3,7 @@
 #include "lib/path.h"
 #include "roles/builtin/tool.h"
 
-#define PATH_PARAMETER                                                       \
-	{                                                                    \
-		"path", json_type_string, true, "From the repository's root" \
-	}
+#define PATH_PARAMETER { "path", json_type_string, true, "From the repository's root" }
 
 /* The policy is asked about the real path, after links and "..", not the model's spelling. */
 static int locate(char **path, struct tool_use *use, struct error *err)
@@ -63,7 +60,7 @@ static void add_lines(struct strbuf *out, const char *text, int64_t first, int64
 
 static int read_file(struct tool_use *use, struct error *err)
 {
-	AUTO(strbuf) content = { 0 };
+	AUTO(strbuf) content = {};
 	AUTO_FREE char *path = NULL;
 	int64_t count = json_get_int(use->arguments, "lines", 0);
 
@@ -105,7 +102,7 @@ static size_t replace(struct strbuf *out, const struct strbuf *text, const struc
 
 static void use_crlf(struct strbuf *text)
 {
-	struct strbuf converted = { 0 };
+	struct strbuf converted = {};
 
 	for (size_t i = 0; i < text->len; i++) {
 		if (text->buf[i] == '\n' && (!i || text->buf[i - 1] != '\r'))
@@ -130,10 +127,10 @@ static bool has_only_crlf(const struct strbuf *text)
 
 static int edit_file(struct tool_use *use, struct error *err)
 {
-	AUTO(strbuf) content = { 0 };
-	AUTO(strbuf) old = { 0 };
-	AUTO(strbuf) new = { 0 };
-	AUTO(strbuf) edited = { 0 };
+	AUTO(strbuf) content = {};
+	AUTO(strbuf) old = {};
+	AUTO(strbuf) new = {};
+	AUTO(strbuf) edited = {};
 	AUTO_FREE char *path = NULL;
 	size_t count;
 
@@ -174,7 +171,7 @@ const struct tool tool_edit = {
 
 static int write_file(struct tool_use *use, struct error *err)
 {
-	AUTO(strbuf) content = { 0 };
+	AUTO(strbuf) content = {};
 	AUTO_FREE char *path = NULL;
 	AUTO_FREE char *folder = NULL;
 

@@ -42,7 +42,7 @@ static void command_release(struct command *command)
 static int permit_listed(struct strvec *argv, struct tool_use *use, const char *line,
 			 struct error *err)
 {
-	AUTO(error) problem = { 0 };
+	AUTO(error) problem = {};
 	AUTO_FREE char *plain = NULL;
 
 	if (words_split(argv, line, &problem) < 0)
@@ -58,7 +58,7 @@ static int permit_listed(struct strvec *argv, struct tool_use *use, const char *
 
 static int permit(struct strvec *argv, struct tool_use *use, struct error *err)
 {
-	AUTO(strbuf) line = { 0 };
+	AUTO(strbuf) line = {};
 	AUTO_FREE char *bash = NULL;
 
 	strbuf_addstr(&line, json_get_text(use->arguments, "command"));
@@ -90,7 +90,7 @@ static bool take_output(struct command *command, int milliseconds)
 	if (poll(command->pipes, STREAMS, milliseconds) <= 0)
 		return false;
 	for (int i = 0; i < STREAMS; i++) {
-		AUTO(strbuf) chunk = { 0 };
+		AUTO(strbuf) chunk = {};
 
 		if (command->pipes[i].revents && fd_read_some(&chunk, command->pipes[i].fd) <= 0)
 			close_fd(&command->pipes[i].fd);
@@ -102,7 +102,7 @@ static bool take_output(struct command *command, int milliseconds)
 /* The process is left unreaped, so that its id still names its group. */
 static bool has_ended(const struct command *command)
 {
-	siginfo_t info = { 0 };
+	siginfo_t info = {};
 
 	return waitid(P_PID, command->process.pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
 	       info.si_pid;
@@ -125,7 +125,7 @@ static void finish(struct command *command, double deadline)
 static void add_stream(struct tool_use *use, const struct excerpt *printed, const char *name)
 {
 	AUTO_FREE char *key = xasprintf("%s_excerpt", name);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	excerpt_finish(&text, printed);
 	json_set_string(json_get(use->action, "metadata"), key,

@@ -48,7 +48,7 @@ static json_object *parameters_schema(const struct tool *tool)
 static json_object *describe(const struct tool *tool, const struct policy_spec *spec)
 {
 	json_object *entry = json_object_new_object();
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	strbuf_addstr(&text, tool->description);
 	if (tool == &tool_run && !spec->any_command) {
@@ -109,7 +109,7 @@ int tool_refuse(struct tool_use *use, const char *subject, const char *rule, con
 int tool_permit(struct tool_use *use, const char *subject, struct error *err)
 {
 	struct action action = tool_action(use, subject);
-	AUTO(decision) decision = { 0 };
+	AUTO(decision) decision = {};
 
 	if (writes_files(use->tool) && !use->workspace->writes)
 		return tool_refuse(use, subject, "role", "only the executor changes files", err);
@@ -176,7 +176,7 @@ static void note_invalid(struct tool_use *use, const char *name, const char *pro
 static void report(const struct tool_use *use)
 {
 	AUTO_PTR(json) message = json_object_new_object();
-	struct error err = { 0 };
+	struct error err = {};
 
 	if (use->tool)
 		json_set_string(use->action, "description", use->tool->name);
@@ -190,7 +190,7 @@ void tools_run(const struct workspace *workspace, struct tool_call *call)
 				NULL };
 	AUTO_FREE char *name = text_one_line(call->name, SHOWN_MAX);
 	AUTO_FREE char *subject = text_one_line(subject_of(&use), SHOWN_MAX);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	text_print(stderr, "> %s %s\n", name, subject);
 	call->failed = attempt(&use, call, &err) < 0;

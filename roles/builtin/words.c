@@ -40,7 +40,7 @@ static int take_word(struct strbuf *word, const char **at, struct error *err)
 int words_split(struct strvec *words, const char *line, struct error *err)
 {
 	while (*(line += strspn(line, " "))) {
-		AUTO(strbuf) word = { 0 };
+		AUTO(strbuf) word = {};
 
 		if (take_word(&word, &line, err) < 0)
 			return -1;
@@ -56,7 +56,7 @@ int words_split(struct strvec *words, const char *line, struct error *err)
 
 char *words_join(const struct strvec *words)
 {
-	struct strbuf line = { 0 };
+	struct strbuf line = {};
 
 	strvec_for_each(word, words) {
 		if (line.len)

@@ -14,7 +14,7 @@ void destination_resolve(struct destination *out, const struct url *url)
 	struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
 	AUTO_FREE char *port = xasprintf("%d", url->port);
 
-	*out = (struct destination){ 0 };
+	*out = (struct destination){};
 	out->failure = getaddrinfo(url->host, port, &hints, &out->all);
 	for (const struct addrinfo *at = out->all; at; at = at->ai_next)
 		*ARRAY_APPEND(out->v, out->nr) = *at;
@@ -46,7 +46,7 @@ static bool is_granted(const struct address *address, const struct url *url,
 {
 	AUTO_FREE char *host = address_format(address);
 	AUTO_FREE char *text = xasprintf("%s://%s:%d%s", url->scheme, host, url->port, url->target);
-	AUTO(decision) decision = { 0 };
+	AUTO(decision) decision = {};
 
 	reporter_judge(&decision, reporter, text);
 	return decision.effect != EFFECT_DENY && decision.literal_address;

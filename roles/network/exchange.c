@@ -62,7 +62,7 @@ static struct usage cost(const struct exchange *exchange, bool cut)
 	bool refused = meter->error && !meter->final && !meter->text_bytes && !meter->tokens.input;
 
 	if (exchange->status ? !is_good(exchange) || refused : !cut)
-		return (struct usage){ 0 };
+		return (struct usage){};
 	return meter_usage(meter, &least, &exchange->service->spec->llm->price);
 }
 
@@ -180,7 +180,7 @@ static CURLcode perform(struct exchange *exchange)
 
 static void report_fatal(struct service *service, const char *message)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	strbuf_addstr(&text, message);
 	secrets_strike(&service->key, &text);
@@ -269,8 +269,8 @@ bool exchange_run(struct service *service, const struct call *call, struct claim
 			      .chunked = client->minor_version,
 			      .key = &service->key },
 	};
-	AUTO(error) err = { 0 };
-	struct usage spent = { 0 };
+	AUTO(error) err = {};
+	struct usage spent = {};
 	CURLcode code = CURLE_OK;
 
 	if (service_take_handle(&exchange.easy, service, &err) < 0) {

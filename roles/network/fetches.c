@@ -57,7 +57,7 @@ static const struct sign {
 static int judge_url(json_object *value, const struct inspection *inspection)
 {
 	const char *url = json_get_string(value, "");
-	AUTO(decision) decision = { 0 };
+	AUTO(decision) decision = {};
 
 	if (!url || starts_with(url, "data:"))
 		return 0;
@@ -123,7 +123,7 @@ static int inspect(json_object *part, int flags, UNUSED json_object *parent, con
 
 int fetches_hold(json_object *request, struct reporter *reporter, struct error *err)
 {
-	AUTO(decision) decision = { 0 };
+	AUTO(decision) decision = {};
 	struct inspection inspection = { reporter, err, false };
 
 	reporter_judge(&decision, reporter, ANY_HOST);

@@ -35,9 +35,9 @@ static bool refuse(const struct wire *client, int status, const char *message)
 static bool serve_call(struct service *service, struct wire *client)
 {
 	const struct llm *llm = service->spec->llm;
-	AUTO(error) err = { 0 };
-	AUTO(call) call = { 0 };
-	struct claim claim = { 0 };
+	AUTO(error) err = {};
+	AUTO(call) call = {};
+	struct claim claim = {};
 
 	if (call_route(&call, client, llm, &err) < 0)
 		return refuse(client, HTTP_NOT_FOUND, err.message);
@@ -53,7 +53,7 @@ static bool serve_call(struct service *service, struct wire *client)
 
 void gateway_serve(struct service *service, struct wire *client)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	bool reusable;
 
 	do {

@@ -82,12 +82,12 @@ static int vendor_named(const struct vendor **out, const char *name, struct erro
 
 static const struct vendor *vendor_at(const char *text)
 {
-	AUTO(url) url = { 0 };
+	AUTO(url) url = {};
 
 	if (!text || !url_parse(&url, text))
 		return NULL;
 	for (const struct vendor *vendor = vendors; vendor < VENDORS_END; vendor++) {
-		AUTO(url) own = { 0 };
+		AUTO(url) own = {};
 
 		if (url_parse(&own, vendor->url) && !strcmp(own.host, url.host) &&
 		    own.port == url.port)
@@ -156,8 +156,8 @@ static void drop_suffix(struct strbuf *text, const char *suffix)
 
 static int set_url(struct llm *llm, bool *loopback, const char *text, struct error *err)
 {
-	AUTO(strbuf) base = { 0 };
-	AUTO(url) url = { 0 };
+	AUTO(strbuf) base = {};
+	AUTO(url) url = {};
 
 	strbuf_addstr(&base, text);
 	strbuf_rtrim(&base);
@@ -181,7 +181,7 @@ static int set_url(struct llm *llm, bool *loopback, const char *text, struct err
 static int set_key(struct llm *llm, const char *name, struct error *err)
 {
 	const char *value = variable(name);
-	AUTO(strbuf) key = { 0 };
+	AUTO(strbuf) key = {};
 
 	if (!value)
 		return error_usage(err, "no key for the model: %s is not set", name);
@@ -232,7 +232,7 @@ int llm_resolve(struct llm *out, const struct llm_config *config, const char *pr
 	static const struct llm_config none = { .price = { NAN, NAN, NAN, NAN } };
 	const struct vendor *needed, *vendor;
 
-	*out = (struct llm){ 0 };
+	*out = (struct llm){};
 	if (vendor_named(&needed, provider, err) < 0 || configured_vendor(&vendor, config, err) < 0)
 		return -1;
 	if (needed && vendor && !serves(vendor, needed)) {
@@ -260,13 +260,13 @@ void llm_release(struct llm *llm)
 	free(llm->url);
 	free(llm->key_env);
 	free(llm->key);
-	*llm = (struct llm){ 0 };
+	*llm = (struct llm){};
 }
 
 bool llm_is_available(const struct llm_config *config)
 {
-	AUTO(error) err = { 0 };
-	AUTO(llm) llm = { 0 };
+	AUTO(error) err = {};
+	AUTO(llm) llm = {};
 
 	/* With any of these the user means a model, and should hear what is wrong with it. */
 	return config->url || variable(config->key_env) || vendor_in_environment() ||

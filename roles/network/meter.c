@@ -31,9 +31,9 @@ static void read_anthropic_tokens(struct tokens *tokens, json_object *usage)
 static void read_iterations(struct tokens *tokens, json_object *iterations)
 {
 	if (json_length(iterations))
-		*tokens = (struct tokens){ 0 };
+		*tokens = (struct tokens){};
 	json_for_each(iteration, iterations) {
-		struct tokens more = { 0 };
+		struct tokens more = {};
 
 		read_anthropic_tokens(&more, iteration);
 		tokens->input += more.input;
@@ -150,7 +150,7 @@ static void end_event(struct meter *meter)
 {
 	struct strbuf *text = &meter->event;
 	AUTO_PTR(json) event = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (meter->overflow || !error_ignore(json_parse(&event, text->buf, text->len, &err), &err))
 		meter->text_bytes += text->len;

@@ -87,7 +87,7 @@ static void add_own_hosts(struct strvec *hosts, const struct strvec *rules)
 static void set_java_options(struct strvec *env, int port, bool grants_loopback)
 {
 	const char *earlier = strvec_getenv(env, "JAVA_TOOL_OPTIONS");
-	AUTO(strbuf) options = { 0 };
+	AUTO(strbuf) options = {};
 
 	if (earlier)
 		strbuf_addf(&options, "%s ", earlier);
@@ -102,7 +102,7 @@ static void set_java_options(struct strvec *env, int port, bool grants_loopback)
 void network_environment(struct strvec *env, int proxy_port, const struct strvec *rules)
 {
 	AUTO_FREE char *proxy = xasprintf("http://127.0.0.1:%d", proxy_port), *exceptions = NULL;
-	AUTO(strvec) own_hosts = { 0 };
+	AUTO(strvec) own_hosts = {};
 
 	add_own_hosts(&own_hosts, rules);
 	exceptions = strvec_join(&own_hosts, ",");

@@ -31,7 +31,7 @@ static int open_tunnel(struct outbound *out, const struct curl *curl, CURL *easy
 static char *basic_authorization(const struct curl *curl, CURL *easy, const char *userinfo)
 {
 	AUTO_FREE char *pair = xasprintf("%s%s", userinfo, strchr(userinfo, ':') ? "" : ":");
-	AUTO(strbuf) encoded = { 0 };
+	AUTO(strbuf) encoded = {};
 	int len = 0;
 	char *plain = curl->easy_unescape(easy, pair, 0, &len);
 
@@ -45,8 +45,8 @@ static int open_chain(struct outbound *out, const struct curl *curl, CURL *easy,
 		      const struct url *url, const char *setting, bool tunnel, struct error *err)
 {
 	AUTO_FREE char *text = xasprintf("%s%s", strstr(setting, "://") ? "" : "http://", setting);
-	AUTO(destination) destination = { 0 };
-	AUTO(url) proxy = { 0 };
+	AUTO(destination) destination = {};
+	AUTO(url) proxy = {};
 
 	if (!strncasecmp(text, "https:", strlen("https:")))
 		return error_set(err,

@@ -73,7 +73,7 @@ static void refuse(const struct wire *client, int status, const char *reason)
 /* A server may answer and stop reading, so a failure to send is not yet an error. */
 static int send_body(struct wire *client, int server, struct strbuf *unsent, struct error *err)
 {
-	AUTO(strbuf) piece = { 0 };
+	AUTO(strbuf) piece = {};
 
 	while (wire_send(server, unsent) && !client->complete) {
 		if (wire_read_body(client, &piece, err) < 0)
@@ -115,7 +115,7 @@ static int forward(struct wire *client, const struct url *url, const struct outb
 		   struct error *err)
 {
 	AUTO(wire) server = { .fd = outbound->fd };
-	AUTO(strbuf) out = { 0 };
+	AUTO(strbuf) out = {};
 
 	proxy_add_request(&out, client, url, outbound->to_proxy);
 	if (outbound->authorization)
@@ -139,7 +139,7 @@ static int forward(struct wire *client, const struct url *url, const struct outb
 /* Afterwards `pending` holds what the client has already sent into the tunnel. */
 static int establish(struct wire *client, struct error *err)
 {
-	AUTO(strbuf) out = { 0 };
+	AUTO(strbuf) out = {};
 
 	if (wire_read_body(client, &out, err) < 0)
 		return -1;
@@ -187,8 +187,8 @@ static void refuse_denied(const struct wire *client, const struct url *url, cons
 static int judge_and_carry(struct service *service, struct wire *client, const struct url *url,
 			   const char *text, struct error *err)
 {
-	AUTO(destination) destination = { 0 };
-	AUTO(decision) decision = { 0 };
+	AUTO(destination) destination = {};
+	AUTO(decision) decision = {};
 
 	reporter_judge(&decision, &service->reporter, text);
 	/* A refused name is not even looked up: the query itself could carry data out. */
@@ -206,8 +206,8 @@ static int judge_and_carry(struct service *service, struct wire *client, const s
 void proxy_serve(struct service *service, struct wire *client)
 {
 	AUTO_FREE char *text = NULL;
-	AUTO(error) err = { 0 };
-	AUTO(url) url = { 0 };
+	AUTO(error) err = {};
+	AUTO(url) url = {};
 	bool for_gateway;
 
 	if (proxy_read_target(&url, &text, client, &err) < 0) {

@@ -12,7 +12,7 @@
 static void send_locked(struct reporter *reporter, const char *key, json_object *value)
 {
 	AUTO_PTR(json) message = json_object_new_object();
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	json_set(message, key, value);
 	/* If the supervisor is gone, the main thread sees that too and exits. */
@@ -44,7 +44,7 @@ static json_object *new_action(const char *url, const struct decision *decision)
 
 static void count(json_object *counted, const char *text, const struct decision *decision)
 {
-	AUTO(url) url = { 0 };
+	AUTO(url) url = {};
 	AUTO_FREE char *origin = url_parse(&url, text)
 					 ? xasprintf("%s://%s/", url.scheme, url.authority)
 					 : xstrdup("");

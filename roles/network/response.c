@@ -12,7 +12,7 @@ static const char *const passed_headers[] = {
 void response_begin(struct response *response, int status, const struct strvec *headers)
 {
 	static const struct secrets none;
-	AUTO(strbuf) passed = { 0 };
+	AUTO(strbuf) passed = {};
 
 	strvec_for_each(line, headers)
 		if (wire_header_is(line, passed_headers) && !strchr(line, '\r'))

@@ -60,7 +60,7 @@ static const struct route *find_route(enum llm_provider provider, const char *me
 
 static const char *passed_query(const char *query)
 {
-	AUTO(strvec) pairs = { 0 };
+	AUTO(strvec) pairs = {};
 
 	strvec_split(&pairs, query, "?&");
 	if (strvec_has(&pairs, "alt=sse"))
@@ -83,7 +83,7 @@ static const char *key_prefix(enum model_api api, const struct wire *client, con
 int call_route(struct call *out, const struct wire *client, const struct llm *llm,
 	       struct error *err)
 {
-	AUTO(url) whole = { 0 };
+	AUTO(url) whole = {};
 	const char *asked = strbuf_str(&client->start);
 	const char *target = url_parse(&whole, asked) ? whole.target : asked;
 	AUTO_FREE char *path = xstrndup(target, strcspn(target, "?"));

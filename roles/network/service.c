@@ -67,7 +67,7 @@ static void *serve_connection(void *data)
 {
 	AUTO_FREE struct connection *connection = data;
 	AUTO(wire) client = { .fd = connection->fd };
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	wire_tune(client.fd, IDLE_SECONDS);
 	if (!wire_read_head(&client, WIRE_REQUEST, &err))
@@ -131,7 +131,7 @@ static void accept_until_stopped(struct service *service, int channel, int ended
 
 static int port_of(int listener)
 {
-	struct sockaddr_in address = { 0 };
+	struct sockaddr_in address = {};
 	socklen_t len = sizeof(address);
 
 	return getsockname(listener, (struct sockaddr *)&address, &len) < 0
@@ -154,7 +154,7 @@ static void warm_heap(void)
 /* This overlaps with the role's start. A failure is reported later, at the first call. */
 static void prepare_gateway(struct service *service)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	secrets_add(&service->key, service->spec->llm->key);
 	error_ignore(load_curl(service, &err), &err);

@@ -29,7 +29,7 @@ struct service {
 };
 
 /* Serves until the other end of `channel` is shut down, then reports and exits the process. */
-_Noreturn void service_run(const struct network_spec *spec, int channel);
+[[noreturn]] void service_run(const struct network_spec *spec, int channel);
 
 /* Gives a libcurl handle, after which `curl` may be used. */
 MUST_USE int service_take_handle(CURL **out, struct service *service, struct error *err);

@@ -5,7 +5,7 @@ static int64_t add_tokens(int64_t a, int64_t b)
 {
 	int64_t sum;
 
-	return __builtin_add_overflow(a, MAX(b, 0), &sum) ? INT64_MAX : sum;
+	return ckd_add(&sum, a, MAX(b, 0)) ? INT64_MAX : sum;
 }
 
 void usage_add(struct usage *total, const struct usage *more)

@@ -206,7 +206,7 @@ int wire_read_head(struct wire *wire, enum wire_message kind, struct error *err)
 	parser_t *parser = xcalloc(1, sizeof(*parser));
 	struct wire next = { .fd = wire->fd, .pending = wire->pending, .parser = parser };
 
-	wire->pending = (struct strbuf){ 0 };
+	wire->pending = (struct strbuf){};
 	wire_release(wire);
 	*wire = next;
 	parser_init(parser, kind == WIRE_REQUEST ? HTTP_REQUEST : HTTP_RESPONSE, &wire_callbacks);
@@ -220,7 +220,7 @@ int wire_read_head(struct wire *wire, enum wire_message kind, struct error *err)
 static void answer_expectation(struct wire *wire)
 {
 	const char *expect = http_header(&wire->headers, "expect");
-	AUTO(strbuf) interim = { 0 };
+	AUTO(strbuf) interim = {};
 
 	if (!expect || strcasecmp(expect, "100-continue") != 0)
 		return;

@@ -39,7 +39,7 @@ bool wire_send(int fd, struct strbuf *data)
 
 void wire_respond(int fd, int status, const char *phrase, const char *type, const char *body)
 {
-	AUTO(strbuf) response = { 0 };
+	AUTO(strbuf) response = {};
 
 	strbuf_addf(&response, "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n",
 		    status, phrase ? phrase : http_phrase(status), type, strlen(body));

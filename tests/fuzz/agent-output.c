@@ -8,7 +8,7 @@ static void read_as(json_object *definition, enum role_kind kind, const char *pr
 {
 	static char prompt[] = "Give a SCORE.";
 	AUTO_PTR(json) output = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (answer_read(&output, kind, &(struct role_def){ .prompt = prompt }, definition, printed,
 			&err) < 0)
@@ -21,8 +21,8 @@ static void read_as(json_object *definition, enum role_kind kind, const char *pr
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO(strbuf) printed = { 0 };
-	AUTO(strvec) names = { 0 };
+	AUTO(strbuf) printed = {};
+	AUTO(strvec) names = {};
 
 	strbuf_add(&printed, data, size);
 	preset_names(&names, NULL);

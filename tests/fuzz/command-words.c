@@ -6,10 +6,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO(strbuf) line = { 0 };
-	AUTO(strvec) words = { 0 };
-	AUTO(strvec) again = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) line = {};
+	AUTO(strvec) words = {};
+	AUTO(strvec) again = {};
+	AUTO(error) err = {};
 	AUTO_FREE char *plain = NULL;
 
 	strbuf_add(&line, data, size);

@@ -4,8 +4,8 @@
 static void judge(struct policy_spec *spec, const struct action *action)
 {
 	AUTO_PTR(policy) policy = NULL;
-	AUTO(decision) decision = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(decision) decision = {};
+	AUTO(error) err = {};
 
 	if (policy_compile(&policy, spec, NULL, &err) == 0)
 		policy_judge(&decision, policy, action);
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *text = xstrndup((const char *)data, size);
 	char *rest = text, *rule = strsep(&rest, "\n");
-	struct policy_spec paths = { 0 }, domains = { 0 };
+	struct policy_spec paths = {}, domains = {};
 
 	strvec_push(&paths.hide, rule);
 	judge(&paths, &(struct action){ .tool = "write", .path = rest });

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_CLOSE int fd = memfd_create("report", 0);
 	AUTO_PTR(json) tests = json_object_new_object();
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (pwrite(fd, data, size, 0) < 0)
 		abort();

@@ -7,9 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(manifest) manifest = { json_object_new_object(), .given = json_object_new_object() };
-	AUTO(settings) first = { 0 };
-	AUTO(settings) second = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(settings) first = {};
+	AUTO(settings) second = {};
+	AUTO(error) err = {};
 
 	if (manifest_parse(&manifest, "fuzz.yml", (const char *)data, size, &err) < 0 ||
 	    settings_from_json(&first, manifest.values, NULL, &err) < 0)

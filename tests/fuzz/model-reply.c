@@ -7,8 +7,8 @@ static void converse(const struct api *api, json_object *body)
 {
 	AUTO(conversation) talk = { .api = api, .history = json_object_new_array() };
 	AUTO_PTR(json) request = json_object_new_object();
-	AUTO(reply) reply = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(reply) reply = {};
+	AUTO(error) err = {};
 
 	conversation_say(&talk, "task");
 	if (api->read(&reply, talk.history, body, &err) < 0)
@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(http_response) response = { .status = 200 };
 	AUTO_PTR(json) body = NULL;
-	struct error err = { 0 };
+	struct error err = {};
 
 	strbuf_add(&response.body, data, size);
 	strvec_pushf(&response.headers, "retry-after: %s", response.body.buf);

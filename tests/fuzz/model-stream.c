@@ -19,7 +19,7 @@ static struct usage measure(enum model_api api, bool stream, const char *data, s
 	meter_finish(&meter);
 	reply.error = meter.error;
 	free(fault_message(fault_of(&reply), &reply, "", &llm));
-	return meter_usage(&meter, &(struct tokens){ 0 }, &llm.price);
+	return meter_usage(&meter, &(struct tokens){}, &llm.price);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

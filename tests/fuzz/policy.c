@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	};
 	AUTO(policy_spec) spec = { .any_command = true };
 	AUTO_PTR(policy) policy = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (policy_parse_rules(&spec.rules, (const char *)data, size, &err) < 0)
 		return 0;
@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (policy_compile(&policy, &spec, NULL, &err) < 0)
 		abort();
 	for (size_t i = 0; i < ARRAY_SIZE(actions); i++) {
-		AUTO(decision) decision = { 0 };
+		AUTO(decision) decision = {};
 
 		policy_judge(&decision, policy, &actions[i]);
 	}

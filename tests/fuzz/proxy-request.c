@@ -12,8 +12,8 @@ static void try_proxy(const struct wire *client)
 {
 	AUTO(wire) server = { .fd = -1 };
 	AUTO_FREE char *text = NULL;
-	AUTO(error) err = { 0 };
-	AUTO(url) url = { 0 };
+	AUTO(error) err = {};
+	AUTO(url) url = {};
 
 	if (proxy_read_target(&url, &text, client, &err) < 0 || strcmp(url.scheme, "http") != 0)
 		return;
@@ -33,11 +33,11 @@ static void try_gateway(const struct wire *client, const struct strbuf *body,
 	struct reporter reporter = { .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
 	struct llm llm = { .provider = provider, .url = "http://model.invalid" };
 	AUTO_PTR(policy) policy = NULL;
-	AUTO(error) err = { 0 };
-	AUTO(call) call = { 0 };
+	AUTO(error) err = {};
+	AUTO(call) call = {};
 
 	if (call_route(&call, client, &llm, &err) < 0 ||
-	    policy_compile(&policy, &(struct policy_spec){ 0 }, NULL, &err) < 0)
+	    policy_compile(&policy, &(struct policy_spec){}, NULL, &err) < 0)
 		return;
 	assert(!strstr(call.url, "/../"));
 	reporter.policy = policy;
@@ -48,11 +48,11 @@ static void try_gateway(const struct wire *client, const struct strbuf *body,
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(wire) client = { .fd = -1 };
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	strbuf_add(&client.pending, data, size);
 	while (!wire_read_head(&client, WIRE_REQUEST, &err)) {
-		AUTO(strbuf) body = { 0 };
+		AUTO(strbuf) body = {};
 
 		try_proxy(&client);
 		while (!client.complete)

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void print_summaries(FILE *out, struct run *run)
 {
 	list_for_each(candidate, &run->candidates) {
-		candidate->commit = (struct oid){ 0 };
+		candidate->commit = (struct oid){};
 		summary_print_candidate(out, NULL, run, candidate, false);
 	}
 	summary_print(out, NULL, run, false);
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_PTR(json) record = NULL;
 	AUTO_PTR(run) run = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	AUTO_FREE char *text = NULL;
 	size_t len;
 	FILE *out;

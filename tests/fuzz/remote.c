@@ -5,10 +5,10 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *text = xstrndup((const char *)data, size);
-	AUTO(strvec) lines = { 0 };
-	AUTO(strbuf) decoded = { 0 };
-	AUTO(forge) forge = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) lines = {};
+	AUTO(strbuf) decoded = {};
+	AUTO(forge) forge = {};
+	AUTO(error) err = {};
 
 	strvec_split(&lines, text, "\n");
 	if (lines.nr && !forge_locate(&forge, lines.v[0], NULL, &lines, &err) && forge.token &&

@@ -5,13 +5,13 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_PTR(run) run = NULL;
-	AUTO(strbuf) markdown = { 0 };
-	AUTO(strbuf) html = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) markdown = {};
+	AUTO(strbuf) html = {};
+	AUTO(error) err = {};
 
 	if (record_parse(&run, (const char *)data, size, &err) < 0)
 		return 0;
-	run->commit = (struct oid){ 0 };
+	run->commit = (struct oid){};
 	list_for_each(candidate, &run->candidates)
 		candidate->commit = run->commit;
 	if (report_render(&markdown, "md", NULL, run, &err) < 0 ||

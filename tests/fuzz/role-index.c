@@ -11,7 +11,7 @@ static char folder[] = "/tmp/role-index.XXXXXX";
 
 static void remove_folder(void)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	error_ignore(tree_remove(AT_FDCWD, folder, &err), &err);
 }
@@ -19,9 +19,9 @@ static void remove_folder(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static int root;
-	AUTO(strbuf) index = { 0 };
-	AUTO(strvec) names = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) index = {};
+	AUTO(strvec) names = {};
+	AUTO(error) err = {};
 
 	if (!root && (!mkdtemp(folder) || atexit(remove_folder) ||
 		      folder_open_root(&root, folder, &err) < 0))

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE char *message = naming_commit_message("task", text, "id");
 	AUTO_PTR(json) output = NULL;
 	AUTO_PTR(json) again = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	protocol_printed_score(text);
 	if (!text_is_utf8(message, strlen(message)) || strchr(message, '\033'))
@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	for (int kind = 0; kind < ROLE_KINDS; kind++)
 		error_ignore(protocol_check_output(output, kind, &err), &err);
-	protocol_reported_usage(output, &(struct usage){ 0 });
+	protocol_reported_usage(output, &(struct usage){});
 	protocol_objection(output, true);
 	/* What a worker accepts, its coordinator must be able to read. */
 	if (json_parse(&again, json_compact(output), strlen(json_compact(output)), &err) < 0)

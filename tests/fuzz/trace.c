@@ -9,7 +9,7 @@ static const char rules[] =
 static int give(int (*take)(struct simulation *, const char *, struct error *),
 		struct simulation *simulation, const void *data, size_t size)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	AUTO_CLOSE int fd = -1;
 	AUTO_FREE char *path = NULL;
 
@@ -22,7 +22,7 @@ static int give(int (*take)(struct simulation *, const char *, struct error *),
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO(simulation) simulation = { 0 };
+	AUTO(simulation) simulation = {};
 
 	if (give(simulation_use_file, &simulation, rules, strlen(rules)) < 0)
 		abort();

@@ -10,7 +10,7 @@
 
 static void assert_public(const char *list, bool expected)
 {
-	AUTO(strvec) texts = { 0 };
+	AUTO(strvec) texts = {};
 	struct address address;
 
 	strvec_split(&texts, list, " ");

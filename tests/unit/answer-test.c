@@ -11,7 +11,7 @@ static char *read_as(const char *agent, enum role_kind kind, const char *prompt,
 {
 	AUTO_PTR(json) definition = agent ? preset_find(agent, NULL) : json_object_new_object();
 	AUTO_PTR(json) output = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	struct role_def def = { .prompt = (char *)prompt };
 
 	if (answer_read(&output, kind, &def, definition, printed, &err) < 0)

@@ -14,15 +14,15 @@ static char *hold(const char *rule, const char *text)
 	AUTO_FREE char *json = xstrdup(text);
 	AUTO_PTR(policy) policy = NULL;
 	AUTO_PTR(json) request = NULL;
-	AUTO(strvec) rules = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) rules = {};
+	AUTO(error) err = {};
 	char *result;
 
 	for (char *at = json; (at = strchr(at, '\''));)
 		*at = '"';
 	strvec_push(&rules, rule);
 	assert_int_equal(json_parse(&request, json, strlen(json), &err), 0);
-	assert_int_equal(policy_compile(&policy, &(struct policy_spec){ 0 }, &rules, &err), 0);
+	assert_int_equal(policy_compile(&policy, &(struct policy_spec){}, &rules, &err), 0);
 	reporter.policy = policy;
 	result = xstrdup(fetches_hold(request, &reporter, &err) < 0 ? err.message
 								    : json_compact(request));

@@ -9,9 +9,9 @@
 /* `expected` is the kind, the API's URL, the project and the token. */
 static void locates(const char *url, const char *variables, const char *expected)
 {
-	AUTO(forge) forge = { 0 };
-	AUTO(strvec) env = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(forge) forge = {};
+	AUTO(strvec) env = {};
+	AUTO(error) err = {};
 	AUTO_FREE char *found = NULL;
 
 	strvec_split(&env, variables, " ");
@@ -77,8 +77,8 @@ static void base64_goes_both_ways(UNUSED void **state)
 					       "Zm9vYg==", "Zm9vYmE=", "Zm9vYmFy" };
 
 	for (size_t len = 0; len < ARRAY_SIZE(encoded); len++) {
-		AUTO(strbuf) there = { 0 };
-		AUTO(strbuf) back = { 0 };
+		AUTO(strbuf) there = {};
+		AUTO(strbuf) back = {};
 
 		base64_encode(&there, "foobar", len);
 		assert_string_equal(strbuf_str(&there), encoded[len]);
@@ -99,9 +99,9 @@ static void only_what_would_act_is_defused(UNUSED void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		AUTO(strbuf) given = { 0 };
-		AUTO(strbuf) expected = { 0 };
-		AUTO(strbuf) got = { 0 };
+		AUTO(strbuf) given = {};
+		AUTO(strbuf) expected = {};
+		AUTO(strbuf) got = {};
 
 		for (const char *at = cases[i]; *at; at++) {
 			strbuf_add(&given, at, *at != '^');

@@ -12,16 +12,16 @@
 
 static void assert_passes_as(const char *key, const char *reply, const char *expected)
 {
-	AUTO(secrets) secrets = { 0 };
+	AUTO(secrets) secrets = {};
 	AUTO(response) response = { .key = &secrets };
-	AUTO(strbuf) got = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) got = {};
+	AUTO(error) err = {};
 	int ends[2];
 
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
 	response.fd = ends[0];
 	secrets_add(&secrets, key);
-	response_begin(&response, 200, &(struct strvec){ 0 });
+	response_begin(&response, 200, &(struct strvec){});
 	for (; *reply; reply++)
 		response_send(&response, reply, 1);
 	response_end(&response);

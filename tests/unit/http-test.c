@@ -18,8 +18,8 @@ struct web {
 static void web_start(struct web *web)
 {
 	AUTO_CLOSE int from = -1, to = -1;
-	AUTO(strbuf) port = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) port = {};
+	AUTO(error) err = {};
 
 	web->folder = xstrdup("/tmp/http-test.XXXXXX");
 	assert_non_null(mkdtemp(web->folder));
@@ -36,7 +36,7 @@ static void web_start(struct web *web)
 
 static void web_release(struct web *web)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	process_release(&web->process);
 	error_ignore(tree_remove(AT_FDCWD, web->folder, &err), &err);
@@ -47,8 +47,8 @@ static void web_release(struct web *web)
 static bool web_got(const struct web *web, const char *text)
 {
 	AUTO_FREE char *path = path_join(web->folder, "requests");
-	AUTO(strbuf) log = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) log = {};
+	AUTO(error) err = {};
 
 	assert_int_equal(file_read(&log, AT_FDCWD, path, MIB, &err), 0);
 	return strstr(strbuf_str(&log), text);
@@ -56,10 +56,10 @@ static bool web_got(const struct web *web, const char *text)
 
 static void no_header_follows_a_redirect_to_another_origin(UNUSED void **state)
 {
-	AUTO(web) first = { 0 }, second = { 0 };
-	AUTO(http_response) response = { 0 };
-	AUTO(strvec) headers = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(web) first = {}, second = {};
+	AUTO(http_response) response = {};
+	AUTO(strvec) headers = {};
+	AUTO(error) err = {};
 	AUTO_FREE char *url = NULL;
 	struct http_request request = { .headers = &headers };
 
@@ -81,11 +81,11 @@ static void no_header_follows_a_redirect_to_another_origin(UNUSED void **state)
 
 static void a_long_body_is_cut_and_a_dead_server_is_worth_retrying(UNUSED void **state)
 {
-	AUTO(http_response) response = { 0 };
+	AUTO(http_response) response = {};
 	struct http_request request = { .max_body = 100 };
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	AUTO_FREE char *url = NULL;
-	AUTO(web) web = { 0 };
+	AUTO(web) web = {};
 
 	web_start(&web);
 	url = xasprintf("%s/zeros/101", web.url);
@@ -101,8 +101,8 @@ static void a_long_body_is_cut_and_a_dead_server_is_worth_retrying(UNUSED void *
 
 static void other_schemes_are_refused(UNUSED void **state)
 {
-	AUTO(http_response) response = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(http_response) response = {};
+	AUTO(error) err = {};
 
 	assert_int_equal(
 		http_fetch(&response, &(struct http_request){ .url = "file:///dev/null" }, &err),

@@ -11,7 +11,7 @@
 
 static void assert_inert(const char *text, const char *expected)
 {
-	AUTO(strbuf) inert = { 0 };
+	AUTO(strbuf) inert = {};
 
 	text_add_inert(&inert, text, strlen(text));
 	assert_string_equal(strbuf_str(&inert), expected);
@@ -48,7 +48,7 @@ static void one_line_is_cut_between_characters(UNUSED void **state)
 
 static void odd_paths_are_quoted_as_git_does(UNUSED void **state)
 {
-	AUTO(strbuf) out = { 0 };
+	AUTO(strbuf) out = {};
 
 	text_add_path(&out, "caf\xc3\xa9 x");
 	text_add_path(&out, "a\n\xe9");
@@ -61,7 +61,7 @@ static void json_refuses_what_is_not_json(UNUSED void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
 		AUTO_PTR(json) value = NULL;
-		AUTO(error) err = { 0 };
+		AUTO(error) err = {};
 
 		assert_int_equal(json_parse(&value, bad[i], strlen(bad[i]), &err), -1);
 		assert_true(starts_with(err.message, "invalid JSON"));
@@ -72,7 +72,7 @@ static void json_takes_a_byte_order_mark_and_crlf(UNUSED void **state)
 {
 	const char *text = "\xef\xbb\xbf{\"a\": {\"b\": 0.10}}\r\n";
 	AUTO_PTR(json) value = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	assert_int_equal(json_parse(&value, text, strlen(text), &err), 0);
 	assert_true(json_get_number(value, "a.b", NAN) == 0.1);
@@ -85,7 +85,7 @@ static void json_takes_accents_only_in_strings(UNUSED void **state)
 	const char *good = "{\"é\":[\"a€\\n😀\",1]}";
 	const char *const bad[] = { "[1é]", "{} é", "1é", "\"é", "[\"é\",]", "\"\\é\"" };
 	AUTO_PTR(json) value = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		assert_false(error_ignore(json_parse(&value, bad[i], strlen(bad[i]), &err), &err));
@@ -95,8 +95,8 @@ static void json_takes_accents_only_in_strings(UNUSED void **state)
 
 static void a_secret_split_between_reads_is_held_back(UNUSED void **state)
 {
-	AUTO(secrets) secrets = { 0 };
-	AUTO(strbuf) text = { 0 };
+	AUTO(secrets) secrets = {};
+	AUTO(strbuf) text = {};
 
 	secrets_add(&secrets, "hunter22");
 	strbuf_addstr(&text, "a hunter22 b hunt");
@@ -108,9 +108,9 @@ static void a_secret_split_between_reads_is_held_back(UNUSED void **state)
 static void a_deep_locked_tree_is_removed_but_no_link_followed(UNUSED void **state)
 {
 	char top[] = "/tmp/git-agent-test.XXXXXX";
-	AUTO_CLOSE int base = open(mkdtemp(top), O_RDONLY);
+	AUTO_CLOSE int base = open(mkdtemp(top) ?: "", O_RDONLY);
 	AUTO_CLOSE int at = dup(base);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	assert_int_equal(dir_make(base, "kept/file", 0700, &err), 0);
 	for (int depth = 0; depth < 3000; depth++) {
@@ -132,11 +132,11 @@ static void options_mix_with_arguments(UNUSED void **state)
 {
 	static const struct option_spec table[] = { { "jobs", 'j', "N", "" },
 						    { "quiet", 'q', NULL, "" },
-						    { 0 } };
+						    {} };
 	char *good[] = { "run", "a", "-j3", "--jobs=4", "-q", "--", "--jobs", NULL };
 	char *bad[] = { "run", "--qiet", NULL };
-	AUTO(options) options = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(options) options = {};
+	AUTO(error) err = {};
 
 	assert_int_equal(options_parse(&options, table, good, &err), 0);
 	assert_string_equal(options_get(&options, "jobs"), "4");

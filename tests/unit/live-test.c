@@ -30,8 +30,8 @@ struct fixture {
 
 static void open_repository(struct fixture *fixture, struct oid *base)
 {
-	AUTO(process) git = { 0 };
-	AUTO(changes) none = { 0 };
+	AUTO(process) git = {};
+	AUTO(changes) none = {};
 	struct oid tree;
 
 	assert_non_null(mkdtemp(fixture->folder));
@@ -91,8 +91,8 @@ static void die_and_recover(struct stored_run *run, struct fixture *fixture)
 static void a_long_record_is_written_less_often_and_loses_nothing(void **state)
 {
 	struct fixture *fixture = *state;
-	AUTO(stored_run) live = { 0 };
-	AUTO(stored_run) recovered = { 0 };
+	AUTO(stored_run) live = {};
+	AUTO(stored_run) recovered = {};
 	AUTO_PTR(run) written = NULL;
 
 	for (int round = 1; round <= 20; round++) {
@@ -110,7 +110,7 @@ static void a_long_record_is_written_less_often_and_loses_nothing(void **state)
 static void a_win_that_was_never_stored_does_not_count(void **state)
 {
 	struct fixture *fixture = *state;
-	AUTO(stored_run) run = { 0 };
+	AUTO(stored_run) run = {};
 
 	OK(live_note_candidate(fixture->live, add_candidate(fixture, 1, VERDICT_ACCEPTED),
 			       &fixture->err));
@@ -123,8 +123,8 @@ static void endless_output_takes_bounded_room_and_keeps_its_end(void **state)
 	struct fixture *fixture = *state;
 	AUTO_FREE char *stem = journal_stem(fixture->repo, fixture->run->id);
 	AUTO_FREE char *spool = xasprintf("%s" JOURNAL_OUTPUT, stem);
-	AUTO(stored_run) run = { 0 };
-	AUTO(strbuf) log = { 0 };
+	AUTO(stored_run) run = {};
+	AUTO(strbuf) log = {};
 	struct stat st;
 
 	for (int i = 0; i < 300; i++) {
@@ -152,7 +152,7 @@ static void a_forked_worker_does_not_keep_a_run_alive(void **state)
 	struct fixture *fixture = *state;
 	const char *id = fixture->run->id;
 	AUTO_CLOSE int started = -1, starting = -1;
-	AUTO(process) worker = { 0 };
+	AUTO(process) worker = {};
 	char byte;
 
 	OK(process_pipe(&started, &starting, &fixture->err));
@@ -169,7 +169,7 @@ static void a_run_has_one_coordinator_and_can_end_without_a_trace(void **state)
 {
 	struct fixture *fixture = *state;
 	AUTO_PTR(live) second = NULL;
-	AUTO(run_refs) runs = { 0 };
+	AUTO(run_refs) runs = {};
 
 	assert_int_equal(live_begin(&second, fixture->repo, fixture->run, &fixture->err), -1);
 	assert_non_null(strstr(fixture->err.message, "still running"));
@@ -181,7 +181,7 @@ static void a_run_has_one_coordinator_and_can_end_without_a_trace(void **state)
 static void a_spool_cut_anywhere_gives_its_whole_pieces(UNUSED void **state)
 {
 	static const char spool[] = "3 a\n1\n2\n0 b\n\n";
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	for (size_t len = 0; len < sizeof(spool); len++) {
 		AUTO(spool_reader) reader = { .fd = -1 };
@@ -198,13 +198,13 @@ static void a_fingerprint_finds_its_secret_at_either_end(UNUSED void **state)
 {
 	static const char *const texts[] = { "s3cr\xc3\xa9t!", "s3cr\xc3\xa9t!..",
 					     "..s3cr\xc3\xa9t!" };
-	AUTO(secrets) secrets = { 0 };
+	AUTO(secrets) secrets = {};
 	AUTO_PTR(json) prints = NULL;
 
 	secrets_add(&secrets, texts[0]);
 	prints = fingerprints_take(&secrets, "salt");
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		AUTO(secrets) found = { 0 };
+		AUTO(secrets) found = {};
 
 		fingerprints_find(&found, prints, texts[i], strlen(texts[0]) - 1);
 		assert_int_equal(found.values.nr, 0);
@@ -230,10 +230,10 @@ static void branch_names_are_judged_as_git_does(UNUSED void **state)
 		"a..b", ".a",  "a/.b",	 "a.lock",   "a.lock/b",    "a@{b", "a@b", "a b",
 		"a~",	"a\\", "a\177b", "a.locket", "caf\xc3\xa9", "",	    "a*",  "a\nb",
 	};
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		AUTO(process) git = { 0 };
+		AUTO(process) git = {};
 
 		strvec_pushl(&git.argv, "git", "check-ref-format", NULL);
 		strvec_pushf(&git.argv, BRANCH_REFS "%s", names[i]);

@@ -13,10 +13,10 @@
 static void assert_resolves(const char *variables, struct llm_config config, const char *provider,
 			    const char *expected)
 {
-	AUTO(strvec) entries = { 0 };
+	AUTO(strvec) entries = {};
 	AUTO_FREE char *got = NULL;
-	AUTO(error) err = { 0 };
-	AUTO(llm) llm = { 0 };
+	AUTO(error) err = {};
+	AUTO(llm) llm = {};
 
 	clearenv();
 	strvec_split(&entries, variables, " ");
@@ -74,8 +74,8 @@ static void a_subscription_is_only_for_the_vendors_agent(UNUSED void **state)
 static double cache_read_price(char *url)
 {
 	struct llm_config config = { .url = url, .price = { 30, 150, NAN, NAN } };
-	AUTO(error) err = { 0 };
-	AUTO(llm) llm = { 0 };
+	AUTO(error) err = {};
+	AUTO(llm) llm = {};
 
 	setenv("ANTHROPIC_API_KEY", "a", true);
 	assert_int_equal(llm_resolve(&llm, &config, "anthropic", NULL, &err), 0);

@@ -74,7 +74,7 @@ static void writing_to_a_cache_costs_more_than_input(UNUSED void **state)
 
 	meter_feed(&meter, reply, strlen(reply));
 	meter_finish(&meter);
-	usage = meter_usage(&meter, &(struct tokens){ 0 }, &(struct llm_price){ 4, 20, NAN, NAN });
+	usage = meter_usage(&meter, &(struct tokens){}, &(struct llm_price){ 4, 20, NAN, NAN });
 	assert_usage(usage, 5000000, 0, false);
 	assert_int_equal(lround(usage.usd), 4 * 5 + 1 * 8);
 }

@@ -27,9 +27,9 @@ static struct policy *compile(const char *quoted)
 {
 	AUTO_PTR(json) json = parse(quoted);
 	AUTO_PTR(json) again = NULL;
-	AUTO(policy_spec) first = { 0 };
-	AUTO(policy_spec) spec = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(policy_spec) first = {};
+	AUTO(policy_spec) spec = {};
+	AUTO(error) err = {};
 	struct policy *policy = NULL;
 
 	policy_spec_from_json(&first, json);
@@ -55,7 +55,7 @@ static void expect(const struct policy *policy, const char *tool, const char *ob
 		   const char *start)
 {
 	struct action action = action_on(tool, object);
-	AUTO(decision) decision = { 0 };
+	AUTO(decision) decision = {};
 	AUTO_FREE char *got = NULL;
 
 	policy_judge(&decision, policy, &action);
@@ -67,9 +67,9 @@ static void expect(const struct policy *policy, const char *tool, const char *ob
 
 static bool glob_matches(const char *glob, const char *path)
 {
-	AUTO(strvec) list = { 0 };
+	AUTO(strvec) list = {};
 	AUTO_PTR(globs) globs = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	strvec_push(&list, glob);
 	if (globs_compile(&globs, &list, &err) < 0)
@@ -124,7 +124,7 @@ static void a_quoted_path_is_literal(UNUSED void **state)
 static void expect_refused(int (*check)(const char *, struct error *), const char *text,
 			   const char *cause)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (check(text, &err) == 0 || !err.usage || !strstr(err.message, cause))
 		fail_msg("'%s' gave '%s'", text, err.message ? err.message : "no error");
@@ -268,8 +268,8 @@ static void commands_match_whole(UNUSED void **state)
 static void no_pattern_takes_exponential_time(UNUSED void **state)
 {
 	AUTO_PTR(policy) policy = compile("{'commands': ['(a|aa)+']}");
-	AUTO(strbuf) glob = { 0 };
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) glob = {};
+	AUTO(strbuf) text = {};
 
 	for (int i = 0; i < 60; i++) {
 		strbuf_addstr(&glob, "**a*a");
@@ -355,7 +355,7 @@ static char *random_text(unsigned *seed, const char *alphabet, int max)
 
 static void compile_reference(regex_t *regex, const char *pattern)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	strbuf_addch(&text, '^');
 	for (const char *at = pattern; *at; at += starts_with(at, "**") ? 2 : 1) {
@@ -374,7 +374,7 @@ static struct rules *random_rules(regex_t reference[RANDOM_RULES], unsigned *see
 {
 	AUTO_PTR(json)
 	json = parse("{'version':1, 'name':'n', 'defaultEffect':'allow', 'rules':[]}");
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	struct rules *rules = NULL;
 
 	for (int i = 0; i < RANDOM_RULES; i++) {

@@ -32,7 +32,7 @@ static char *with_quotes(const char *text)
 static struct run *read_later(void)
 {
 	AUTO_FREE char *text = with_quotes(later);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	struct run *run = NULL;
 
 	assert_int_equal(record_parse(&run, text, strlen(text), &err), 0);
@@ -89,7 +89,7 @@ static void a_result_passes_only_by_saying_so(UNUSED void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		AUTO_FREE char *text = with_quotes(texts[i]);
 		AUTO_PTR(json) json = json_tokener_parse(text);
-		AUTO(result) result = { 0 };
+		AUTO(result) result = {};
 
 		result_from_json(&result, json);
 		assert_int_equal(result.outcome.verdict, i ? VERDICT_ROLE_ERROR : VERDICT_PASSED);

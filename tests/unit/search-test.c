@@ -74,7 +74,7 @@ static void measure_into(struct series *series, struct result *result, struct wo
 	world->measurements++;
 	(world->measure ?: measure_exactly)(result, world, commit->bytes[0]);
 	if (result->outcome.verdict == VERDICT_FAILED_GATE)
-		result->score = (struct score){ 0 };
+		result->score = (struct score){};
 	else if (series && result->score.known)
 		*ARRAY_APPEND(series->v, series->nr) = result->score.value;
 }
@@ -168,7 +168,7 @@ static void play(struct world *world)
 
 static void assert_verdicts(const struct world *world, const char *expected)
 {
-	AUTO(strbuf) all = { 0 };
+	AUTO(strbuf) all = {};
 
 	list_for_each(candidate, &world->run->candidates)
 		strbuf_addf(&all, "%s%s", all.len ? " " : "",
@@ -178,8 +178,8 @@ static void assert_verdicts(const struct world *world, const char *expected)
 
 static void assert_ranking(const struct world *world, const char *expected)
 {
-	AUTO(candidates) ranking = { 0 };
-	AUTO(strbuf) all = { 0 };
+	AUTO(candidates) ranking = {};
+	AUTO(strbuf) all = {};
 
 	rank_candidates(&ranking, world->run, 0);
 	list_for_each(candidate, &ranking)
@@ -345,7 +345,7 @@ static void spend_in_second_executor(UNUSED struct world *world, struct search *
 static void each_way_of_ending_early_keeps_what_it_should(UNUSED void **state)
 {
 	const struct {
-		__typeof__(hurry_second_executor) *meddle;
+		typeof(hurry_second_executor) *meddle;
 		const char *verdicts;
 		enum stop stop;
 		enum status status;

@@ -13,7 +13,7 @@
 
 static int try_load(struct settings *out, const char **args, struct error *err)
 {
-	AUTO(options) flags = { 0 };
+	AUTO(options) flags = {};
 
 	assert_int_equal(options_parse(&flags, run_options, (char **)args, err), 0);
 	return settings_load(out, NULL, &flags, NULL, err);
@@ -21,7 +21,7 @@ static int try_load(struct settings *out, const char **args, struct error *err)
 
 static void load(struct settings *out, const char **args)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (try_load(out, args, &err) < 0)
 		fail_msg("%s", err.message);
@@ -44,8 +44,8 @@ static void assert_json(const struct settings *settings, const char *path, const
 
 static void assert_gives(const char *text, const char *path, const char *expected)
 {
-	AUTO(settings) settings = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(settings) settings = {};
+	AUTO(error) err = {};
 
 	if (try_text(&settings, text, NULL, &err) < 0)
 		fail_msg("%s", err.message);
@@ -54,8 +54,8 @@ static void assert_gives(const char *text, const char *path, const char *expecte
 
 static void assert_refuses(const char *text, const char *expected)
 {
-	AUTO(settings) settings = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(settings) settings = {};
+	AUTO(error) err = {};
 
 	assert_int_equal(try_text(&settings, text, NULL, &err), -1);
 	assert_true(err.usage);
@@ -65,8 +65,8 @@ static void assert_refuses(const char *text, const char *expected)
 
 static bool needs_trust(const char *text, const char *flag)
 {
-	AUTO(settings) settings = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(settings) settings = {};
+	AUTO(error) err = {};
 
 	assert_int_equal(try_text(&settings, text, flag, &err), 0);
 	return settings.grants.reach.needed;
@@ -79,7 +79,7 @@ static int clear_environment(UNUSED void **state)
 
 static void without_a_manifest_there_are_defaults(UNUSED void **state)
 {
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 
 	load(&settings, ARGS("-k", "100"));
 	assert_json(&settings, "paths", "{\"write\":[\"**\"],\"read\":[\"**\"],\"guarded\":[]}");
@@ -107,7 +107,7 @@ static void an_emptied_list_does_not_widen(UNUSED void **state)
 
 static void the_fields_follow_the_file(UNUSED void **state)
 {
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 	const struct role_list *roles = settings.roles;
 
 	load(&settings, ARGS(FIXTURE("full.yml")));
@@ -127,7 +127,7 @@ static void the_fields_follow_the_file(UNUSED void **state)
 
 static void flags_add_to_grants_and_replace_roles(UNUSED void **state)
 {
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 
 	load(&settings,
 	     /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma): FIXTURE joins two literals */
@@ -188,9 +188,9 @@ static void bad_values_name_the_line_and_the_cause(UNUSED void **state)
 
 static void only_the_flag_switches_the_sandbox_off(UNUSED void **state)
 {
-	AUTO(settings) settings = { 0 };
-	AUTO(settings) again = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(settings) settings = {};
+	AUTO(settings) again = {};
+	AUTO(error) err = {};
 
 	assert_refuses("sandbox: None", "only the option '--sandbox none'");
 	assert_refuses("mission: x\nsandbox: {backend: none}", "only the option '--sandbox none'");
@@ -208,10 +208,10 @@ static void stored_settings_read_back_the_same(UNUSED void **state)
 						{ FIXTURE("evolution.yml") } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		AUTO(settings) settings = { 0 };
-		AUTO(settings) again = { 0 };
+		AUTO(settings) settings = {};
+		AUTO(settings) again = {};
 		AUTO_PTR(json) stored = NULL;
-		AUTO(error) err = { 0 };
+		AUTO(error) err = {};
 		const char *text;
 
 		load(&settings, ARGS(files[i][0], files[i][1]));
@@ -224,10 +224,10 @@ static void stored_settings_read_back_the_same(UNUSED void **state)
 
 static void header_values_stay_out_of_the_record(UNUSED void **state)
 {
-	struct repo bare = { 0 };
-	AUTO(settings) settings = { 0 };
-	AUTO(settings) again = { 0 };
-	AUTO(error) err = { 0 };
+	struct repo bare = {};
+	AUTO(settings) settings = {};
+	AUTO(settings) again = {};
+	AUTO(error) err = {};
 
 	load(&settings, ARGS(FIXTURE("full.yml")));
 	assert_null(strstr(json_compact(settings.json), "header-secret"));
@@ -291,7 +291,7 @@ static void flags_need_no_trust_and_lend_none(UNUSED void **state)
 
 static void agent_sandbox_files_are_translated(UNUSED void **state)
 {
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 
 	setenv("AGENT_SANDBOX_API_KEY", "dummy", 1);
 	setenv("AGENT_SANDBOX_API_URL", "https://a.example/v1/chat/completions", 1);
@@ -312,7 +312,7 @@ static void agent_sandbox_files_are_translated(UNUSED void **state)
 
 static void evolution_files_are_translated(UNUSED void **state)
 {
-	AUTO(settings) settings = { 0 };
+	AUTO(settings) settings = {};
 
 	load(&settings, ARGS(FIXTURE("evolution.yml")));
 	assert_true(settings.search.evolution && settings.search.goal == GOAL_MAXIMIZE);

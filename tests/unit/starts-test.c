@@ -6,7 +6,7 @@
 
 static void assert_run_starts(json_object *run, const char *programs, const char *scripts)
 {
-	AUTO(starts) starts = { 0 };
+	AUTO(starts) starts = {};
 	AUTO_FREE char *found_programs = NULL;
 	AUTO_FREE char *found_scripts = NULL;
 

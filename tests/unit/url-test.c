@@ -9,7 +9,7 @@
 
 static const char *proxy_for(const char *text)
 {
-	AUTO(url) url = { 0 };
+	AUTO(url) url = {};
 	const char *proxy;
 
 	assert_true(url_parse(&url, text));
@@ -19,7 +19,7 @@ static const char *proxy_for(const char *text)
 
 static void a_url_is_split_and_normalised(UNUSED void **state)
 {
-	AUTO(url) url = { 0 }, bad = { 0 };
+	AUTO(url) url = {}, bad = {};
 
 	assert_true(url_parse(&url, "HTTPS://me:pw@[::A]:8443?q=1#part"));
 	assert_string_equal(url.scheme, "https");

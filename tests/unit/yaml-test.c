@@ -10,7 +10,7 @@ static void assert_reads(const char *text, const char *expected)
 {
 	AUTO_PTR(json) document = NULL;
 	AUTO_PTR(json) typed = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	assert_int_equal(yaml_read(&document, "f", text, strlen(text), &err), 0);
 	typed = yaml_to_json(document);
@@ -20,7 +20,7 @@ static void assert_reads(const char *text, const char *expected)
 static void assert_refuses(const char *text, const char *expected)
 {
 	AUTO_PTR(json) document = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	assert_int_equal(yaml_read(&document, "f", text, strlen(text), &err), -1);
 	if (!strstr(err.message, expected))
@@ -62,9 +62,9 @@ static void nothing_is_dropped_silently(UNUSED void **state)
 
 static void depth_and_expansion_are_limited(UNUSED void **state)
 {
-	AUTO(strbuf) deep = { 0 };
-	AUTO(strbuf) chain = { 0 };
-	AUTO(strbuf) bomb = { 0 };
+	AUTO(strbuf) deep = {};
+	AUTO(strbuf) chain = {};
+	AUTO(strbuf) bomb = {};
 
 	strbuf_addstr(&chain, "- &a0 x\n");
 	strbuf_addstr(&bomb, "- &a0 x\n");

@@ -103,7 +103,7 @@ static int take_file(struct walk *walk, const struct stat *st, unsigned old_mode
 static int delete_all(struct walk *walk, unsigned mode, const struct oid *id)
 {
 	const struct strvec *hidden = &walk->worktree->hidden;
-	AUTO(changes) below = { 0 };
+	AUTO(changes) below = {};
 
 	if (!S_ISDIR(mode) || !hidden->nr) {
 		if (!paths_have(hidden, walk->path.buf))
@@ -145,8 +145,8 @@ static int visit_folder(struct walk *walk, int dir, const struct stat *st, const
 			int depth)
 {
 	AUTO_CLOSE int fd = folder_open_forcibly(dir, path_name(walk->path.buf), st);
-	AUTO(changes) entries = { 0 };
-	AUTO(strvec) names = { 0 };
+	AUTO(changes) entries = {};
+	AUTO(strvec) names = {};
 
 	if (dir_list(&names, fd, ".", walk->err) < 0 || add_submodule_names(&names, walk) < 0)
 		return error_prefix(walk->err, "'%s'", walk->path.buf);

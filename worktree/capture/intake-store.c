@@ -45,7 +45,7 @@ static bool is_taken_back(const struct intake *intake, const struct change *chan
 			  const struct stat *st)
 {
 	AUTO_FREE char *path = path_join(intake->worktree->root, change->path);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	size_t size;
 	struct oid id;
 
@@ -74,7 +74,7 @@ static bool holds_secret(const struct secrets *secrets, int parent, const char *
 static int stage_struck(struct intake *intake, int parent, const char *path, const struct stat *st,
 			struct error *err)
 {
-	AUTO(strbuf) content = { 0 };
+	AUTO(strbuf) content = {};
 	AUTO_CLOSE int target = -1;
 
 	if (intake_stage_rules(intake, &intake->attributes, err) < 0 ||
@@ -94,7 +94,7 @@ static int store_file(struct batch *batch, struct change *change, bool few, stru
 	struct intake *intake = batch->intake;
 	AUTO_CLOSE int parent = folder_open_parent(intake->root, change->path, false);
 	const char *name = path_name(change->path);
-	AUTO(strbuf) content = { 0 };
+	AUTO(strbuf) content = {};
 	struct stat st;
 	bool by_git;
 
@@ -146,20 +146,20 @@ static struct change *staged(const struct batch *batch, size_t i)
 static int write_old_index(const char *path, const struct batch *batch, size_t share,
 			   struct error *err)
 {
-	AUTO(changes) old = { 0 };
+	AUTO(changes) old = {};
 
 	for (size_t i = share; i < batch->nr; i += batch->shares)
 		if (S_ISREG(staged(batch, i)->old_mode))
 			changes_add(&old, staged(batch, i)->path, staged(batch, i)->old_mode,
 				    &staged(batch, i)->old_id);
-	return index_write(path, &(struct index){ 0 }, &old, -1, err);
+	return index_write(path, &(struct index){}, &old, -1, err);
 }
 
 static int read_new_ids(const char *path, const struct batch *batch, size_t share,
 			struct error *err)
 {
-	AUTO(index) index = { 0 };
-	struct index_cursor entry = { 0 };
+	AUTO(index) index = {};
+	struct index_cursor entry = {};
 
 	if (index_open(&index, path, err) < 0)
 		return -1;
@@ -177,8 +177,8 @@ static int store_by_git(size_t share, void *data, struct error *err)
 {
 	const struct batch *batch = data;
 	AUTO_FREE char *index = xasprintf("%s/index.%zu", batch->intake->folder, share);
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) input = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) input = {};
 
 	for (size_t i = share; i < batch->nr; i += batch->shares)
 		strbuf_add(&input, staged(batch, i)->path, strlen(staged(batch, i)->path) + 1);

@@ -25,10 +25,7 @@ struct intake {
 	const char *oversized; /* the kind of a rule file that was too large to read */
 };
 
-#define INTAKE_INIT                                                                     \
-	{                                                                               \
-		.root = -1, .original = -1, .stage = -1, .questions = -1, .answers = -1 \
-	}
+#define INTAKE_INIT { .root = -1, .original = -1, .stage = -1, .questions = -1, .answers = -1 }
 
 /* It also scans the worktree. */
 MUST_USE int intake_open(struct intake *intake, struct worktree *worktree, struct error *err);

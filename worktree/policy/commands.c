@@ -34,7 +34,7 @@ static int add_rule(struct command_rules *rules, const char *regex, struct error
 
 int policy_check_command(const char *regex, struct error *err)
 {
-	AUTO(command_rules) rules = { 0 };
+	AUTO(command_rules) rules = {};
 
 	return add_rule(&rules, regex, err);
 }

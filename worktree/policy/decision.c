@@ -24,7 +24,7 @@ void decision_release(struct decision *decision)
 {
 	free(decision->rule);
 	free(decision->reason);
-	*decision = (struct decision){ 0 };
+	*decision = (struct decision){};
 }
 
 const char *action_kind(const struct action *action)

@@ -58,7 +58,7 @@ static bool parse_endpoint(struct endpoint *out, const char *text)
 
 char *canonical_url(const char *url)
 {
-	AUTO(endpoint) parts = { 0 };
+	AUTO(endpoint) parts = {};
 
 	if (!parse_endpoint(&parts, url))
 		return NULL;
@@ -109,7 +109,7 @@ static bool parse_rule(struct domain_rule *rule, const char *text)
 static int add_rule(struct domain_rules *rules, const char *text, struct error *err)
 {
 	struct domain_rule *rule = ARRAY_APPEND(rules->v, rules->nr);
-	AUTO(url) url = { 0 };
+	AUTO(url) url = {};
 
 	rule->source = xstrdup(text);
 	if (parse_rule(rule, text))
@@ -125,7 +125,7 @@ static int add_rule(struct domain_rules *rules, const char *text, struct error *
 
 int policy_check_domain(const char *rule, struct error *err)
 {
-	AUTO(domain_rules) rules = { 0 };
+	AUTO(domain_rules) rules = {};
 
 	return add_rule(&rules, rule, err);
 }
@@ -174,7 +174,7 @@ static void refuse(struct decision *out, const struct endpoint *asked, bool with
 
 void domain_rules_judge(struct decision *out, const struct domain_rules *rules, const char *url)
 {
-	AUTO(endpoint) asked = { 0 };
+	AUTO(endpoint) asked = {};
 	const struct domain_rule *found = NULL;
 	bool other_port = false;
 

@@ -60,7 +60,7 @@ static void add_segment(struct strbuf *out, size_t *floor, const char *segment, 
 
 char *normalize_path(const char *path)
 {
-	AUTO(strbuf) out = { 0 };
+	AUTO(strbuf) out = {};
 	size_t floor = *path == '/'; /* what ".." cannot take back */
 
 	strbuf_add(&out, path, floor);
@@ -83,7 +83,7 @@ static void add_to_key(struct strbuf *key, char list, const struct strvec *globs
 
 int path_rules_compile(struct path_rules *out, const struct policy_spec *spec, struct error *err)
 {
-	AUTO(strbuf) key = { 0 };
+	AUTO(strbuf) key = {};
 
 	if (globs_compile(&out->write, &spec->write, err) < 0 ||
 	    globs_compile_guards(&out->protect, &spec->protect, err) < 0 ||
@@ -201,7 +201,7 @@ void path_rules_judge(struct decision *out, const struct path_rules *rules, cons
 		      bool writing)
 {
 	AUTO_FREE char *normal = normalize_path(path);
-	AUTO(strbuf) shown = { 0 };
+	AUTO(strbuf) shown = {};
 	const char *glob;
 
 	if (ends_with(normal, "/") && normal[1])

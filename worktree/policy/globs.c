@@ -78,8 +78,8 @@ static int expand_braces(struct strvec *out, const char *glob, struct error *err
 /* Drops empty and "." segments, and spells a final slash as everything below. */
 static int tidy(char **out, const char *glob, struct error *err)
 {
-	AUTO(strvec) segments = { 0 };
-	AUTO(strvec) kept = { 0 };
+	AUTO(strvec) segments = {};
+	AUTO(strvec) kept = {};
 
 	strvec_split(&segments, glob, "/");
 	if (strvec_has(&segments, ".."))
@@ -194,7 +194,7 @@ static size_t count_braces(const char *glob)
 
 static int add_glob(struct globs *globs, const char *source, struct error *err)
 {
-	AUTO(strvec) alternatives = { 0 };
+	AUTO(strvec) alternatives = {};
 
 	if (strlen(source) > PATTERN_MAX)
 		return error_usage(err, "it is longer than %d bytes", PATTERN_MAX);
@@ -237,7 +237,7 @@ int globs_compile_guards(struct globs **out, const struct strvec *patterns, stru
 
 int policy_check_glob(const char *glob, struct error *err)
 {
-	AUTO(strvec) one = { 0 };
+	AUTO(strvec) one = {};
 	AUTO_PTR(globs) globs = NULL;
 
 	/* The settings travel as JSON, which would turn it into a glob that matches nothing. */
@@ -250,7 +250,7 @@ int policy_check_glob(const char *glob, struct error *err)
 
 char *glob_quote(const char *path)
 {
-	AUTO(strbuf) glob = { 0 };
+	AUTO(strbuf) glob = {};
 
 	for (const char *at = path; *at; at++) {
 		if (strchr(SPECIAL, *at) || (at == path && *at == '!'))

@@ -33,7 +33,7 @@ void pattern_release(struct pattern *pattern)
 	for (size_t i = 0; i < pattern->nr; i++)
 		strbuf_release(&pattern->v[i].text);
 	free(pattern->v);
-	*pattern = (struct pattern){ 0 };
+	*pattern = (struct pattern){};
 }
 
 static bool has_at(const char *text, size_t len, size_t at, const struct strbuf *bytes)

@@ -63,7 +63,7 @@ void policy_judge(struct decision *out, const struct policy *policy, const struc
 	const struct rule *rule;
 	bool literal_address;
 
-	*out = (struct decision){ 0 };
+	*out = (struct decision){};
 	judge_by_manifest(out, policy, action);
 	if (!policy->rules || out->effect == EFFECT_DENY)
 		return;

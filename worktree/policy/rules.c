@@ -192,7 +192,7 @@ static bool entry_matches(const struct entry *entry, const struct subject *subje
 static const struct rule *first_match(const struct rules *rules, const struct action *action,
 				      unsigned flags)
 {
-	AUTO(subject) subject = { 0 };
+	AUTO(subject) subject = {};
 	AUTO_FREE char *path = action->path ? rules_path(action->path) : NULL;
 	const char *values[FIELDS] = {
 		action->tool,	 action_kind(action), path,

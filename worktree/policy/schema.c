@@ -101,7 +101,7 @@ static const struct key rule_keys[] = {
 	{ "commands", false, check_patterns },
 	{ "urls", false, check_patterns },
 	{ "targets", false, check_patterns },
-	{ 0 },
+	{},
 };
 
 /* A misspelt matcher, passed over, would make its rule match everything. */
@@ -145,7 +145,7 @@ int schema_check_policy(json_object *policy, struct error *err)
 		{ "name", true, check_name },
 		{ "defaultEffect", true, check_effect },
 		{ "rules", true, check_rules },
-		{ 0 },
+		{},
 	};
 
 	return check_object(policy, keys, err) < 0 ? at_place(err, "policy") : 0;
@@ -162,7 +162,7 @@ static int check_action(json_object *action, struct error *err)
 		{ "command", false, check_string },
 		{ "url", false, check_string },
 		{ "target", false, check_string },
-		{ 0 },
+		{},
 	};
 
 	return check_object(action, keys, err);
@@ -175,7 +175,7 @@ static int check_actions(json_object *value, struct error *err)
 
 static int check_trace(json_object *trace, struct error *err)
 {
-	static const struct key keys[] = { { "actions", true, check_actions }, { 0 } };
+	static const struct key keys[] = { { "actions", true, check_actions }, {} };
 
 	return check_object(trace, keys, err) < 0 ? at_place(err, "trace") : 0;
 }

@@ -7,9 +7,9 @@
 static int read_through_git(struct repo *repo, const struct oid *id, size_t overlap,
 			    blob_reader *take, void *data, struct error *err)
 {
-	AUTO(process) git = { 0 };
+	AUTO(process) git = {};
 	AUTO_CLOSE int from = -1, to = -1;
-	AUTO(strbuf) window = { 0 };
+	AUTO(strbuf) window = {};
 	size_t carried = 0;
 	ssize_t got;
 

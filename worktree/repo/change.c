@@ -25,7 +25,7 @@ void changes_release(struct changes *changes)
 	for (size_t i = 0; i < changes->nr; i++)
 		free(changes->v[i].path);
 	free(changes->v);
-	*changes = (struct changes){ 0 };
+	*changes = (struct changes){};
 }
 
 struct comparison {
@@ -49,7 +49,7 @@ static int compare_entries(struct comparison *c, const git_tree_entry *old,
 	size_t len = c->path.len;
 	int result = 0;
 
-	if (old && new &&old_mode == new_mode && oid_equal(old_id, new_id))
+	if (old && new && old_mode == new_mode &&oid_equal(old_id, new_id))
 		return 0;
 	strbuf_addstr(&c->path, git_tree_entry_name(old ? old : new));
 	if (++c->paths > PATHS_MAX || (c->name_bytes += c->path.len) > NAMES_MAX)
@@ -122,7 +122,7 @@ int tree_list(struct changes *out, struct repo *repo, const struct oid *treeish,
 bool changes_are_stored(struct repo *repo, const struct changes *changes)
 {
 	AUTO_PTR(odb) odb = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	git_repository *objects;
 	bool found = !repo_objects(&objects, repo, &err) && !git_repository_odb(&odb, objects);
 
@@ -190,7 +190,7 @@ static int edit_folder(struct oid *out, struct edit *edit, const struct oid *fro
 	while (edit->next < edit->end && !strncmp(edit->next->path, prefix, prefix_len))
 		if (edit_entry(edit, builder, prefix_len) < 0)
 			return -1;
-	*out = (struct oid){ 0 };
+	*out = (struct oid){};
 	if ((!prefix_len || git_treebuilder_entrycount(builder)) &&
 	    git_treebuilder_write(oid_out(out), builder) < 0)
 		return error_libgit2(edit->err, "cannot write to the repository");

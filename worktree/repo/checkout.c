@@ -14,7 +14,7 @@ static const char *const converting[] = { "filter", "ident", "encoding", "crlf",
 int checkout_all(struct repo *repo, const struct oid *commit, const char *folder, const char *index,
 		 struct error *err)
 {
-	AUTO(process) git = { 0 };
+	AUTO(process) git = {};
 
 	host_git_command(&git, repo, folder, index);
 	strvec_pushl(&git.argv, "read-tree", "--reset", "-u", OID_HEX(commit), NULL);
@@ -25,7 +25,7 @@ int checkout_all(struct repo *repo, const struct oid *commit, const char *folder
 
 int checkout_refresh(struct repo *repo, const char *folder, const char *index, struct error *err)
 {
-	AUTO(process) git = { 0 };
+	AUTO(process) git = {};
 
 	host_git_command(&git, repo, folder, index);
 	strvec_pushl(&git.argv, "update-index", "-q", "--ignore-submodules", "--refresh", NULL);
@@ -35,9 +35,9 @@ int checkout_refresh(struct repo *repo, const char *folder, const char *index, s
 int checkout_list_untracked(struct strvec *paths, struct repo *repo, const char *folder,
 			    const char *index, const char *prefix, struct error *err)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) out = { 0 };
-	AUTO(strvec) found = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) out = {};
+	AUTO(strvec) found = {};
 
 	host_git_command(&git, repo, folder, index);
 	strvec_pushl(&git.argv, "ls-files", "-z", "--others", "--directory", NULL);
@@ -60,10 +60,10 @@ static void backdate(int root, const struct changes *changes, time_t now)
 
 int checkout_backdate_all(const char *folder, const char *index_path, struct error *err)
 {
-	AUTO(index) index = { 0 };
-	AUTO(changes) recent = { 0 };
+	AUTO(index) index = {};
+	AUTO(changes) recent = {};
 	AUTO_CLOSE int root = -1;
-	struct index_cursor entry = { 0 };
+	struct index_cursor entry = {};
 	time_t now = time(NULL);
 
 	if (folder_open_root(&root, folder, err) < 0 || index_open(&index, index_path, err) < 0)
@@ -204,11 +204,11 @@ static int write_by_git(struct writing *writing, struct error *err)
 {
 	const struct checkout *checkout = writing->checkout;
 	AUTO_FREE char *index = path_join(checkout->scratch, "checkout.index");
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) paths = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) paths = {};
 
 	changes_sort(&writing->index);
-	if (index_write(index, &(struct index){ 0 }, &writing->index, -1, err) < 0)
+	if (index_write(index, &(struct index){}, &writing->index, -1, err) < 0)
 		return -1;
 	paths_join(&paths, &writing->for_git);
 	host_git_command(&git, checkout->repo, checkout->folder, index);

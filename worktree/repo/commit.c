@@ -11,7 +11,7 @@ static char *identity_part(struct repo *repo, const char *capacity, const char *
 	AUTO_FREE char *variable = xasprintf("GIT_%s_%s", capacity, part);
 	AUTO_FREE char *own_key = xasprintf("%s.%s", capacity, part);
 	AUTO_FREE char *user_key = xasprintf("user.%s", part);
-	AUTO(strbuf) clean = { 0 };
+	AUTO(strbuf) clean = {};
 	const char *value;
 
 	for (char *c = variable; *c; c++)
@@ -48,7 +48,7 @@ int repo_commit(struct oid *out, struct repo *repo, const struct oid *tree,
 		const struct oid *parents, size_t parents_nr, const char *message,
 		struct error *err)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	git_repository *objects;
 	time_t now = time(NULL);
 
@@ -88,7 +88,7 @@ void commit_info_release(struct commit_info *info)
 static int copy_index(struct repo *repo, const char *copy, struct error *err)
 {
 	AUTO_FREE char *path = path_join(repo->git_dir, "index");
-	AUTO(strbuf) content = { 0 };
+	AUTO(strbuf) content = {};
 	struct stat st;
 
 	if (stat(path, &st) < 0)
@@ -118,7 +118,7 @@ static int write_working_tree(struct oid *tree, struct repo *repo, const char *f
 			      struct error *err)
 {
 	AUTO_FREE char *index = path_join(folder, "index");
-	AUTO(strbuf) hex = { 0 };
+	AUTO(strbuf) hex = {};
 
 	if (copy_index(repo, index, err) < 0 ||
 	    git_on_index(NULL, repo, index, (const char *[]){ "add", "-A", "--sparse", NULL },
@@ -135,7 +135,7 @@ int repo_commit_uncommitted(struct oid *out, struct repo *repo, const struct oid
 	const char *temporary = getenv("TMPDIR");
 	AUTO_FREE char *folder =
 		path_join(temporary && *temporary == '/' ? temporary : "/tmp", "git-agent.XXXXXX");
-	AUTO(error) ignored = { 0 };
+	AUTO(error) ignored = {};
 	struct oid tree, committed;
 	int result;
 

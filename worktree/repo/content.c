@@ -7,16 +7,16 @@
 
 static void drop_last_name(struct strbuf *path)
 {
-	const char *slash = strrchr(strbuf_str(path), '/');
+	const char *text = strbuf_str(path), *slash = strrchr(text, '/');
 
-	strbuf_setlen(path, slash ? slash - path->buf : 0);
+	strbuf_setlen(path, slash ? slash - text : 0);
 }
 
 /* If `at` is a link, steps back from it and puts its target before what is left to walk. */
 static int follow_link(bool *followed, struct strbuf *at, struct strbuf *left, struct repo *repo,
 		       const struct oid *treeish, struct error *err)
 {
-	AUTO(strbuf) target = { 0 };
+	AUTO(strbuf) target = {};
 	unsigned mode;
 	struct oid id;
 
@@ -38,8 +38,8 @@ static int follow_link(bool *followed, struct strbuf *at, struct strbuf *left, s
 int tree_link_escapes(bool *escapes, struct repo *repo, const struct oid *treeish, const char *path,
 		      struct error *err)
 {
-	AUTO(strbuf) at = { 0 };
-	AUTO(strbuf) left = { 0 };
+	AUTO(strbuf) at = {};
+	AUTO(strbuf) left = {};
 
 	*escapes = false;
 	strbuf_addstr(&left, path);
@@ -103,8 +103,8 @@ static int count_in(struct occurrences *found, struct repo *repo, unsigned mode,
 static int strike_content(struct oid *id, struct repo *repo, const struct change *change,
 			  const struct secrets *secrets, struct error *err)
 {
-	AUTO(secrets) added = { 0 };
-	AUTO(strbuf) content = { 0 };
+	AUTO(secrets) added = {};
+	AUTO(strbuf) content = {};
 	AUTO_PTR(blob) blob = NULL;
 	AUTO(occurrences) new = { secrets };
 	AUTO(occurrences) old = { secrets };
@@ -133,7 +133,7 @@ static int strike_change(struct changes *edits, struct strvec *found, struct rep
 			 const struct change *change, const struct secrets *secrets,
 			 struct error *err)
 {
-	AUTO(strbuf) path = { 0 };
+	AUTO(strbuf) path = {};
 	struct oid id = change->new_id;
 
 	if (!S_ISREG(change->new_mode) && !S_ISLNK(change->new_mode))
@@ -153,8 +153,8 @@ static int strike_change(struct changes *edits, struct strvec *found, struct rep
 int tree_strike_secrets(struct oid *tree, struct strvec *found, struct repo *repo,
 			const struct oid *parent, const struct secrets *secrets, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
-	AUTO(changes) edits = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(changes) edits = {};
 	struct oid from = *tree;
 
 	if (!secrets->values.nr)

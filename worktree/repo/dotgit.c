@@ -37,8 +37,8 @@ static bool is_hfs_dotgit(const char *name)
 
 bool path_is_allowed(const char *path, mode_t mode)
 {
-	AUTO(strvec) names = { 0 };
-	AUTO(strvec) on_windows = { 0 };
+	AUTO(strvec) names = {};
+	AUTO(strvec) on_windows = {};
 
 	strvec_split(&names, path, "/");
 	strvec_split(&on_windows, path, "/\\");

@@ -17,10 +17,10 @@ static int write_history(struct oid *head, git_repository *store, struct repo *r
 			 const struct oid *id, const struct oid *tree, int depth, struct error *err)
 {
 	AUTO_PTR(commit) commit = NULL;
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	git_repository *objects;
 
-	*head = (struct oid){ 0 };
+	*head = (struct oid){};
 	if (repo_objects(&objects, repo, err) < 0)
 		return -1;
 	/* A shallow clone's history just ends. */

@@ -38,8 +38,8 @@ static char *user_rules_path(struct repo *repo, enum rule_kind kind)
 void host_read_file(struct strbuf *out, const char *folder, const char *name)
 {
 	AUTO_FREE char *path = path_join(folder, name);
-	AUTO(strbuf) text = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(error) err = {};
 	const char *unmarked;
 
 	if (file_read(&text, AT_FDCWD, path, SMALL_FILE_MAX, &err) < 0 || !text.len)
@@ -92,8 +92,8 @@ static void relocate_filter(struct process *git, struct repo *repo, size_t numbe
 static void keep_absolute_entries(struct strvec *env, const char *variable)
 {
 	const char *value = getenv(variable);
-	AUTO(strvec) entries = { 0 };
-	AUTO(strbuf) kept = { 0 };
+	AUTO(strvec) entries = {};
+	AUTO(strbuf) kept = {};
 
 	strvec_split(&entries, value ? value : "", ":;");
 	strvec_for_each(entry, &entries)
@@ -163,7 +163,7 @@ bool host_disk_is_full(int fd)
 int host_git_run(struct process *git, const struct strbuf *input, struct strbuf *out,
 		 struct error *err)
 {
-	AUTO(strbuf) errors = { 0 };
+	AUTO(strbuf) errors = {};
 	AUTO_CLOSE int folder = -1;
 
 	git->fd[1] = PROCESS_NULL;

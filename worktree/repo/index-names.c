@@ -69,7 +69,7 @@ void index_list_names(struct strvec *names, int root)
 {
 	AUTO_CLOSE int git_dir = folder_open(root, ".git");
 	AUTO(reader) reader = { .at = HEADER_SIZE };
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	size_t bytes = 0;
 
 	if (file_read_untrusted(&reader.text, git_dir, "index", INDEX_MAX, &err) < 0 ||

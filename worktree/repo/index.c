@@ -90,7 +90,7 @@ void index_release(struct index *index)
 {
 	if (index->map)
 		munmap((void *)index->map, index->size);
-	*index = (struct index){ 0 };
+	*index = (struct index){};
 }
 
 struct writer {
@@ -108,7 +108,7 @@ static void writer_release(struct writer *writer)
 static void add_change(struct writer *writer, const struct change *change)
 {
 	size_t len = strlen(change->path);
-	struct stat st = { 0 };
+	struct stat st = {};
 
 	if (!change->new_mode || text_equal(change->path, writer->last))
 		return;
@@ -124,7 +124,7 @@ static void add_change(struct writer *writer, const struct change *change)
 	strbuf_add(&writer->text, change->new_id.bytes, OID_BYTES);
 	strbuf_add(&writer->text, &(uint16_t){ htobe16(MIN(len, NAME_LENGTH_MAX)) }, 2);
 	strbuf_add(&writer->text, change->path, len);
-	strbuf_add(&writer->text, (char[8]){ 0 }, entry_size(len) - NAME_OFFSET - len);
+	strbuf_add(&writer->text, (char[8]){}, entry_size(len) - NAME_OFFSET - len);
 	writer->nr++;
 }
 
@@ -199,8 +199,8 @@ static const char *copy_node(struct strbuf *out, const char *node, struct strbuf
 static void keep_cached_tree(struct writer *writer, const struct index *base, size_t at,
 			     const struct changes *changes)
 {
-	AUTO(strbuf) nodes = { 0 };
-	AUTO(strbuf) prefix = { 0 };
+	AUTO(strbuf) nodes = {};
+	AUTO(strbuf) prefix = {};
 
 	if (at + 8 + OID_BYTES >= base->size || memcmp(base->map + at, "TREE", 4) != 0)
 		return;
@@ -212,7 +212,7 @@ int index_write(const char *path, const struct index *base, const struct changes
 		struct error *err)
 {
 	AUTO(writer) writer = { .root = root };
-	struct index_cursor old = { 0 };
+	struct index_cursor old = {};
 	size_t next = 0;
 
 	strbuf_add(&writer.text, SIGNATURE "\0\0\0\0", HEADER_SIZE);
@@ -248,7 +248,7 @@ static void add_deletions(struct strbuf *out, const struct index *base,
 			  const struct changes *changes)
 {
 	AUTO_FREE uint64_t *words = xcalloc(base->nr / 64 + 1, sizeof(*words));
-	struct index_cursor old = { 0 };
+	struct index_cursor old = {};
 	size_t used = 0;
 
 	for (size_t i = 0; i < changes->nr; i++) {
@@ -268,7 +268,7 @@ static int write_split(const char *path, const struct index *base, const struct 
 		       const struct changes *changes, int root, struct error *err)
 {
 	AUTO(writer) writer = { .root = root };
-	AUTO(strbuf) link = { 0 };
+	AUTO(strbuf) link = {};
 
 	strbuf_add(&writer.text, SIGNATURE "\0\0\0\0", HEADER_SIZE);
 	for (size_t i = 0; i < changes->nr; i++)
@@ -284,7 +284,7 @@ int index_derive(const char *git_dir, const char *base_path, const struct change
 		 int root, struct error *err)
 {
 	AUTO_FREE char *path = path_join(git_dir, "index"), *shared = NULL;
-	AUTO(index) base = { 0 };
+	AUTO(index) base = {};
 	struct oid id;
 
 	if (index_open(&base, base_path, err) < 0)

@@ -7,7 +7,7 @@
 
 #include "worktree/repo/change.h"
 
-/* `{ 0 }` is an empty index. */
+/* `{}` is an empty index. */
 struct index {
 	const unsigned char *map;
 	size_t size;
@@ -15,7 +15,7 @@ struct index {
 	bool without_trees; /* leaves its cached tree out of what is written from it */
 };
 
-/* Start from `{ 0 }`. */
+/* Start from `{}`. */
 struct index_cursor {
 	uint32_t seen;
 	size_t start, end;

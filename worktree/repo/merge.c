@@ -9,10 +9,10 @@ DEFINE_AUTO_PTR(merged_index, git_index, git_index_free)
 static bool ask_git(struct merge *out, struct repo *repo, const char *ours,
 		    const struct oid *theirs)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) answer = { 0 };
-	AUTO(strbuf) complaint = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) answer = {};
+	AUTO(strbuf) complaint = {};
+	AUTO(error) err = {};
 
 	repo_git_command(&git, repo);
 	strvec_pushl(&git.argv, "merge-tree", "--write-tree", "--no-messages", ours,
@@ -31,7 +31,7 @@ static int estimate(struct merge *out, struct repo *repo, const struct oid *base
 	AUTO_PTR(tree) our_tree = NULL;
 	AUTO_PTR(tree) their_tree = NULL;
 	AUTO_PTR(merged_index) index = NULL;
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 	git_repository *objects;
 
 	if (repo_objects(&objects, repo, err) < 0 ||

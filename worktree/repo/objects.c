@@ -14,8 +14,8 @@ DEFINE_AUTO_PTR(git_index, git_index, git_index_free)
 void objects_list_stores(struct strvec *stores, const char *path)
 {
 	AUTO_FREE char *real = realpath(path, NULL);
-	AUTO(strbuf) text = { 0 };
-	AUTO(strvec) lines = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(strvec) lines = {};
 
 	if (!real || strvec_has(stores, real))
 		return;
@@ -33,7 +33,7 @@ void objects_list_stores(struct strvec *stores, const char *path)
 /* Left to itself, libgit2 would miss a relative alternate of an alternate. */
 static int open_stores(git_odb **out, const char *folder)
 {
-	AUTO(strvec) stores = { 0 };
+	AUTO(strvec) stores = {};
 
 	if (git_odb_open(out, folder) < 0)
 		return -1;
@@ -93,7 +93,7 @@ void repo_close_objects(struct repo *repo)
 /* Asking git about an object makes it fetch one that a partial clone lacks. */
 static bool fetch_missing(struct repo *repo, const struct oid *id)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	return !repo_git(NULL, repo, &err, "cat-file", "-t", OID_HEX(id), NULL);
 }
@@ -118,7 +118,7 @@ bool repo_has_object(struct repo *repo, const struct oid *id)
 	const char *hex = OID_HEX(id);
 	AUTO_FREE char *path = xasprintf("%s/%.2s/%s", repo->objects_dir, hex, hex + 2);
 	AUTO_PTR(odb) odb = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	return file_exists(AT_FDCWD, path) ||
 	       (!library_start(&err) && !git_odb_open(&odb, repo->objects_dir) &&

@@ -22,11 +22,11 @@ static inline bool oid_equal(const struct oid *a, const struct oid *b)
 
 static inline bool oid_is_zero(const struct oid *id)
 {
-	return oid_equal(id, &(struct oid){ 0 });
+	return oid_equal(id, &(struct oid){});
 }
 
 /* An id as text that lives to the end of the enclosing block. */
-#define OID_HEX(id) oid_format((char[OID_DIGITS + 1]){ 0 }, (id))
+#define OID_HEX(id) oid_format((char[OID_DIGITS + 1]){}, (id))
 char *oid_format(char hex[OID_DIGITS + 1], const struct oid *id);
 
 /* Whether `hex`, which may be NULL, is a whole id. */

@@ -122,7 +122,7 @@ static void add_header(struct strbuf *out, const struct change *change)
 
 int patch_write_literal(int fd, struct repo *repo, const struct change *change, struct error *err)
 {
-	AUTO(strbuf) header = { 0 };
+	AUTO(strbuf) header = {};
 
 	add_header(&header, change);
 	if (fd_write_all(fd, header.buf, header.len, err) < 0 ||

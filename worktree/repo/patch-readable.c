@@ -10,7 +10,7 @@ DEFINE_AUTO_PTR(hunks, git_patch, git_patch_free)
 /* Gives why one side of a change cannot be shown, or NULL. An absent side is no blob. */
 static const char *load(git_blob **blob, struct repo *repo, const struct oid *id, unsigned mode)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	size_t size;
 
 	if (!mode)
@@ -32,7 +32,7 @@ static int add_change(struct strbuf *out, struct repo *repo, const struct change
 	AUTO_PTR(blob) after = NULL;
 	AUTO_PTR(hunks) patch = NULL;
 	const char *hidden = load(&before, repo, &change->old_id, change->old_mode), *hunks;
-	git_buf text = { 0 };
+	git_buf text = {};
 
 	if (!hidden)
 		hidden = load(&after, repo, &change->new_id, change->new_mode);
@@ -60,7 +60,7 @@ static int add_change(struct strbuf *out, struct repo *repo, const struct change
 int patch_add_readable(struct strbuf *out, struct repo *repo, const struct oid *from,
 		       const struct oid *to, size_t max, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 
 	if (changes_list(&changes, repo, from, to, err) < 0)
 		return -1;

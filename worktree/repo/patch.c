@@ -54,8 +54,8 @@ int change_count_lines(size_t *added, size_t *removed, struct repo *repo,
 		       const struct change *change, struct error *err)
 {
 	git_diff_options options;
-	AUTO(side) old = { 0 };
-	AUTO(side) new = { 0 };
+	AUTO(side) old = {};
+	AUTO(side) new = {};
 	AUTO_PTR(hunks) hunks = NULL;
 
 	*added = *removed = 0;
@@ -96,7 +96,7 @@ static int write_by_libgit2(int fd, struct repo *repo, const struct oid *from, c
 	AUTO_PTR(tree) old = NULL;
 	AUTO_PTR(tree) new = NULL;
 	AUTO_PTR(diff) diff = NULL;
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
 	options.flags = GIT_DIFF_SHOW_BINARY | GIT_DIFF_DISABLE_PATHSPEC_MATCH;
@@ -117,9 +117,9 @@ static int write_by_libgit2(int fd, struct repo *repo, const struct oid *from, c
  */
 static bool is_ordinary(struct repo *repo, const struct change *change)
 {
-	AUTO(error) err = { 0 };
-	AUTO(side) old = { 0 };
-	AUTO(side) new = { 0 };
+	AUTO(error) err = {};
+	AUTO(side) old = {};
+	AUTO(side) new = {};
 
 	return S_ISREG(change->new_mode) && !change->path[strspn(change->path, PLAIN)] &&
 	       (!change->old_mode || change->old_mode == change->new_mode) &&
@@ -190,7 +190,7 @@ static int begin_by_git(struct patch *patch, const struct oid *from, const struc
 {
 	struct process *git = &patch->git;
 	struct repo *repo = patch->repo;
-	AUTO(strbuf) attributes = { 0 };
+	AUTO(strbuf) attributes = {};
 
 	if (sort_by_size(patch, &attributes, changes, err) < 0)
 		return -1;
@@ -213,8 +213,8 @@ static int begin_by_git(struct patch *patch, const struct oid *from, const struc
 static int begin(struct patch *patch, struct repo *repo, const struct oid *from,
 		 const struct oid *to, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
-	AUTO(strvec) paths = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(strvec) paths = {};
 
 	if (changes_list(&changes, repo, from, to, err) < 0)
 		return -1;

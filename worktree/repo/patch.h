@@ -34,10 +34,7 @@ struct patch {
 	struct changes large; /* what git leaves out, and is written after it */
 };
 
-#define PATCH_INIT       \
-	{                \
-		.fd = -1 \
-	}
+#define PATCH_INIT { .fd = -1 }
 
 /* Takes `fd`, an empty file to keep the patch in. */
 MUST_USE int patch_begin(struct patch *patch, int fd, struct repo *repo, const struct oid *from,

@@ -61,7 +61,7 @@ void paths_join(struct strbuf *text, const struct strvec *paths)
 int paths_save(const struct strvec *paths, const char *folder, const char *name, struct error *err)
 {
 	AUTO_FREE char *file = path_join(folder, name);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (tree_remove(AT_FDCWD, file, err) < 0)
 		return -1;
@@ -72,7 +72,7 @@ int paths_save(const struct strvec *paths, const char *folder, const char *name,
 int paths_load(struct strvec *paths, const char *folder, const char *name, struct error *err)
 {
 	AUTO_FREE char *file = path_join(folder, name);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (file_exists(AT_FDCWD, file) && file_read(&text, AT_FDCWD, file, LIST_MAX, err) < 0)
 		return -1;
@@ -159,8 +159,8 @@ void file_make_readable(int dir, const char *name, const struct stat *st)
 
 static void make_accessible(int dir, const char *name, int depth)
 {
-	AUTO(strvec) names = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) names = {};
+	AUTO(error) err = {};
 	AUTO_CLOSE int fd = -1;
 	struct stat st;
 
@@ -271,8 +271,8 @@ struct walk {
 
 static void walk_below(struct walk *walk, int dir, const char *name, int depth)
 {
-	AUTO(strvec) names = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) names = {};
+	AUTO(error) err = {};
 	AUTO_CLOSE int fd = -1;
 	struct stat st;
 
@@ -315,7 +315,7 @@ static void add_to_extent(UNUSED const char *path, const struct stat *st, void *
 
 struct extent path_measure(int root, const char *path)
 {
-	struct extent extent = { 0 };
+	struct extent extent = {};
 
 	path_walk(root, path, add_to_extent, &extent);
 	return extent;

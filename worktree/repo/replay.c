@@ -36,9 +36,9 @@ static int commit_as(struct oid *out, const struct line *line, const struct oid 
 		     const struct oid *tree, const struct oid *parent, struct error *err)
 {
 	AUTO_PTR(commit) commit = NULL;
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) message = { 0 };
-	AUTO(strbuf) hex = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) message = {};
+	AUTO(strbuf) hex = {};
 	const git_signature *author;
 
 	if (repo_lookup((git_object **)&commit, line->repo, original, GIT_OBJECT_COMMIT, err) < 0)

@@ -69,9 +69,9 @@ static int parse_places(struct repo *repo, const char *folder, char *rest, struc
 
 static int find_places(struct repo *repo, const char *folder, struct error *err)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) out = { 0 };
-	AUTO(strbuf) errors = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) out = {};
+	AUTO(strbuf) errors = {};
 	const char *message;
 
 	git_in_folder(&git, folder);
@@ -185,7 +185,7 @@ bool repo_config_bool(struct repo *repo, const char *key, bool fallback)
 
 bool repo_parse_size(uint64_t *size, const char *text)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	int64_t value;
 
 	if (library_start(&err) < 0 || git_config_parse_int64(&value, text) < 0 || value < 0)
@@ -222,7 +222,7 @@ int repo_git(struct strbuf *out, const struct repo *repo, struct error *err, ...
 	va_list args;
 
 	repo_git_command(&git, repo);
-	va_start(args, err);
+	va_start(args);
 	for (const char *arg; (arg = va_arg(args, const char *));)
 		strvec_push(&git.argv, arg);
 	va_end(args);
@@ -232,7 +232,7 @@ int repo_git(struct strbuf *out, const struct repo *repo, struct error *err, ...
 /* git's answer, since libgit2 1.5 cannot walk a shallow history. */
 bool repo_is_ancestor(struct repo *repo, const struct oid *older, const struct oid *newer)
 {
-	AUTO(error) no = { 0 };
+	AUTO(error) no = {};
 
 	return oid_equal(older, newer) || !repo_git(NULL, repo, &no, "merge-base", "--is-ancestor",
 						    OID_HEX(older), OID_HEX(newer), NULL);
@@ -240,7 +240,7 @@ bool repo_is_ancestor(struct repo *repo, const struct oid *older, const struct o
 
 static int ask_for_id(struct oid *out, struct repo *repo, const char *name, struct error *err)
 {
-	AUTO(strbuf) hex = { 0 };
+	AUTO(strbuf) hex = {};
 
 	if (repo_git(&hex, repo, err, "rev-parse", "-q", "--verify", "--end-of-options", name,
 		     NULL) < 0)

@@ -31,7 +31,7 @@ static int enter(struct rule_files *rules, const char *path, size_t len, struct 
 {
 	struct rule_level *level = ARRAY_APPEND(rules->levels, rules->levels_nr);
 	AUTO_FREE char *file = NULL;
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	level->folder = xstrndup(path, len);
 	if (!len)
@@ -47,7 +47,7 @@ static int enter(struct rule_files *rules, const char *path, size_t len, struct 
 	level->matters |= has_word(&text, rules->words);
 	*ARRAY_APPEND(rules->unstaged, rules->unstaged_nr) =
 		(struct rule_file){ steal(file), text };
-	text = (struct strbuf){ 0 };
+	text = (struct strbuf){};
 	return 0;
 }
 

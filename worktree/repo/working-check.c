@@ -37,7 +37,7 @@ static void require_writable(struct survey *survey, const char *folder)
 static void require_tracked(const char *path, const struct stat *st, void *data)
 {
 	struct survey *survey = data;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	unsigned mode;
 	struct oid id;
 
@@ -78,9 +78,9 @@ static void look_along(struct survey *survey, const struct change *change)
 static int compare_content(struct survey *survey, const struct changes *changes, const char *index,
 			   struct error *err)
 {
-	AUTO(changes) replaced = { 0 };
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) differing = { 0 };
+	AUTO(changes) replaced = {};
+	AUTO(process) git = {};
+	AUTO(strbuf) differing = {};
 	struct stat st;
 
 	for (const struct change *c = changes->v; changes->nr && c < changes->v + changes->nr; c++)
@@ -93,7 +93,7 @@ static int compare_content(struct survey *survey, const struct changes *changes,
 	repo_git_command(&git, survey->repo);
 	strvec_pushf(&git.env, "GIT_INDEX_FILE=%s", index);
 	strvec_pushl(&git.argv, "-c", "core.fsmonitor=false", "ls-files", "-z", "--modified", NULL);
-	if (index_write(index, &(struct index){ 0 }, &replaced, -1, err) < 0 ||
+	if (index_write(index, &(struct index){}, &replaced, -1, err) < 0 ||
 	    process_run(&git, NULL, &differing, err) < 0)
 		return -1;
 	if (differing.len)
@@ -105,7 +105,7 @@ static bool is_ignored(struct repo *repo, const char *path)
 {
 	/* The "./" keeps a leading colon from being taken for pathspec magic. */
 	AUTO_FREE char *plain = path_join(".", path);
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	return !repo_git(NULL, repo, &err, "check-ignore", "-q", plain, NULL);
 }
@@ -131,8 +131,8 @@ int working_find_obstacle(struct obstacle *out, struct repo *repo, const struct 
 int working_list_edits(struct strvec *edited, struct strvec *staged, struct repo *repo,
 		       struct error *err)
 {
-	AUTO(strbuf) status = { 0 };
-	AUTO(strvec) lines = { 0 };
+	AUTO(strbuf) status = {};
+	AUTO(strvec) lines = {};
 
 	if (repo_git(&status, repo, err, "status", "--porcelain", "-z", "--no-renames",
 		     "--untracked-files=no", "--ignore-submodules=dirty", NULL) < 0)

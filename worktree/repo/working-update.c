@@ -111,7 +111,7 @@ static int write_new_files(const char *stage, struct repo *repo, const struct oi
 			   const struct changes *changes, struct error *err)
 {
 	AUTO_FREE char *folder = path_join(stage, "new");
-	AUTO(changes) files = { 0 };
+	AUTO(changes) files = {};
 
 	for (size_t i = 0; i < changes->nr; i++)
 		if (is_file(changes->v[i].new_mode))
@@ -127,7 +127,7 @@ int working_update(struct repo *repo, const struct oid *to, const struct changes
 {
 	AUTO_FREE char *stage = path_join(repo->top, ".git-agent-apply.XXXXXX");
 	AUTO(update) update = { .top = folder_open(AT_FDCWD, repo->top) };
-	AUTO(error) ignored = { 0 };
+	AUTO(error) ignored = {};
 	sigset_t all, before;
 	int result;
 

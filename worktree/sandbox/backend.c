@@ -40,13 +40,13 @@ bool sandbox_name_is_unconfined(const char *name)
 /* Before giving up, a remembered failure is tried again: its cause may have been mended. */
 static int choose_any(const struct sandbox_backend **out, struct error *err)
 {
-	AUTO(strbuf) refusals = { 0 };
+	AUTO(strbuf) refusals = {};
 
 	for (int retry = 0; retry <= 1; retry++) {
 		strbuf_setlen(&refusals, 0);
 		for (const struct sandbox_backend *const *at = sandbox_backends;
 		     *at && *at != &unconfined; at++) {
-			AUTO(error) refusal = { 0 };
+			AUTO(error) refusal = {};
 
 			*out = *at;
 			if (!(*at)->methods->probe(*at, retry, &refusal))
@@ -59,7 +59,7 @@ static int choose_any(const struct sandbox_backend **out, struct error *err)
 
 int sandbox_choose(const struct sandbox_backend **out, const char *name, struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	AUTO_FREE char *known = NULL;
 
 	if (!name)

@@ -85,7 +85,7 @@ static int stage_scratch_upper(struct strbuf *how, struct plan *plan, struct err
 
 static int stage_overlay(struct plan *plan, const struct sandbox_mount *mount, struct error *err)
 {
-	AUTO(strbuf) how = { 0 };
+	AUTO(strbuf) how = {};
 
 	strbuf_addstr(&how, "userxattr,volatile,lowerdir");
 	for (size_t i = mount->lowers.nr; i--;) {
@@ -228,7 +228,7 @@ static int send_options(struct startup *startup, const struct layout *layout, st
 	struct orders *orders = startup->orders;
 	AUTO(plan) plan = { .layout = layout, .orders = orders };
 	struct strvec *options = &plan.options;
-	AUTO(strbuf) packed = { 0 };
+	AUTO(strbuf) packed = {};
 
 	strvec_pushl(options, "--unshare-all", "--unshare-user", "--die-with-parent", "--as-pid-1",
 		     "--proc", "/proc", "--dev", "/dev", NULL);

@@ -57,7 +57,7 @@ static void add_rule(struct strbuf *profile, const char *verb, const char *path)
 /* Nothing shows through a blacklisted folder, so one that holds a mount goes entry by entry. */
 static void hide(struct strbuf *profile, const struct layout *layout, const char *path)
 {
-	AUTO(strvec) entries = { 0 };
+	AUTO(strvec) entries = {};
 	struct stat st;
 
 	if (lstat(path, &st) < 0 || S_ISLNK(st.st_mode) || !strcmp(path, "/run/firejail") ||
@@ -167,8 +167,8 @@ static int check_reach(const struct layout *layout, struct error *err)
 static int write_profile(struct startup *startup, const struct layout *layout, struct error *err)
 {
 	struct process *wrapper = startup->wrapper;
-	AUTO(strbuf) profile = { 0 };
-	AUTO(strvec) top = { 0 };
+	AUTO(strbuf) profile = {};
+	AUTO(strvec) top = {};
 
 	strbuf_addstr(&profile, preamble);
 	strbuf_addstr(&profile, geteuid() ? "caps.drop all\n" : root_capabilities);

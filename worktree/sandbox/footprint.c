@@ -70,7 +70,7 @@ void footprint_merge(struct footprint *footprint, struct footprint *more)
 	free(footprint->v);
 	free(more->v);
 	*footprint = sum;
-	*more = (struct footprint){ 0 };
+	*more = (struct footprint){};
 }
 
 void footprint_filter(struct footprint *footprint,
@@ -121,5 +121,5 @@ void footprint_release(struct footprint *footprint)
 	for (size_t i = 0; i < footprint->nr; i++)
 		free(footprint->v[i].path);
 	free(footprint->v);
-	*footprint = (struct footprint){ 0 };
+	*footprint = (struct footprint){};
 }

@@ -24,7 +24,7 @@ struct footstep {
 	unsigned uses, reads;
 };
 
-/* `{ 0 }` is the footprint of a command that was not watched. */
+/* `{}` is the footprint of a command that was not watched. */
 struct footprint {
 	struct footstep *v; /* sorted by path */
 	size_t nr;

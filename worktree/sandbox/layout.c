@@ -21,8 +21,8 @@ struct place *layout_add(struct layout *layout, enum origin origin, enum mount_k
 
 void list_paths(struct strvec *paths, const char *folder)
 {
-	AUTO(strvec) names = { 0 };
-	struct error err = { 0 };
+	AUTO(strvec) names = {};
+	struct error err = {};
 
 	error_ignore(dir_list(&names, AT_FDCWD, folder, &err), &err);
 	strvec_for_each(name, &names)
@@ -32,7 +32,7 @@ void list_paths(struct strvec *paths, const char *folder)
 static char *resolve_from(struct layout *layout, const char *folder, const char *path, int *links)
 {
 	AUTO_FREE char *real = xstrdup(*path == '/' ? "/" : folder);
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	char text[PATH_MAX];
 
 	strvec_split(&names, path, "/");
@@ -261,7 +261,7 @@ static int check_places(const struct layout *layout, struct error *err)
 /* Dot files are left out, as programs expect to write their own. */
 static void link_whole_home(struct layout *layout)
 {
-	AUTO(strvec) paths = { 0 };
+	AUTO(strvec) paths = {};
 
 	list_paths(&paths, layout->user_home);
 	strvec_for_each(path, &paths) {
@@ -293,7 +293,7 @@ static void link_home(struct layout *layout)
 static void straighten_path(struct layout *layout)
 {
 	const char *search = strvec_getenv(&layout->env, "PATH");
-	AUTO(strvec) entries = { 0 };
+	AUTO(strvec) entries = {};
 	AUTO_FREE char *joined = NULL;
 
 	strvec_split(&entries, search ? search : "", ":");

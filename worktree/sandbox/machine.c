@@ -19,8 +19,8 @@ static uint64_t least_on_the_way(const char *mount, const char *group, const cha
 
 	while (strlen(folder) > strlen(mount)) {
 		AUTO_FREE char *path = NULL;
-		AUTO(strbuf) text = { 0 };
-		AUTO(error) err = { 0 };
+		AUTO(strbuf) text = {};
+		AUTO(error) err = {};
 		uint64_t number;
 
 		*strrchr(folder, '/') = '\0';
@@ -37,9 +37,9 @@ static uint64_t cgroup_limit(const char *controller, const char *old_name, const
 {
 	AUTO_FREE char *old_mount = path_join(CGROUPS, controller);
 	AUTO_FREE char *old_prefix = xasprintf(":%s:", controller);
-	AUTO(strbuf) text = { 0 };
-	AUTO(strvec) lines = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(strvec) lines = {};
+	AUTO(error) err = {};
 	const char *unified = NULL;
 
 	error_ignore(file_read(&text, AT_FDCWD, "/proc/self/cgroup", MIB, &err), &err);
@@ -83,7 +83,7 @@ uint64_t machine_process_limit(void)
 
 struct room machine_room(const char *path)
 {
-	struct statvfs fs = { 0 };
+	struct statvfs fs = {};
 
 	if (statvfs(path, &fs) < 0)
 		return (struct room){ UINT64_MAX, UINT64_MAX };

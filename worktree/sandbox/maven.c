@@ -43,9 +43,9 @@ void layout_censor_maven(struct layout *layout, const char *settings)
 {
 	AUTO_FREE char *real = realpath(settings, NULL);
 	AUTO_FREE char *copy = xasprintf("%s/settings-%zu.xml", layout->spec->scratch, layout->nr);
-	AUTO(strbuf) text = { 0 };
-	AUTO(strbuf) censored = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(strbuf) censored = {};
+	AUTO(error) err = {};
 
 	if (!real || file_read_untrusted(&text, AT_FDCWD, real, MIB, &err) < 0 ||
 	    !censor(&censored, strbuf_str(&text)))

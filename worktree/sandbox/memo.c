@@ -14,7 +14,7 @@
 static char *memo_folder(void)
 {
 	AUTO_FREE char *cache = path_xdg("XDG_CACHE_HOME", ".cache");
-	struct utsname machine = { 0 };
+	struct utsname machine = {};
 
 	uname(&machine);
 	return xasprintf("%s/probes/%s", cache, machine.nodename);
@@ -22,7 +22,7 @@ static char *memo_folder(void)
 
 static void stamp_file(char *stamp, const char *path)
 {
-	struct stat st = { 0 };
+	struct stat st = {};
 
 	stat(path, &st);
 	snprintf(stamp, STAMP_SIZE, "%jx %jx %lx", (uintmax_t)st.st_ino,
@@ -46,7 +46,7 @@ static bool read_memo(struct strbuf *text, bool *old, const struct memo *memo)
 {
 	AUTO_FREE char *folder = memo_folder(), *path = path_join(folder, memo->topic);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct error err = { 0 };
+	struct error err = {};
 	struct stat st;
 
 	if (fd < 0 || fstat(fd, &st) < 0)
@@ -57,7 +57,7 @@ static bool read_memo(struct strbuf *text, bool *old, const struct memo *memo)
 
 bool memo_recall(struct memo *memo)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 	char stamp[STAMP_SIZE];
 	const char *item;
 	size_t at = 0;
@@ -91,8 +91,8 @@ void memo_watch(struct memo *memo, const char *path)
 void memo_keep(struct memo *memo)
 {
 	AUTO_FREE char *folder = memo_folder(), *path = path_join(folder, memo->topic);
-	AUTO(strbuf) text = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(error) err = {};
 
 	add_string(&text, memo->key);
 	strbuf_add(&text, strbuf_str(&memo->watched), memo->watched.len);
@@ -114,7 +114,7 @@ void memo_release(struct memo *memo)
 void memo_forget_all(void)
 {
 	AUTO_FREE char *folder = memo_folder();
-	struct error err = { 0 };
+	struct error err = {};
 
 	error_ignore(tree_remove(AT_FDCWD, folder, &err), &err);
 }

@@ -22,7 +22,7 @@ static bool packet_send(int channel, const void *data, size_t len, const int *fd
 {
 	unsigned filled = 0;
 	struct iovec parts[] = { { &filled, sizeof(filled) }, { (void *)data, len } };
-	union packet_control control = { .space = { 0 } };
+	union packet_control control = { .space = {} };
 	struct msghdr packet = { .msg_iov = parts, .msg_iovlen = ARRAY_SIZE(parts) };
 	size_t size = 0;
 
@@ -47,7 +47,7 @@ static bool packet_receive(int channel, void *data, size_t len, int *fds, int sl
 {
 	unsigned filled = 0;
 	struct iovec parts[] = { { &filled, sizeof(filled) }, { data, len } };
-	union packet_control control = { .space = { 0 } };
+	union packet_control control = { .space = {} };
 	struct msghdr packet = { .msg_iov = parts,
 				 .msg_iovlen = ARRAY_SIZE(parts),
 				 .msg_control = &control,
@@ -69,7 +69,7 @@ static bool packet_receive(int channel, void *data, size_t len, int *fds, int sl
 /* The lists travel in a file, each string after the number of its list. */
 int orders_send(int channel, const struct orders *orders, struct error *err)
 {
-	AUTO(strbuf) lists = { 0 };
+	AUTO(strbuf) lists = {};
 	AUTO_CLOSE int file = -1;
 	int fds[PACKET_FDS];
 
@@ -93,7 +93,7 @@ int orders_send(int channel, const struct orders *orders, struct error *err)
 
 int orders_receive(struct orders *orders, int channel, struct error *err)
 {
-	AUTO(strbuf) lists = { 0 };
+	AUTO(strbuf) lists = {};
 	AUTO_CLOSE int file = -1;
 	int fds[PACKET_FDS];
 

@@ -37,8 +37,8 @@ int probe_wrapper(char **path, const struct sandbox_backend *backend, struct err
 
 static char *describe_machine(const char *wrapper)
 {
-	struct strbuf key = { 0 };
-	struct error err = { 0 };
+	struct strbuf key = {};
+	struct error err = {};
 
 	strbuf_addf(&key, "%s %u", wrapper, geteuid());
 	for (int i = 0; i < ORDERS_NAMESPACES; i++)
@@ -51,8 +51,8 @@ static char *describe_machine(const char *wrapper)
 /* With no command the shim proves the confinement and exits. */
 static int start_empty(const struct probe *probe, const char *scratch, struct error *err)
 {
-	AUTO(sandbox_spec) spec = { 0 };
-	AUTO(strbuf) output = { 0 };
+	AUTO(sandbox_spec) spec = {};
+	AUTO(strbuf) output = {};
 	struct sandbox_status status;
 
 	if (sandbox_spec_init(&spec, probe->backend, scratch, err) < 0)
@@ -97,7 +97,7 @@ static int investigate(struct memo *memo, const struct probe *probe, struct erro
 {
 	AUTO_FREE char *cache = path_xdg("XDG_CACHE_HOME", ".cache"), *scratch = NULL;
 	const char *folder = probe->add_mounts == add_overlay ? probe->folder : cache;
-	AUTO(error) refusal = { 0 };
+	AUTO(error) refusal = {};
 
 	if (dir_make(AT_FDCWD, folder, 0700, err) < 0 || make_scratch(&scratch, folder, err) < 0)
 		return -1;
@@ -112,8 +112,8 @@ static int investigate(struct memo *memo, const struct probe *probe, struct erro
 static int run_probe(const struct probe *probe, struct error *err)
 {
 	AUTO_FREE char *wrapper = NULL, *key = NULL, *topic = NULL;
-	AUTO(memo) memo = { 0 };
-	struct stat st = { 0 };
+	AUTO(memo) memo = {};
+	struct stat st = {};
 
 	if (probe_wrapper(&wrapper, probe->backend, err) < 0)
 		return -1;
@@ -140,7 +140,7 @@ int probe_start(const struct sandbox_backend *backend, bool retry, struct error 
 
 static bool succeeds(const struct probe *probe)
 {
-	struct error err = { 0 };
+	struct error err = {};
 
 	return error_ignore(run_probe(probe, &err), &err);
 }

@@ -31,8 +31,8 @@ void terminal_imitate(int master)
 
 static bool show_output(int master)
 {
-	AUTO(strbuf) text = { 0 };
-	struct error err = { 0 };
+	AUTO(strbuf) text = {};
+	struct error err = {};
 
 	return fd_read_some(&text, master) > 0 &&
 	       error_ignore(fd_write_all(find_screen(), text.buf, text.len, &err), &err);

@@ -15,7 +15,7 @@ enum {
 	TERMINAL_SOURCES,
 };
 
-/* Copies both ways. `{ 0 }` is a relay that has not begun. */
+/* Copies both ways. `{}` is a relay that has not begun. */
 struct terminal_relay {
 	struct pollfd sources[TERMINAL_SOURCES]; /* what to poll */
 	int master;

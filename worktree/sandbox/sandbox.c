@@ -120,7 +120,7 @@ static int launch(struct sandbox *sandbox, struct startup *startup, const struct
 {
 	const struct sandbox_methods *methods = spec->backend->methods;
 	struct process *wrapper = &sandbox->wrapper;
-	AUTO(layout) layout = { 0 };
+	AUTO(layout) layout = {};
 	char *program = NULL;
 
 	if (probe_wrapper(&program, spec->backend, err) < 0)
@@ -156,7 +156,7 @@ static void end_wrapper(struct sandbox *sandbox)
 static int explain_failure(struct sandbox *sandbox, const struct shim_report *report,
 			   struct error *err)
 {
-	AUTO(strbuf) said = { 0 };
+	AUTO(strbuf) said = {};
 
 	end_wrapper(sandbox);
 	lseek(sandbox->messages, 0, SEEK_SET);
@@ -281,7 +281,7 @@ static void await_end(struct shim_report *report, struct sandbox *sandbox)
  */
 int sandbox_wait(struct sandbox_status *out, struct sandbox *sandbox, struct error *err)
 {
-	struct shim_report report = { 0 };
+	struct shim_report report = {};
 
 	if (!sandbox->running)
 		return error_set(err, "the sandbox has already ended");
@@ -296,7 +296,7 @@ void sandbox_free(struct sandbox *sandbox)
 		return;
 	if (sandbox->running) {
 		sandbox_stop(sandbox);
-		await_end(&(struct shim_report){ 0 }, sandbox);
+		await_end(&(struct shim_report){}, sandbox);
 	}
 	if (sandbox->wrapper.pid > 0)
 		sandbox->backend->methods->end(sandbox->wrapper.pid, false);

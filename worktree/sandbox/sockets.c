@@ -20,9 +20,9 @@ static void add_once(struct strvec *set, char *text)
 /* A name is as its owner spelt it, and may be relative. One with "@" is abstract. */
 static void list_bound_folders(struct strvec *folders)
 {
-	AUTO(strbuf) text = { 0 };
-	AUTO(strvec) lines = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(strvec) lines = {};
+	AUTO(error) err = {};
 
 	error_ignore(file_read(&text, AT_FDCWD, "/proc/net/unix", LISTING_MAX, &err), &err);
 	strvec_split(&lines, strbuf_str(&text), "\n");
@@ -40,7 +40,7 @@ static void list_bound_folders(struct strvec *folders)
 
 static void list_working_folders(struct strvec *folders)
 {
-	AUTO(strvec) processes = { 0 };
+	AUTO(strvec) processes = {};
 
 	list_paths(&processes, "/proc");
 	strvec_for_each(process, &processes) {
@@ -65,7 +65,7 @@ static void find_sockets(struct strvec *sockets, const struct layout *layout, co
 {
 	AUTO_FREE char *real = realpath(folder, NULL);
 	const struct place *place = real ? layout_find(layout, real) : NULL;
-	AUTO(strvec) paths = { 0 };
+	AUTO(strvec) paths = {};
 	struct stat st;
 
 	/* An overlay has files of its own, on which nobody listens. */
@@ -78,9 +78,9 @@ static void find_sockets(struct strvec *sockets, const struct layout *layout, co
 
 bool layout_mask_sockets(struct layout *layout)
 {
-	AUTO(strvec) bound = { 0 };
-	AUTO(strvec) working = { 0 };
-	AUTO(strvec) sockets = { 0 };
+	AUTO(strvec) bound = {};
+	AUTO(strvec) working = {};
+	AUTO(strvec) sockets = {};
 
 	list_bound_folders(&bound);
 	strvec_for_each(folder, &bound) {

@@ -87,7 +87,7 @@ void sandbox_spec_release(struct sandbox_spec *spec)
 	free(spec->cwd);
 	free(spec->home);
 	free(spec->scratch);
-	*spec = (struct sandbox_spec){ 0 };
+	*spec = (struct sandbox_spec){};
 }
 
 void sandbox_mount_release(struct sandbox_mount *mount)

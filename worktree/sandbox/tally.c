@@ -25,7 +25,7 @@ void tally_clear(const struct tally *tally)
 
 struct tally_others tally_read_others(const struct tally *tally, unsigned column)
 {
-	struct tally_others others = { 0 };
+	struct tally_others others = {};
 	slot slots[128];
 	ssize_t got;
 

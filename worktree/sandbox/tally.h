@@ -23,7 +23,7 @@ enum {
 	TALLY_COLUMNS,
 };
 
-/* `{ 0 }` is the tally of a job that runs alone. */
+/* `{}` is the tally of a job that runs alone. */
 struct tally {
 	int fd; /* lent */
 	unsigned slot;

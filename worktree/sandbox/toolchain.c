@@ -86,7 +86,7 @@ static const char *const plain_variables[] = { "PYENV_VERSION",	   "RBENV_VERSIO
 
 bool is_toolchain_variable(const char *name)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	strvec_pushv(&names, path_variables);
 	strvec_pushv(&names, plain_variables);
@@ -99,7 +99,7 @@ void sandbox_list_toolchain_choices(struct strvec *choices)
 					     "VIRTUAL_ENV", "JAVA_HOME",
 					     "GOROOT",	    "GEM_HOME",
 					     "CUDA_HOME",   NULL };
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	strvec_pushv(&names, homes);
 	strvec_pushv(&names, plain_variables);
@@ -174,7 +174,7 @@ static void mask_install(struct layout *layout, const char *prefix, int depth)
 		layout_censor_maven(layout, maven);
 	for (const char *const *name = install_nests; *name; name++) {
 		AUTO_FREE char *nest = path_join(prefix, *name);
-		AUTO(strvec) inner = { 0 };
+		AUTO(strvec) inner = {};
 
 		list_paths(&inner, nest);
 		strvec_for_each(install, &inner)
@@ -350,7 +350,7 @@ static void show_companion(struct layout *layout, const struct companion *compan
 void layout_add_toolchains(struct layout *layout)
 {
 	const char *search = strvec_getenv(&layout->env, "PATH");
-	AUTO(strvec) entries = { 0 };
+	AUTO(strvec) entries = {};
 
 	strvec_split(&entries, search ? search : "", ":");
 	strvec_for_each(entry, &entries)

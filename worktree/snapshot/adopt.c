@@ -67,7 +67,7 @@ int worktree_adopt(struct worktree **out, struct repo *repo, const char *owner, 
 {
 	AUTO_PTR(worktree) worktree = xcalloc(1, sizeof(*worktree));
 	AUTO_FREE char *cache = NULL;
-	AUTO(strvec) paths = { 0 };
+	AUTO(strvec) paths = {};
 
 	*out = NULL;
 	worktree->repo = repo;

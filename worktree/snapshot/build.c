@@ -30,7 +30,7 @@ static int take_outputs(struct snapshot *snapshot, const struct strvec *untracke
 static int settle(struct snapshot *snapshot, bool after_setup, struct error *err)
 {
 	struct strvec *outputs = &snapshot->outputs;
-	AUTO(strvec) untracked = { 0 };
+	AUTO(strvec) untracked = {};
 
 	if (after_setup)
 		path_make_accessible(AT_FDCWD, snapshot->tree);
@@ -64,7 +64,7 @@ static struct extent measure_untracked(const struct snapshot *snapshot, int root
 	static const char *const lists[] = { "outputs", "included", "submodules", "relocated",
 					     "inputs" };
 	AUTO_CLOSE int data = folder_open(AT_FDCWD, snapshot->entry.data);
-	struct extent sum = { 0 };
+	struct extent sum = {};
 
 	add_extents(&sum, root, &snapshot->outputs);
 	add_extents(&sum, root, &snapshot->submodules);
@@ -76,9 +76,9 @@ static struct extent measure_untracked(const struct snapshot *snapshot, int root
 bool snapshot_is_whole(const struct snapshot *snapshot)
 {
 	AUTO_CLOSE int root = -1;
-	AUTO(index) index = { 0 };
-	AUTO(error) err = { 0 };
-	struct index_cursor entry = { 0 };
+	AUTO(index) index = {};
+	AUTO(error) err = {};
+	struct index_cursor entry = {};
 
 	if (!cache_is_due_for_check(snapshot->entry.data))
 		return true;
@@ -98,9 +98,9 @@ bool snapshot_is_whole(const struct snapshot *snapshot)
 /* The index knows the size of tracked files, so only the rest is walked. */
 static int weigh(json_object *state, const struct snapshot *snapshot, struct error *err)
 {
-	AUTO(index) index = { 0 };
+	AUTO(index) index = {};
 	AUTO_CLOSE int root = -1;
-	struct index_cursor entry = { 0 };
+	struct index_cursor entry = {};
 	struct extent sum;
 
 	if (index_open(&index, snapshot->index, err) < 0 ||
@@ -204,10 +204,10 @@ static int apply_changes(struct snapshot *snapshot, const struct changes *change
 		.changes = changes,
 		.folder = snapshot->tree,
 		.scratch = snapshot->entry.data,
-		.outputs = &(struct strvec){ 0 },
+		.outputs = &(struct strvec){},
 		.backdate = backdate,
 	};
-	AUTO(index) index = { 0 };
+	AUTO(index) index = {};
 	AUTO_CLOSE int root = -1;
 
 	if (checkout_changes(&checkout, err) < 0 || index_open(&index, snapshot->index, err) < 0 ||

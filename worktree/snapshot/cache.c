@@ -78,8 +78,8 @@ int cache_list(struct strvec *paths, const char *folder, const char *kind, const
 	       struct error *err)
 {
 	static const char *const kinds[] = { CACHE_SNAPSHOT, CACHE_WORKTREE, CACHE_PACKS };
-	AUTO(strvec) prefixes = { 0 };
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) prefixes = {};
+	AUTO(strvec) names = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (!kind || !strcmp(kind, kinds[i]))
@@ -146,8 +146,8 @@ int cache_take_turn(int *fd, const char *folder, const char *key, struct error *
 /* The lock goes in whichever of the two folders is listed first, which `rm -r` removes first. */
 static bool open_entry(struct cache_entry *entry, const char *path, int flags)
 {
-	AUTO(strvec) halves = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) halves = {};
+	AUTO(error) err = {};
 	AUTO_FREE char *lock_path = NULL;
 
 	entry->path = xstrdup(path);
@@ -185,8 +185,8 @@ int cache_create(struct cache_entry *entry, const char *folder, const char *kind
 
 static void read_state(struct cache_entry *entry)
 {
-	AUTO(strbuf) text = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(error) err = {};
 
 	if (fd_read_all(&text, entry->lock, STATE_MAX, &err) < 0 || !text.len ||
 	    json_parse(&entry->state, text.buf, text.len, &err) < 0)
@@ -196,7 +196,7 @@ static void read_state(struct cache_entry *entry)
 bool cache_take(struct cache_entry *entry, const char *path, enum cache_access access)
 {
 	short type = access == CACHE_ALONE ? F_WRLCK : F_RDLCK;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	cache_entry_release(entry);
 	if (open_entry(entry, path, 0) &&
@@ -320,9 +320,9 @@ void cache_entry_release(struct cache_entry *entry)
 
 char *cache_boot_id(void)
 {
-	AUTO(strbuf) id = { 0 };
-	AUTO(error) err = { 0 };
-	struct utsname host = { 0 };
+	AUTO(strbuf) id = {};
+	AUTO(error) err = {};
+	struct utsname host = {};
 
 	uname(&host);
 	strbuf_addf(&id, "%s ", host.nodename);

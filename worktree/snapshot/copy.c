@@ -41,7 +41,7 @@ static bool copy_file(struct copy *copy, int from, int to, const char *name, con
 
 static bool copy_link(int from, int to, const char *name, const struct stat *st)
 {
-	char target[PATH_MAX + 1] = { 0 };
+	char target[PATH_MAX + 1] = {};
 
 	return readlinkat(from, name, target, PATH_MAX) >= 0 && !symlinkat(target, to, name) &&
 	       !utimensat(to, name, (struct timespec[]){ st->st_atim, st->st_mtim },
@@ -83,7 +83,7 @@ static int copy_one(struct copy *copy, int from, int to, const char *name, bool 
 static int copy_folder(struct copy *copy, int from, int to)
 {
 	bool ours = copy->folders++ % copy->shares == copy->share;
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	if (dir_list(&names, from, ".", copy->err) < 0)
 		return -1;

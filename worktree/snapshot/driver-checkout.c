@@ -53,8 +53,8 @@ static bool is_spare(const struct cache_entry *entry, const char *key)
 static bool take_free_spare(bool *promised, struct worktree *worktree, const char *key)
 {
 	struct cache_entry *entry = &worktree->entry;
-	AUTO(strvec) paths = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) paths = {};
+	AUTO(error) err = {};
 
 	*promised = false;
 	if (cache_list(&paths, worktree->snapshot->cache, CACHE_WORKTREE, worktree->repo, &err) < 0)
@@ -94,7 +94,7 @@ static int list_pending(struct strvec *pending, struct worktree *worktree, struc
 {
 	const struct snapshot *snapshot = worktree->snapshot;
 	json_object *state = worktree->entry.state;
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 	struct oid then;
 
 	if (!oid_parse(&then, json_get_string(state, "commit")))
@@ -135,7 +135,7 @@ static int restore(int from, int to, char *path, struct error *err)
 /* Adds what a cleaner of old files took while the spare lay idle. */
 static int list_lost(struct strvec *pending, struct worktree *worktree, int root, struct error *err)
 {
-	AUTO(strvec) stirred = { 0 };
+	AUTO(strvec) stirred = {};
 
 	if (!cache_is_due_for_check(worktree->entry.data))
 		return 0;
@@ -181,7 +181,7 @@ static int fill_new(struct strvec *copied, struct worktree *worktree, struct err
 static int apply_view(struct strvec *altered, struct worktree *worktree, int root,
 		      struct error *err)
 {
-	AUTO(strvec) masked = { 0 };
+	AUTO(strvec) masked = {};
 	AUTO_CLOSE int layer = -1;
 	struct stat st;
 
@@ -211,7 +211,7 @@ static int save_inventory(const struct worktree *worktree, struct error *err)
 
 static int checkout_open(struct worktree *worktree, struct changes *changes, struct error *err)
 {
-	AUTO(strvec) altered = { 0 };
+	AUTO(strvec) altered = {};
 	AUTO_CLOSE int root = -1;
 
 	if ((!take_spare(worktree) || !error_ignore(refill_spare(&altered, worktree, err), err)) &&

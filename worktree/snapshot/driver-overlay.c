@@ -71,7 +71,7 @@ static int is_tracked_folder(bool *out, struct worktree *worktree, const char *p
 static int scan_folder(struct worktree *worktree, int dir, const char *folder, int depth,
 		       struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	if (dir_list(&names, dir, ".", err) < 0)
 		return error_prefix(err, "'%s'", folder);

@@ -73,8 +73,8 @@ static bool condemn(struct cache_entry *entry, const char *path, bool (*unwanted
 
 static bool evict(const char *path, bool (*unwanted)(json_object *))
 {
-	AUTO(cache_entry) entry = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(cache_entry) entry = {};
+	AUTO(error) err = {};
 
 	return condemn(&entry, path, unwanted) && !cache_remove(&entry, &err);
 }
@@ -86,8 +86,8 @@ void evict_unless_used(const char *path)
 
 void evict_debris(const char *folder, const struct repo *repo)
 {
-	AUTO(strvec) paths = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) paths = {};
+	AUTO(error) err = {};
 
 	if (!cache_list(&paths, folder, CACHE_WORKTREE, repo, &err))
 		strvec_for_each(path, &paths)
@@ -102,7 +102,7 @@ struct weight {
 
 static void weigh(struct weight *weight, const char *path)
 {
-	AUTO(cache_entry) entry = { 0 };
+	AUTO(cache_entry) entry = {};
 	AUTO_CLOSE int data = -1;
 	struct stat st;
 
@@ -124,8 +124,8 @@ static int by_last_use(const void *a, const void *b)
 
 void evict_to_limit(const struct snapshot *snapshot)
 {
-	AUTO(strvec) paths = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) paths = {};
+	AUTO(error) err = {};
 	AUTO_FREE struct weight *weights = NULL;
 	uint64_t total = 0,
 		 affordable = 2 * json_get_int(snapshot->entry.state, "bytes", 0) + TRIFLE;
@@ -151,15 +151,15 @@ void evict_to_limit(const struct snapshot *snapshot)
 int worktree_gc(uint64_t *bytes, struct repo *repo, bool dry_run, struct error *err)
 {
 	AUTO_FREE char *folder = NULL;
-	AUTO(strvec) all = { 0 };
-	AUTO(strvec) ours = { 0 };
+	AUTO(strvec) all = {};
+	AUTO(strvec) ours = {};
 
 	*bytes = 0;
 	if (cache_folder(&folder, err) < 0 || cache_list(&all, folder, NULL, NULL, err) < 0 ||
 	    cache_list(&ours, folder, NULL, repo, err) < 0)
 		return -1;
 	strvec_for_each(path, &all) {
-		AUTO(cache_entry) entry = { 0 };
+		AUTO(cache_entry) entry = {};
 
 		if (!condemn(&entry, path, strvec_has(&ours, path) ? is_dispensable : is_garbage))
 			continue;

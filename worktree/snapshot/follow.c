@@ -28,7 +28,7 @@ static int prepare_own(struct snapshot **out, const struct snapshot *base,
 
 static bool has_tree(const struct snapshot *snapshot, const struct oid *tree)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	struct oid own;
 
 	return !repo_tree_of(&own, snapshot->repo, &snapshot->commit, &err) &&
@@ -38,7 +38,7 @@ static bool has_tree(const struct snapshot *snapshot, const struct oid *tree)
 /* Takes one that was made for the same tree, if there is one. */
 static int take_made(bool *found, struct snapshot *snapshot, struct error *err)
 {
-	AUTO(strvec) paths = { 0 };
+	AUTO(strvec) paths = {};
 	struct oid tree;
 
 	if (repo_tree_of(&tree, snapshot->repo, &snapshot->spec.base, err) < 0 ||
@@ -58,7 +58,7 @@ static int take_made(bool *found, struct snapshot *snapshot, struct error *err)
 
 static int copy_lists(int from, int to, struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	if (dir_list(&names, from, ".", err) < 0)
 		return -1;
@@ -131,7 +131,7 @@ int snapshot_follow(struct snapshot **out, struct snapshot *base, const struct f
 		    struct error *err)
 {
 	AUTO_PTR(snapshot) own = NULL, parents = NULL;
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 	bool found, of_parent;
 	enum redo redo = REDO_NOTHING;
 
@@ -162,14 +162,14 @@ int snapshot_follow(struct snapshot **out, struct snapshot *base, const struct f
 void snapshot_forget_run(struct repo *repo, const char *run)
 {
 	AUTO_FREE char *cache = NULL;
-	AUTO(strvec) paths = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) paths = {};
+	AUTO(error) err = {};
 
 	if (cache_folder(&cache, &err) < 0 ||
 	    cache_list(&paths, cache, CACHE_SNAPSHOT, repo, &err) < 0)
 		return;
 	strvec_for_each(path, &paths) {
-		AUTO(cache_entry) entry = { 0 };
+		AUTO(cache_entry) entry = {};
 
 		if (cache_take(&entry, path, CACHE_PEEK) &&
 		    text_equal(json_get_string(entry.state, "run"), run))

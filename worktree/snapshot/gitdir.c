@@ -84,7 +84,7 @@ static int write_unless_empty(int root, const char *path, const struct strbuf *c
 
 int gitdir_write_head(int root, const struct oid *head, struct error *err)
 {
-	AUTO(strbuf) line = { 0 };
+	AUTO(strbuf) line = {};
 
 	strbuf_addf(&line, "%s\n", OID_HEX(head));
 	return path_write(root, ".git/HEAD", &line, err);
@@ -92,7 +92,7 @@ int gitdir_write_head(int root, const struct oid *head, struct error *err)
 
 int gitdir_write_alternates(int root, const char *store, struct error *err)
 {
-	AUTO(strbuf) lines = { 0 };
+	AUTO(strbuf) lines = {};
 
 	lender_list_alternates(&lines, store);
 	return path_write(root, ".git/objects/info/alternates", &lines, err);
@@ -101,7 +101,7 @@ int gitdir_write_alternates(int root, const char *store, struct error *err)
 int gitdir_write(const char *folder, const struct gitdir *gitdir, const struct oid *head,
 		 bool restricted, const struct strvec *outputs, struct error *err)
 {
-	AUTO(strbuf) exclude = { 0 };
+	AUTO(strbuf) exclude = {};
 	AUTO_CLOSE int root = -1;
 
 	strbuf_addstr(&exclude, strbuf_str(&gitdir->exclude));

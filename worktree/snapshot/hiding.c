@@ -102,7 +102,7 @@ static int close_folder(struct walk *walk, int found, size_t first)
 static int walk_files(struct walk *walk, int dir)
 {
 	AUTO_CLOSE int fd = folder_open(dir, path_name(walk->path.buf));
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	size_t first = walk->out->masked.nr;
 	int found = 0;
 
@@ -146,7 +146,7 @@ static int walk_entry(struct walk *walk, const struct change *entry)
 
 static int walk_tree(struct walk *walk, const struct oid *id)
 {
-	AUTO(changes) entries = { 0 };
+	AUTO(changes) entries = {};
 	size_t first = walk->out->masked.nr;
 	int found = 0;
 
@@ -165,7 +165,7 @@ static int walk_tree(struct walk *walk, const struct oid *id)
 int hiding_find(struct hiding *out, const struct snapshot *snapshot, struct error *err)
 {
 	AUTO(walk) walk = { out, snapshot, .root = -1, .err = err };
-	AUTO(strvec) tracked = { 0 };
+	AUTO(strvec) tracked = {};
 
 	if (folder_open_root(&walk.root, snapshot->tree, err) < 0 ||
 	    walk_tree(&walk, &snapshot->commit) < 0)
@@ -214,7 +214,7 @@ bool worktree_gave_hidden(const struct worktree *worktree, const struct footprin
 	tree = folder_open(AT_FDCWD, worktree->original);
 	for (size_t i = 0; i < footprint->nr; i++) {
 		const struct footstep *step = &footprint->v[i];
-		AUTO(error) err = { 0 };
+		AUTO(error) err = {};
 		unsigned mode;
 		struct oid id;
 

@@ -5,10 +5,10 @@
 static int keep_ignored(struct strvec *ignored, struct repo *repo, const struct strvec *paths,
 			struct error *err)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) input = { 0 };
-	AUTO(strbuf) out = { 0 };
-	AUTO(strvec) answers = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) input = {};
+	AUTO(strbuf) out = {};
+	AUTO(strvec) answers = {};
 
 	/* The "./" keeps a leading colon from being taken for pathspec magic. */
 	strvec_for_each(path, paths) {
@@ -34,8 +34,8 @@ static int open_checkout(const struct repo *repo)
 int worktree_list_included(struct strvec *paths, struct repo *repo, struct error *err)
 {
 	AUTO_CLOSE int top = open_checkout(repo);
-	AUTO(strbuf) out = { 0 };
-	AUTO(strvec) named = { 0 };
+	AUTO(strbuf) out = {};
+	AUTO(strvec) named = {};
 
 	if (file_exists(top, ".worktreeinclude") &&
 	    repo_git(&out, repo, err, "ls-files", "-z", "--others", "--ignored",
@@ -56,7 +56,7 @@ int includes_find(struct snapshot *snapshot, struct error *err)
 	cache_key_init(&snapshot->includes);
 	strvec_for_each(path, &snapshot->included) {
 		AUTO_FREE char *line = NULL;
-		struct stat st = { 0 };
+		struct stat st = {};
 
 		fstatat(top, path, &st, AT_SYMLINK_NOFOLLOW);
 		line = xasprintf("%s %ju %jd.%ld", path, (uintmax_t)st.st_ino,
@@ -83,7 +83,7 @@ int includes_copy(struct snapshot *snapshot, struct error *err)
 {
 	AUTO_CLOSE int top = open_checkout(snapshot->repo);
 	AUTO_CLOSE int root = -1;
-	AUTO(strvec) earlier = { 0 };
+	AUTO(strvec) earlier = {};
 	bool vacant;
 
 	if (folder_open_root(&root, snapshot->tree, err) < 0 ||

@@ -33,7 +33,7 @@ static void add_identity(struct cache_key *key, const char *path)
 /* Of each file, and of the program that PATH now gives for its name. */
 static const char *toolchain_digest(struct cache_key *key, json_object *files)
 {
-	AUTO(strvec) choices = { 0 };
+	AUTO(strvec) choices = {};
 
 	cache_key_init(key);
 	sandbox_list_toolchain_choices(&choices);
@@ -51,7 +51,7 @@ static const char *toolchain_digest(struct cache_key *key, json_object *files)
 json_object *toolchain_describe(const struct footprint *footprint, json_object *earlier)
 {
 	json_object *toolchain = json_object_new_object();
-	AUTO(strvec) files = { 0 };
+	AUTO(strvec) files = {};
 	struct cache_key key;
 
 	json_get_strings(&files, earlier, "files");
@@ -78,7 +78,7 @@ bool toolchain_is_unchanged(json_object *toolchain)
 int inputs_load(struct snapshot *snapshot, struct error *err)
 {
 	AUTO_FREE char *path = path_join(snapshot->entry.data, INPUTS_NAME);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (snapshot->inputs_loaded)
 		return 0;
@@ -97,7 +97,7 @@ static bool could_be_tracked(const struct footstep *step, const void *outputs)
 int inputs_save(struct snapshot *snapshot, struct error *err)
 {
 	AUTO_FREE char *path = path_join(snapshot->entry.data, INPUTS_NAME);
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	footprint_filter(&snapshot->inputs, could_be_tracked, &snapshot->outputs);
 	footprint_format(&text, &snapshot->inputs);

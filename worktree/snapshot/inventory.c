@@ -60,7 +60,7 @@ static bool is_within(const char *path, const char *folder)
 static int take_stock(struct inventory *inventory, int dir, const char *name, struct strbuf *path,
 		      struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 	AUTO_CLOSE int fd = -1;
 	struct stat st;
 
@@ -102,7 +102,7 @@ static int renew(struct inventory *fresh, struct inventory *old, size_t *next, i
 		 const char *path, struct error *err)
 {
 	AUTO_CLOSE int parent = folder_open_parent(root, path, false);
-	AUTO(strbuf) at = { 0 };
+	AUTO(strbuf) at = {};
 
 	for (; *next < old->nr && compare_paths(old->v[*next].path, path) < 0; ++*next)
 		*ARRAY_APPEND(fresh->v, fresh->nr) =
@@ -115,7 +115,7 @@ static int renew(struct inventory *fresh, struct inventory *old, size_t *next, i
 
 int inventory_update(struct inventory *inventory, int root, struct strvec *paths, struct error *err)
 {
-	AUTO(inventory) old = { 0 };
+	AUTO(inventory) old = {};
 	const char *last = NULL;
 	size_t next = 0;
 
@@ -158,7 +158,7 @@ struct comparison {
 
 static int find_new(struct comparison *c, int fd, const char *folder)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	strvec_push(c->stirred, folder);
 	if (dir_list(&names, fd, ".", c->err) < 0)
@@ -177,7 +177,7 @@ static int compare_next(struct comparison *c, int dir)
 	const struct item *item = c->next++;
 	const char *name = *item->path ? path_name(item->path) : ".";
 	AUTO_CLOSE int fd = -1;
-	struct stat st = { 0 };
+	struct stat st = {};
 	bool same = !fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) &&
 		    !memcmp(&item->stamp, (struct stamp[]){ stamp_of(&st) }, sizeof(item->stamp));
 
@@ -220,7 +220,7 @@ int inventory_compare(struct strvec *touched, struct strvec *stirred,
 
 int inventory_save(const struct inventory *inventory, const char *path, struct error *err)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	for (size_t i = 0; i < inventory->nr; i++) {
 		strbuf_add(&text, &inventory->v[i].stamp, sizeof(struct stamp));
@@ -233,7 +233,7 @@ int inventory_save(const struct inventory *inventory, const char *path, struct e
 
 int inventory_load(struct inventory *inventory, const char *path, struct error *err)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (file_read(&text, AT_FDCWD, path, INVENTORY_MAX, err) < 0)
 		return -1;
@@ -253,5 +253,5 @@ void inventory_release(struct inventory *inventory)
 	for (size_t i = 0; i < inventory->nr; i++)
 		free(inventory->v[i].path);
 	free(inventory->v);
-	*inventory = (struct inventory){ 0 };
+	*inventory = (struct inventory){};
 }

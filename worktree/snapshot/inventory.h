@@ -7,7 +7,7 @@
 
 #include "worktree/repo/paths.h"
 
-/* `{ 0 }` knows nothing yet. */
+/* `{}` knows nothing yet. */
 struct inventory {
 	struct item *v;
 	size_t nr;

@@ -52,7 +52,7 @@ static bool let_through(const struct lender *lender, const char *stop, const cha
 static int pack(void *data)
 {
 	const struct lender *lender = data;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	repo_after_fork(lender->snapshot->repo);
 	if (!packs_provide(lender->store, lender->snapshot, lender->view, &lender->head, &err))
@@ -74,7 +74,7 @@ static int start_packing(struct lender *lender, struct error *err)
 
 static int finish_packing(struct lender *lender, struct error *err)
 {
-	AUTO(strbuf) complaint = { 0 };
+	AUTO(strbuf) complaint = {};
 
 	if (fd_read_all(&complaint, lender->complaint, MIB, err) < 0)
 		return -1;

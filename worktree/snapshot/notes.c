@@ -20,8 +20,8 @@ int snapshot_note_path(char **out, const struct snapshot *snapshot, const char *
 
 static int search_index(struct strbuf *list, const struct snapshot *snapshot, struct error *err)
 {
-	AUTO(index) index = { 0 };
-	struct index_cursor entry = { 0 };
+	AUTO(index) index = {};
+	struct index_cursor entry = {};
 
 	if (index_open(&index, snapshot->index, err) < 0)
 		return -1;
@@ -36,7 +36,7 @@ int snapshot_list_protected(struct strvec *files, const struct snapshot *snapsho
 {
 	const char *key = policy_protection_key(snapshot->spec.policy);
 	AUTO_FREE char *note = NULL;
-	AUTO(strbuf) list = { 0 };
+	AUTO(strbuf) list = {};
 
 	if (!*key)
 		return 0;

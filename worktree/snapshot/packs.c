@@ -61,7 +61,7 @@ static void add_alternate(struct strbuf *list, const char *folder)
 
 static void git_on_store(struct process *git, const struct packer *packer, const char *store)
 {
-	AUTO(strbuf) alternates = { 0 };
+	AUTO(strbuf) alternates = {};
 
 	add_alternate(&alternates, packer->repo->objects_dir);
 	if (packer->view->store)
@@ -89,7 +89,7 @@ static bool is_partial_clone(struct repo *repo)
 static int pack_difference(const char *store, const struct packer *packer, const struct oid *top,
 			   bool durable, struct error *err)
 {
-	AUTO(process) list = { 0 };
+	AUTO(process) list = {};
 	AUTO(process) pack = { .fd = { [1] = PROCESS_NULL } };
 	AUTO_CLOSE int from = -1, to = -1;
 
@@ -129,7 +129,7 @@ static int open_packs(int *fd, const char *store, struct error *err)
 static int share_held(const char *store, const struct packer *packer, struct error *err)
 {
 	AUTO_CLOSE int from = -1, to = -1;
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	if (open_packs(&to, store, err) < 0 ||
 	    (packer->held.path && (open_packs(&from, packer->held.data, err) < 0 ||
@@ -146,8 +146,8 @@ static int extend(struct packer *packer, const struct oid *commit, const struct 
 		  struct error *err)
 {
 	int64_t length = json_get_int(packer->held.state, "length", -1) + 1;
-	AUTO(cache_entry) entry = { 0 };
-	AUTO(error) ignored = { 0 };
+	AUTO(cache_entry) entry = {};
+	AUTO(error) ignored = {};
 	json_object *state;
 
 	if (packer->held.path && oid_equal(&packer->held_commit, commit))
@@ -169,7 +169,7 @@ static int extend(struct packer *packer, const struct oid *commit, const struct 
 	cache_share(&entry);
 	cache_entry_release(&packer->held);
 	packer->held = entry;
-	entry = (struct cache_entry){ 0 };
+	entry = (struct cache_entry){};
 	packer->held_commit = *commit;
 	packer->held_top = *top;
 	return 0;
@@ -182,12 +182,12 @@ static int newest_first(const void *a, const void *b)
 
 static int list_links(struct packer *packer, struct error *err)
 {
-	AUTO(strvec) paths = { 0 };
+	AUTO(strvec) paths = {};
 
 	if (cache_list(&paths, packer->snapshot->cache, CACHE_PACKS, packer->repo, err) < 0)
 		return -1;
 	strvec_for_each(path, &paths) {
-		AUTO(cache_entry) entry = { 0 };
+		AUTO(cache_entry) entry = {};
 		struct link link;
 		struct stat st;
 
@@ -210,8 +210,8 @@ static int list_links(struct packer *packer, struct error *err)
 static bool hides_no_more(const struct packer *packer, const struct oid *then)
 {
 	const struct snapshot_spec *spec = &packer->snapshot->spec;
-	AUTO(changes) changes = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(changes) changes = {};
+	AUTO(error) err = {};
 
 	if (changes_list(&changes, packer->repo, then, &spec->base, &err) < 0)
 		return false;
@@ -223,8 +223,8 @@ static bool hides_no_more(const struct packer *packer, const struct oid *then)
 
 static bool leads_to_base(const struct packer *packer, const struct link *link)
 {
-	AUTO(process) git = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(process) git = {};
+	AUTO(error) err = {};
 
 	plain_git(&git, packer->repo);
 	strvec_pushl(&git.argv, "merge-base", "--is-ancestor", OID_HEX(&link->commit),
@@ -277,8 +277,8 @@ static void hold_ancestor(struct packer *packer)
 /* Makes the entry for the base's ancestor so many commits back, if there is one. */
 static int extend_to_ancestor(struct packer *packer, const char *back, struct error *err)
 {
-	AUTO(process) git = { 0 };
-	AUTO(strbuf) hex = { 0 };
+	AUTO(process) git = {};
+	AUTO(strbuf) hex = {};
 	struct oid commit;
 
 	plain_git(&git, packer->repo);
@@ -309,7 +309,7 @@ static int add_own_objects(const char *store, const struct packer *packer, const
 			   struct error *err)
 {
 	AUTO_CLOSE int from = -1, to = -1;
-	struct oid view_head = { 0 };
+	struct oid view_head = {};
 
 	if (packer->view->store && view_read_id(&view_head, packer->view, VIEW_HEAD, err) < 0)
 		return -1;
@@ -352,7 +352,7 @@ static int prepare(struct packer *packer, struct error *err)
 
 int snapshot_pack_history(struct snapshot *snapshot, struct error *err)
 {
-	AUTO(packer) packer = { snapshot, &(struct view){ 0 }, snapshot->repo };
+	AUTO(packer) packer = { snapshot, &(struct view){}, snapshot->repo };
 
 	return prepare(&packer, err) < 0 ? error_prefix(err, "cannot pack the base's history") : 0;
 }

@@ -19,8 +19,8 @@ static int search(struct strvec *found, int dir, struct strbuf *path, const char
 		  struct error *err)
 {
 	const char *name = path_name(path->buf);
-	AUTO(strbuf) content = { 0 };
-	AUTO(strvec) names = { 0 };
+	AUTO(strbuf) content = {};
+	AUTO(strvec) names = {};
 	AUTO_CLOSE int fd = -1;
 	struct stat st;
 
@@ -45,7 +45,7 @@ static int search(struct strvec *found, int dir, struct strbuf *path, const char
 
 int relocate_find(struct snapshot *snapshot, struct error *err)
 {
-	AUTO(strvec) found = { 0 };
+	AUTO(strvec) found = {};
 	AUTO_CLOSE int root = -1;
 
 	if (snapshot->spec.backend->provides.relocation)
@@ -54,7 +54,7 @@ int relocate_find(struct snapshot *snapshot, struct error *err)
 		return -1;
 	strvec_for_each(output, &snapshot->outputs) {
 		AUTO_CLOSE int parent = folder_open_parent(root, output, false);
-		AUTO(strbuf) path = { 0 };
+		AUTO(strbuf) path = {};
 
 		strbuf_addstr(&path, output);
 		if (search(&found, parent, &path, snapshot->tree, err) < 0)
@@ -66,7 +66,7 @@ int relocate_find(struct snapshot *snapshot, struct error *err)
 /* The times of the file and its folder stay, so that no build tool takes them for new. */
 static int rewrite(int dir, const char *name, const char *old, const char *new, struct error *err)
 {
-	AUTO(strbuf) content = { 0 };
+	AUTO(strbuf) content = {};
 	struct stat st, folder;
 
 	if (fstat(dir, &folder) < 0 || fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW) < 0 ||
@@ -90,7 +90,7 @@ static int rewrite(int dir, const char *name, const char *old, const char *new, 
 int relocate_copies(const struct snapshot *snapshot, const char *folder,
 		    const struct strvec *copied, struct error *err)
 {
-	AUTO(strvec) paths = { 0 };
+	AUTO(strvec) paths = {};
 	AUTO_CLOSE int root = -1;
 
 	if (paths_load(&paths, snapshot->entry.data, "relocated", err) < 0 ||

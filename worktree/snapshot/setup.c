@@ -29,7 +29,7 @@ static int give_git_dir(const struct worktree *worktree, int tree, struct error 
 /* Tracked files are put back after the set-up, as if it had removed them itself. */
 static int take_hidden_away(struct worktree *worktree, int tree, struct error *err)
 {
-	AUTO(strvec) masked = { 0 };
+	AUTO(strvec) masked = {};
 	AUTO_CLOSE int layer = -1;
 
 	if (view_open(&worktree->view, worktree->snapshot, true, err) < 0 ||
@@ -67,7 +67,7 @@ static void learn(struct snapshot *snapshot, struct setup_call *call)
 {
 	AUTO_PTR(json) earlier = steal(snapshot->lessons);
 	json_object *lessons = snapshot->lessons = json_object_new_object();
-	AUTO(strvec) hosts = { 0 };
+	AUTO(strvec) hosts = {};
 
 	json_get_strings(&hosts, earlier, "hosts");
 	strvec_for_each(host, &call->reached)

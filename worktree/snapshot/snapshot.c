@@ -18,7 +18,7 @@ static void name_family(struct snapshot *snapshot)
 	struct repo *repo = snapshot->repo;
 	struct cache_key *key = &snapshot->family;
 	AUTO_FREE char *boot = cache_boot_id();
-	AUTO(strbuf) attributes = { 0 };
+	AUTO(strbuf) attributes = {};
 
 	const struct repo_setting *settings;
 	size_t nr;
@@ -70,7 +70,7 @@ static void name_parts(struct snapshot *snapshot)
 /* Others that use it may finish, but nobody takes it again, and eviction removes it. */
 static bool condemn_if_damaged(struct snapshot *snapshot)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (snapshot_is_whole(snapshot))
 		return false;
@@ -80,7 +80,7 @@ static bool condemn_if_damaged(struct snapshot *snapshot)
 
 bool snapshot_take(struct snapshot *snapshot, const char *path, enum cache_access access)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	struct cache_key modules;
 
 	forget_entry(snapshot);
@@ -133,7 +133,7 @@ bool snapshot_can_move_by(const struct changes *changes)
 
 static bool find_way(struct changes *changes, const struct snapshot *snapshot)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	changes_release(changes);
 	return !changes_list(changes, snapshot->repo, &snapshot->commit, &snapshot->spec.base,
@@ -144,8 +144,8 @@ static bool find_way(struct changes *changes, const struct snapshot *snapshot)
 /* A set-up that ran on an executor's work may have left anything, and only that line keeps it. */
 static bool would_carry_agents_output(const struct snapshot *snapshot)
 {
-	AUTO(strbuf) left_behind = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) left_behind = {};
+	AUTO(error) err = {};
 
 	if (!snapshot->spec.setup)
 		return false;
@@ -168,7 +168,7 @@ static bool take_movable(struct changes *changes, struct snapshot *snapshot,
 /* Not where the other commit could show in set-up output or in a restricted object store. */
 static bool take_borrowed(struct snapshot *snapshot, const struct strvec *paths)
 {
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 
 	if (snapshot->spec.setup ||
 	    (snapshot->spec.policy && policy_hides_anything(snapshot->spec.policy)))
@@ -192,7 +192,7 @@ int snapshot_create(struct snapshot *snapshot, struct error *err)
 
 int snapshot_conclude(struct snapshot *snapshot, int result)
 {
-	AUTO(error) ignored = { 0 };
+	AUTO(error) ignored = {};
 
 	if (result < 0) {
 		error_ignore(cache_remove(&snapshot->entry, &ignored), &ignored);
@@ -206,8 +206,8 @@ int snapshot_conclude(struct snapshot *snapshot, int result)
 /* Whether the base goes on from the snapshot's commit, or from below its uncommitted work. */
 static bool is_on_same_branch(const struct snapshot *snapshot)
 {
-	AUTO(commit_info) info = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(commit_info) info = {};
+	AUTO(error) err = {};
 
 	if (repo_read_commit(&info, snapshot->repo, &snapshot->commit, &err) < 0)
 		return false;
@@ -231,7 +231,7 @@ static int move(struct snapshot *snapshot, const struct changes *changes, struct
 
 static int prepare(struct snapshot *snapshot, const struct strvec *paths, struct error *err)
 {
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 
 	if (take_movable(&changes, snapshot, paths))
 		return snapshot_conclude(snapshot, move(snapshot, &changes, err));
@@ -243,7 +243,7 @@ static int prepare(struct snapshot *snapshot, const struct strvec *paths, struct
 
 static int find_or_prepare(struct snapshot *snapshot, struct error *err)
 {
-	AUTO(strvec) paths = { 0 };
+	AUTO(strvec) paths = {};
 	AUTO_CLOSE int turn = -1;
 	struct cache_key key;
 

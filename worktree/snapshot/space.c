@@ -58,7 +58,7 @@ static int most_wanted_first(const void *a, const void *b)
 
 static bool is_tracked(const struct worktree *worktree, const char *path)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	unsigned mode;
 	struct oid id;
 
@@ -104,7 +104,7 @@ static void shed_folder(struct strvec *gone, const struct worktree *worktree, co
 
 void worktree_shed(struct worktree *worktree, const struct timespec *since, uint64_t keep)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	shed_folder(NULL, worktree, worktree->scratch, since, 0);
 	if (!worktree->owned) {

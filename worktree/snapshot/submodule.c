@@ -60,7 +60,7 @@ static int list_strangers(struct strvec *untracked, const struct snapshot *snaps
 			  const char *path, struct error *err)
 {
 	AUTO_FREE char *folder = path_join(snapshot->tree, path);
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	if (dir_list(&names, AT_FDCWD, folder, err) < 0)
 		return -1;
@@ -79,8 +79,8 @@ static bool is_behind_link(const struct snapshot *snapshot, const char *path)
 static int check_out_below(struct snapshot *snapshot, const char *index_path, const char *prefix,
 			   struct strvec *untracked, struct error *err)
 {
-	AUTO(index) index = { 0 };
-	struct index_cursor entry = { 0 };
+	AUTO(index) index = {};
+	struct index_cursor entry = {};
 
 	if (index_open(&index, index_path, err) < 0)
 		return -1;

@@ -17,7 +17,7 @@ static int write_id(const struct view *view, const char *name, const struct oid 
 int view_read_id(struct oid *out, const struct view *view, const char *name, struct error *err)
 {
 	AUTO_FREE char *file = path_join(view->folder, name);
-	AUTO(strbuf) hex = { 0 };
+	AUTO(strbuf) hex = {};
 
 	if (file_read(&hex, AT_FDCWD, file, KIB, err) < 0)
 		return -1;
@@ -60,10 +60,10 @@ static int write_masks(const struct view *view, const struct snapshot *snapshot,
 static int build_restricted(const struct view *view, const struct snapshot *snapshot,
 			    struct error *err)
 {
-	AUTO(hiding) hiding = { 0 };
-	AUTO(changes) removals = { 0 };
-	AUTO(strvec) outputs = { 0 };
-	AUTO(index) whole = { 0 };
+	AUTO(hiding) hiding = {};
+	AUTO(changes) removals = {};
+	AUTO(strvec) outputs = {};
+	AUTO(index) whole = {};
 	struct oid head;
 
 	if (hiding_find(&hiding, snapshot, err) < 0 ||
@@ -85,7 +85,7 @@ static int build_restricted(const struct view *view, const struct snapshot *snap
 
 static int build_open(const struct view *view, const struct snapshot *snapshot, struct error *err)
 {
-	AUTO(index) whole = { 0 };
+	AUTO(index) whole = {};
 
 	if (gitdir_write(view->layer, &snapshot->gitdir, &snapshot->commit, false,
 			 &snapshot->outputs, err) < 0)
@@ -94,7 +94,7 @@ static int build_open(const struct view *view, const struct snapshot *snapshot, 
 		return 0;
 	if (index_open(&whole, snapshot->index, err) < 0)
 		return -1;
-	return index_write(view->index, &whole, &(struct changes){ 0 }, -1, err);
+	return index_write(view->index, &whole, &(struct changes){}, -1, err);
 }
 
 static char *count_files(const struct view *view)
@@ -124,8 +124,8 @@ static int build(const struct view *view, const struct snapshot *snapshot, const
 static bool is_whole(const struct view *view, const char *done)
 {
 	AUTO_FREE char *count = NULL;
-	AUTO(strbuf) expected = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) expected = {};
+	AUTO(error) err = {};
 
 	if (file_read(&expected, AT_FDCWD, done, KIB, &err) < 0 || !expected.len)
 		return false;

@@ -62,7 +62,7 @@ static int write_index(const struct worktree *worktree, const struct changes *ch
 		       const char *folder, int root, struct error *err)
 {
 	AUTO_FREE char *git_dir = path_join(folder, ".git"), *path = path_join(git_dir, "index");
-	AUTO(index) base = { 0 };
+	AUTO(index) base = {};
 
 	/*
 	 * A link to the view's index is safe only in a layer, where no role writes through
@@ -150,7 +150,7 @@ int worktree_open(struct worktree **out, struct snapshot *snapshot,
 		  const struct worktree_spec *spec, struct error *err)
 {
 	AUTO_PTR(worktree) worktree = worktree_new(snapshot, snapshot->spec.driver, &spec->commit);
-	AUTO(changes) changes = { 0 };
+	AUTO(changes) changes = {};
 	const struct policy *policy = snapshot->spec.policy;
 	bool restricted = spec->restricted && policy && policy_hides_anything(policy);
 
@@ -199,7 +199,7 @@ const char *worktree_scratch(const struct worktree *worktree)
 void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec)
 {
 	const struct snapshot *snapshot = worktree->snapshot;
-	AUTO(strvec) stores = { 0 };
+	AUTO(strvec) stores = {};
 
 	if (worktree->repo->top)
 		sandbox_spec_conceal(spec, worktree->repo->top);
@@ -272,7 +272,7 @@ int worktree_remove(struct worktree *worktree, struct error *err)
 
 void worktree_free(struct worktree *worktree)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	lender_release(&worktree->lender);
 	if (!worktree->owned)

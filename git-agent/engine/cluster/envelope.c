@@ -5,7 +5,7 @@
 
 static void add_variables(json_object *environment, const struct settings *settings)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	strvec_split(
 		&names,
@@ -58,7 +58,7 @@ static void name_repository(json_object *envelope, const struct repo *repo)
 static void add_rules(json_object *envelope, const char *key, struct repo *repo,
 		      enum rule_kind kind)
 {
-	AUTO(strbuf) rules = { 0 };
+	AUTO(strbuf) rules = {};
 
 	host_read_rules(&rules, repo, kind);
 	json_set(envelope, key, json_new_bytes(rules.buf, rules.len));

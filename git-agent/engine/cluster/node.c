@@ -67,7 +67,7 @@ static int write_rules(const struct node *node, const char *name, struct error *
 static int open_repository(struct node *node, struct error *err)
 {
 	AUTO_FREE char *cache = NULL, *path = NULL;
-	AUTO(process) init = { 0 };
+	AUTO(process) init = {};
 
 	if (choose_cache(&cache, node, err) < 0)
 		return -1;
@@ -106,8 +106,8 @@ static void list_needs(json_object *request, const struct node *node)
 	json_object *want = json_set(request, "want", json_object_new_array());
 	json_object *have = json_set(request, "have", json_object_new_array());
 	AUTO_FREE char *same_base = marker(node, NULL);
-	AUTO(strbuf) latest = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) latest = {};
+	AUTO(error) err = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
 		AUTO_FREE char *name = marker(node, &needed[i]);
@@ -126,7 +126,7 @@ static void list_needs(json_object *request, const struct node *node)
 
 static int declare_shallow(struct node *node, const char *commit, struct error *err)
 {
-	AUTO(strbuf) shallow = { 0 };
+	AUTO(strbuf) shallow = {};
 
 	if (file_read(&shallow, node->folder, "shallow", 64 * MIB, err) < 0 &&
 	    err->errnum != ENOENT)
@@ -178,7 +178,7 @@ static int fetch_modules(struct node *node, struct error *err)
 static int hand_over(struct link *link, const struct oid *commit, struct error *err)
 {
 	struct node *node = (struct node *)link;
-	AUTO(strbuf) revisions = { 0 };
+	AUTO(strbuf) revisions = {};
 
 	strbuf_addf(&revisions, "%s\n^%s\n", OID_HEX(commit), OID_HEX(&node->job.commit));
 	link_send(link, "objects", json_object_new_boolean(true));
@@ -212,8 +212,8 @@ int cluster_node(void)
 		.place = json_object_new_object(),
 		.folder = -1,
 	};
-	AUTO(error) err = { 0 };
-	AUTO(result) result = { 0 };
+	AUTO(error) err = {};
+	AUTO(result) result = {};
 
 	/* Descriptor 0 means "none" to a role's monitor. */
 	node.link.in.fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);

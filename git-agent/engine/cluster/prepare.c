@@ -6,7 +6,7 @@
 static int find_filters(struct strbuf *lines, struct repo *repo, const struct oid *base,
 			struct error *err)
 {
-	AUTO(process) git = { 0 };
+	AUTO(process) git = {};
 
 	repo_git_command(&git, repo);
 	strvec_pushl(&git.argv, "grep", "-h", "--no-color", "--no-line-number", "-F",
@@ -19,8 +19,8 @@ static int find_filters(struct strbuf *lines, struct repo *repo, const struct oi
 
 static int refuse_filters(struct repo *repo, const struct oid *base, struct error *err)
 {
-	AUTO(strbuf) attributes = { 0 };
-	AUTO(strvec) lines = { 0 };
+	AUTO(strbuf) attributes = {};
+	AUTO(strvec) lines = {};
 
 	if (find_filters(&attributes, repo, base, err) < 0)
 		return -1;
@@ -38,7 +38,7 @@ static int refuse_filters(struct repo *repo, const struct oid *base, struct erro
 /* Included files are often secrets, and are not git objects, which is all that a node is sent. */
 static int refuse_included(struct repo *repo, struct error *err)
 {
-	AUTO(strvec) included = { 0 };
+	AUTO(strvec) included = {};
 
 	if (worktree_list_included(&included, repo, err) < 0)
 		return -1;
@@ -73,7 +73,7 @@ static int add_module(struct modules *modules, struct repo *above, const struct 
 static int survey(struct modules *modules, struct repo *repo, const struct oid *commit,
 		  struct error *err)
 {
-	AUTO(changes) files = { 0 };
+	AUTO(changes) files = {};
 	unsigned declared;
 	struct oid id;
 

@@ -37,7 +37,7 @@ static int piped_git_finish(struct piped_git *git, struct error *err)
 
 static int send_piece(int fd, const struct strbuf *piece, struct error *err)
 {
-	AUTO(strbuf) frame = { 0 };
+	AUTO(strbuf) frame = {};
 
 	/* The final newline is needed because srun forwards only whole lines. */
 	strbuf_addf(&frame, "{\"bytes\":%zu}\n", piece->len);
@@ -49,7 +49,7 @@ static int send_piece(int fd, const struct strbuf *piece, struct error *err)
 int pack_send(int fd, const struct repo *repo, const struct strbuf *revisions, struct error *err)
 {
 	AUTO(piped_git) git = { .pipe = -1 };
-	AUTO(strbuf) piece = { 0 };
+	AUTO(strbuf) piece = {};
 
 	repo_git_command(&git.process, repo);
 	strvec_pushl(&git.process.argv, "pack-objects", "--revs", "--stdout", "--quiet",
@@ -81,7 +81,7 @@ int pack_receive(struct channel *channel, const struct repo *repo, enum pack_kin
 		 struct error *err)
 {
 	AUTO(piped_git) git = { .pipe = -1, .process.fd[1] = PROCESS_NULL };
-	AUTO(strbuf) piece = { 0 };
+	AUTO(strbuf) piece = {};
 
 	repo_git_command(&git.process, repo);
 	if (kind == PACK_LARGE)

@@ -66,7 +66,7 @@ static int on_hello(struct attempt *attempt, json_object *hello, struct error *e
 static void add_revision(struct strbuf *revisions, struct repo *repo, const char *format,
 			 const char *hex)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 	struct oid commit, tree;
 
 	if (oid_parse(&commit, hex) && !repo_tree_of(&tree, repo, &commit, &err))
@@ -77,7 +77,7 @@ static void add_revision(struct strbuf *revisions, struct repo *repo, const char
 static int on_want(struct attempt *attempt, json_object *message, struct error *err)
 {
 	struct repo *repo = attempt->submission->place->repo;
-	AUTO(strbuf) revisions = { 0 };
+	AUTO(strbuf) revisions = {};
 
 	add_revision(&revisions, repo, "--shallow %s\n", OID_HEX(&attempt->submission->job->base));
 	json_for_each(commit, json_get(message, "want"))
@@ -91,7 +91,7 @@ static int on_want(struct attempt *attempt, json_object *message, struct error *
 static int on_module(struct attempt *attempt, const char *commit, struct error *err)
 {
 	const struct modules *modules = &attempt->submission->place->modules;
-	AUTO(strbuf) revisions = { 0 };
+	AUTO(strbuf) revisions = {};
 	AUTO_PTR(repo) clone = NULL;
 	size_t at = 0;
 
@@ -108,8 +108,8 @@ static int on_module(struct attempt *attempt, const char *commit, struct error *
 /* A result's commit must have the job's commit as its only parent. */
 static int check_result(struct submission *submission, json_object *json, struct error *err)
 {
-	AUTO(commit_info) commit = { 0 };
-	AUTO(result) result = { 0 };
+	AUTO(commit_info) commit = {};
+	AUTO(result) result = {};
 
 	result_from_json(&result, json);
 	if (oid_is_zero(&result.commit))
@@ -175,7 +175,7 @@ static void read_home(struct attempt *attempt)
 {
 	struct submission *submission = attempt->submission;
 	AUTO_PTR(json) message = NULL;
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (channel_receive(&message, &submission->home->in, &err) < 0 ||
 	    !json_get(message, "stop")) {
@@ -286,7 +286,7 @@ static void give_up(struct submission *submission, struct error *err)
 int cluster_submit(const struct workplace *place, struct job *job, struct link *link)
 {
 	struct submission submission = { .place = place, .job = job, .home = link };
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	for (int i = 0; i < ATTEMPTS && !submission.answered && !submission.stop; i++)
 		if (!try_once(&submission, &err))

@@ -45,7 +45,7 @@ static void census_release(struct census *census)
 static bool read_proc(struct strbuf *out, pid_t pid, const char *name)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
-	struct error err = { 0 };
+	struct error err = {};
 
 	return error_ignore(file_read(out, AT_FDCWD, path, MIB, &err), &err) && out->len;
 }
@@ -72,13 +72,13 @@ static long stat_field(const char *end, int number)
 
 static void take_census(struct census *census)
 {
-	AUTO(strvec) names = { 0 };
-	struct error err = { 0 };
+	AUTO(strvec) names = {};
+	struct error err = {};
 
 	error_ignore(dir_list(&names, AT_FDCWD, "/proc", &err), &err);
 	strvec_for_each(name, &names) {
 		pid_t pid = (pid_t)strtol(name, NULL, 10);
-		AUTO(strbuf) line = { 0 };
+		AUTO(strbuf) line = {};
 		const char *end;
 
 		if (pid > 0 && read_proc(&line, pid, "stat") && (end = strrchr(line.buf, ')')))
@@ -103,7 +103,7 @@ static bool descends_from(const struct census *census, const struct member *memb
 
 void census_kill_children(void)
 {
-	AUTO(census) census = { 0 };
+	AUTO(census) census = {};
 
 	take_census(&census);
 	for (size_t i = 0; i < census.nr; i++)
@@ -115,8 +115,8 @@ void census_kill_children(void)
 static pid_t find_live_thread(pid_t pid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
-	AUTO(strvec) threads = { 0 };
-	struct error err = { 0 };
+	AUTO(strvec) threads = {};
+	struct error err = {};
 
 	error_ignore(dir_list(&threads, AT_FDCWD, path, &err), &err);
 	return threads.nr ? (pid_t)strtol(threads.v[threads.nr - 1], NULL, 10) : pid;
@@ -125,7 +125,7 @@ static pid_t find_live_thread(pid_t pid)
 /* The exact count splits pages among the processes that share them, but is slow. */
 static void add_consumption(struct consumption *sum, pid_t pid, bool exact)
 {
-	AUTO(strbuf) text = { 0 };
+	AUTO(strbuf) text = {};
 
 	if (read_proc(&text, pid, "status") && !strstr(text.buf, "\nRssAnon:"))
 		read_proc(&text, pid = find_live_thread(pid), "status");
@@ -154,8 +154,8 @@ static uint64_t measure_files(const struct strvec *folders)
 static uint64_t measure_memfds(struct strvec *seen, pid_t pid, dev_t device)
 {
 	AUTO_FREE char *folder = xasprintf("/proc/%d/fd", pid);
-	AUTO(strvec) names = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strvec) names = {};
+	AUTO(error) err = {};
 	uint64_t total = 0;
 
 	error_ignore(dir_list(&names, AT_FDCWD, folder, &err), &err);
@@ -178,8 +178,8 @@ static uint64_t measure_memfds(struct strvec *seen, pid_t pid, dev_t device)
 static uint64_t measure_unnamed(const struct census *census, const struct orders *orders)
 {
 	AUTO_CLOSE int sample = memfd_create("sample", MFD_CLOEXEC);
-	AUTO(strvec) seen = { 0 };
-	struct shm_info segments = { 0 };
+	AUTO(strvec) seen = {};
+	struct shm_info segments = {};
 	struct stat st;
 	uint64_t total;
 
@@ -194,7 +194,7 @@ static uint64_t measure_unnamed(const struct census *census, const struct orders
 static uint64_t measure_memory(const struct census *census, const struct orders *orders, bool exact)
 {
 	uint64_t files = measure_files(&orders->list[ORDERS_IN_MEMORY]);
-	struct consumption sum = { 0 };
+	struct consumption sum = {};
 
 	for (size_t i = 0; i < census->nr; i++)
 		add_consumption(&sum, census->members[i].pid, exact);
@@ -206,7 +206,7 @@ static uint64_t measure_memory(const struct census *census, const struct orders 
 
 static void list_descendants(struct census *ours)
 {
-	AUTO(census) all = { 0 };
+	AUTO(census) all = {};
 
 	take_census(&all);
 	for (size_t i = 0; i < all.nr; i++)
@@ -235,7 +235,7 @@ static double seconds_to_limit(const struct sandbox_limits *limits, const uint64
 
 static uint64_t machine_shared_memory(void)
 {
-	struct sysinfo info = { 0 };
+	struct sysinfo info = {};
 
 	sysinfo(&info);
 	return (uint64_t)info.sharedram * info.mem_unit;
@@ -248,7 +248,7 @@ double census_begin(struct census_state *state, const struct orders *orders)
 	state->shared_at_start = machine_shared_memory();
 	if (!limits->shared[RESOURCE_MEMORY] && !limits->shared[RESOURCE_PROCESSES])
 		return 0;
-	return seconds_to_limit(limits, (uint64_t[RESOURCES]){ 0 });
+	return seconds_to_limit(limits, (uint64_t[RESOURCES]){});
 }
 
 uint64_t census_thread_limit(const struct sandbox_limits *limits)
@@ -295,8 +295,8 @@ double census_check(struct sandbox_excess *excess, struct census_state *state,
 		    const struct orders *orders)
 {
 	const struct sandbox_limits *limits = &orders->settings.limits;
-	AUTO(census) census = { 0 };
-	uint64_t used[RESOURCES] = { 0 };
+	AUTO(census) census = {};
+	uint64_t used[RESOURCES] = {};
 	struct sandbox_excess found;
 
 	list_descendants(&census);

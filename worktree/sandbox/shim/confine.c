@@ -29,7 +29,7 @@ static int check_namespaces(const struct orders *orders, struct error *err)
 /* A mount stacked on the root is not seen at "/", but "/.." leads into it. */
 static bool has_second_root(void)
 {
-	struct statx root = { 0 }, above = { 0 };
+	struct statx root = {}, above = {};
 
 	statx(AT_FDCWD, "/", 0, STATX_MNT_ID, &root);
 	statx(AT_FDCWD, "/..", 0, STATX_MNT_ID, &above);
@@ -58,7 +58,7 @@ static int check_mounts(const struct orders *orders, struct error *err)
 static int drop_privileges(const struct orders *orders, struct error *err)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct none[2] = { 0 };
+	struct __user_cap_data_struct none[2] = {};
 
 	for (int capability = 0;
 	     orders_needs_mounts(orders) && prctl(PR_CAPBSET_READ, capability) >= 0; capability++)

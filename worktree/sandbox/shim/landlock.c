@@ -39,7 +39,7 @@ static void allow_path(int ruleset, const char *path, uint64_t access)
 static struct ruleset choose_rules(const struct orders *orders)
 {
 	long version = landlock_version();
-	struct ruleset rules = { 0 };
+	struct ruleset rules = {};
 
 	if (version >= LANDLOCK_FOR_MOVES && orders->list[ORDERS_WRITABLE].nr)
 		rules.files |= ACCESS_MOVE | ACCESS_WRITE;

@@ -144,7 +144,7 @@ static void connect_streams(const struct orders *orders, int terminal)
 	closefrom(ORDERS_STREAMS);
 }
 
-__attribute__((noreturn)) static void become_command(const struct shim *shim)
+[[noreturn]] static void become_command(const struct shim *shim)
 {
 	const struct orders *orders = &shim->orders;
 	char **argv = orders->list[ORDERS_ARGV].v;
@@ -179,7 +179,7 @@ __attribute__((noreturn)) static void become_command(const struct shim *shim)
 /* The watch must not hold up our own calls, so the child loads it and sends us its listener. */
 static pid_t fork_watched(struct shim *shim)
 {
-	struct shim_report report = { 0 };
+	struct shim_report report = {};
 	int ends[2], fds[REPORT_FDS];
 	pid_t pid;
 
@@ -204,7 +204,7 @@ static pid_t fork_watched(struct shim *shim)
 
 static void serve_call(struct shim *shim)
 {
-	struct seccomp_notif call = { 0 };
+	struct seccomp_notif call = {};
 	AUTO_FREE char *name = NULL;
 
 	if (ioctl(shim->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
@@ -334,7 +334,7 @@ int main(void)
 	struct shim shim = {
 		.report.kind = REPORT_ENDED, .listener = -1, .terminal = -1, .ruleset = -1
 	};
-	struct error err = { 0 };
+	struct error err = {};
 
 	if (fcntl(ORDERS_SOCKET, F_GETFD) < 0) {
 		fputs("git-agent-shim is started by git agent, not by hand\n", stderr);

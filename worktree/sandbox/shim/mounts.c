@@ -22,7 +22,7 @@ static int seal(const char *path, struct error *err)
 
 static int seal_devices(const char *folder, struct error *err)
 {
-	AUTO(strvec) names = { 0 };
+	AUTO(strvec) names = {};
 
 	if (dir_list(&names, AT_FDCWD, folder, err) < 0)
 		return -1;
@@ -63,7 +63,7 @@ static int cover(const char *path, struct error *err)
 /* Whoever asks for this also checks afterwards that the file is unchanged. */
 static void seal_file(const char *path)
 {
-	AUTO(error) err = { 0 };
+	AUTO(error) err = {};
 
 	if (!mount(path, path, NULL, MS_BIND, NULL))
 		error_ignore(seal(path, &err), &err);

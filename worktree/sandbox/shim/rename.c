@@ -33,8 +33,8 @@ static int move(int from_dir, const char *from, int to_dir, const char *to, int 
 
 static int move_entries(int from, int to, int depth)
 {
-	AUTO(strvec) names = { 0 };
-	struct error err = { 0 };
+	AUTO(strvec) names = {};
+	struct error err = {};
 
 	if (!error_ignore(dir_list(&names, from, ".", &err), &err))
 		return -1;

@@ -59,7 +59,7 @@ void watch_hand_over(const struct watch *watch);
 /* How the shim reaches the path in these arguments of a waiting call. NULL sets errno. */
 MUST_USE char *call_path(const struct seccomp_notif *call, int folder_at, int name_at);
 
-/* census.c: holding the shim's descendants to the limits. Start from `{ 0 }`. */
+/* census.c: holding the shim's descendants to the limits. Start from `{}`. */
 struct census_state {
 	uint64_t shared_at_start; /* of the whole machine's memory */
 	bool warned;		  /* the last census found a shared limit passed */

@@ -35,7 +35,7 @@ const struct watched_call watched_calls[] = {
 	{ "chmod", NONE }, { "fchmodat", 0, 1 },
 	{ "unlink", NONE }, { "unlinkat", 0, 1 },
 	{ "chdir", NONE },
-	{ 0 },
+	{},
 };
 /* clang-format on */
 
@@ -209,8 +209,8 @@ static void add_step(const void *node, VISIT visit, void *text)
 
 void watch_hand_over(const struct watch *watch)
 {
-	AUTO(strbuf) text = { 0 };
-	AUTO(error) err = { 0 };
+	AUTO(strbuf) text = {};
+	AUTO(error) err = {};
 
 	twalk_r(watch->steps, add_step, &text);
 	footprint_format(&text, &(struct footprint){ .whole = !watch->blind });
