@@ -14,7 +14,7 @@ setup() {
 }
 
 hold() {
-	echo "/usr/bin/python3 -ISc 'import time; x = b\"x\" * ($1 << 20); time.sleep($2)'"
+	echo "python3.15 -ISc 'import time; x = b\"x\" * ($1 << 20); time.sleep($2)'"
 }
 
 assert_limit() {
@@ -33,7 +33,7 @@ naps() {
 }
 
 @test "pages that processes share count once" {
-	git agent run share --max-memory 64M --executor "/usr/bin/python3 -ISc '
+	git agent run share --max-memory 64M --executor "python3.15 -ISc '
 import os, time
 x = b\"x\" * (40 << 20)
 os.fork(), os.fork(), time.sleep(0.2)'; touch new"
@@ -53,7 +53,7 @@ os.fork(), os.fork(), time.sleep(0.2)'; touch new"
 }
 
 @test "memory that no process maps counts too" {
-	inside "/usr/bin/python3 -ISc 'import os, time
+	inside "python3.15 -ISc 'import os, time
 file = os.memfd_create(\"x\")
 for _ in range(100): os.write(file, bytes(1 << 20))
 time.sleep(30)'" --max-memory 64M

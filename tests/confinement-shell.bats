@@ -12,7 +12,7 @@ setup() {
 }
 
 at_terminal() {
-	run /usr/bin/python3 "$SUPPORT/at-terminal.py" 'type:echo ready-$((1+1))\n' see:ready-2 "$@" \
+	run python3.15 "$SUPPORT/at-terminal.py" 'type:echo ready-$((1+1))\n' see:ready-2 "$@" \
 		-- git-agent shell
 	assert_equal "$status" 0
 	assert_contains "$output" 'modes restored: True'
@@ -36,7 +36,7 @@ at_terminal() {
 @test "nothing can be typed into the user's terminal" {
 	echo 'import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b"x")' >inject.py
 	commit_all
-	at_terminal 'type:/usr/bin/python3 inject.py; exit\n'
+	at_terminal 'type:python3.15 inject.py; exit\n'
 	assert_contains "$output" 'Operation not permitted'
 	assert_contains "$output" 'input left: False'
 }
@@ -53,7 +53,7 @@ at_terminal() {
 }
 
 @test "a piped script gets a terminal of its own for its output" {
-	run -0 /usr/bin/python3 "$SUPPORT/at-terminal.py" -- sh -c 'stat -Lc "outer %d:%i." /dev/stdin
+	run -0 python3.15 "$SUPPORT/at-terminal.py" -- sh -c 'stat -Lc "outer %d:%i." /dev/stdin
 		echo "test -t 1 && stat -Lc \"inner %d:%i.\" /dev/stdout" | git-agent shell'
 	[[ $output =~ outer\ ([0-9:]+\.) ]]
 	assert_contains "$output" 'inner '

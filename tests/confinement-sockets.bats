@@ -27,7 +27,7 @@ teardown() {
 
 # listen FOLDER NAME: binds NAME, as it is spelt, from within FOLDER.
 listen() {
-	(cd "$1" && exec /usr/bin/python3 -IS "$SUPPORT/listen.py" "$2") >"$BATS_TEST_TMPDIR/ready" 3>&- &
+	(cd "$1" && exec python3.15 -IS "$SUPPORT/listen.py" "$2") >"$BATS_TEST_TMPDIR/ready" 3>&- &
 	LISTENERS+=($!)
 	wait_until test -s "$BATS_TEST_TMPDIR/ready"
 	rm "$BATS_TEST_TMPDIR/ready"
@@ -38,7 +38,7 @@ lay_out_sockets() {
 	listen "$TOOL/lib" "deep/$$"
 	listen / "$TOOL/lib/first-name"
 	mv "$TOOL/lib/first-name" "$TOOL/lib/renamed"
-	CONNECT=(/usr/bin/python3 -IS connect.py "$TOOL"/{bin/plain,"lib/deep/$$",lib/renamed})
+	CONNECT=(python3.15 -IS connect.py "$TOOL"/{bin/plain,"lib/deep/$$",lib/renamed})
 }
 
 # only_if_granted [WRAPPER...]
@@ -48,7 +48,7 @@ only_if_granted() {
 }
 
 landlock_at_least() {
-	/usr/bin/python3 -ISc "import ctypes, sys; sys.exit(ctypes.CDLL(None).syscall(444, 0, 0, 1) < $1)" ||
+	python3.15 -ISc "import ctypes, sys; sys.exit(ctypes.CDLL(None).syscall(444, 0, 0, 1) < $1)" ||
 		skip "this kernel's Landlock is older than version $1"
 }
 
@@ -61,13 +61,13 @@ landlock_at_least() {
 @test "the same holds on a kernel without Landlock" {
 	[[ $EUID == 0 ]] || only bubblewrap # the filter would keep firejail from becoming root
 	lay_out_sockets
-	only_if_granted /usr/bin/python3 -IS "$SUPPORT/without-landlock.py"
+	only_if_granted python3.15 -IS "$SUPPORT/without-landlock.py"
 }
 
 @test "a socket that is made while the role runs is out of reach too" {
 	landlock_at_least 9
 	git agent shell -- sh -c "echo started; until test -e '$TOOL/bin/go'; do sleep 0.02; done
-		/usr/bin/python3 -IS connect.py '$TOOL/bin/late'" >../out 3>&- &
+		python3.15 -IS connect.py '$TOOL/bin/late'" >../out 3>&- &
 	local shell=$!
 	wait_until test -s ../out
 	listen / "$TOOL/bin/late"
@@ -77,13 +77,13 @@ landlock_at_least() {
 }
 
 @test "a role's own sockets work, and it can move and link its files" {
-	git agent shell -- /usr/bin/python3 -ISc '
+	git agent shell -- python3.15 -ISc '
 import os, socket
 for path in "/tmp/own", os.path.expanduser("~/own"):
     os.chdir(os.path.dirname(path))
     server = socket.create_server("own", family=socket.AF_UNIX)
     socket.socket(socket.AF_UNIX).connect("own")'
-	git agent shell -- sh -ec 'ln README src/linked; /usr/bin/python3 -ISc "import os; os.rename(\"src\", \"tests/src\")"
+	git agent shell -- sh -ec 'ln README src/linked; python3.15 -ISc "import os; os.rename(\"src\", \"tests/src\")"
 		echo said >/dev/stdout' >../out
 	assert_equal "$(<../out)" said
 }

@@ -54,7 +54,7 @@ setup() {
 
 @test "a link in ~/.local/bin brings its virtual environment, and not the rest of ~/.local" {
 	local venv=$HOME/.local/share/pipx/venvs/tool
-	/usr/bin/python3 -m venv --without-pip "$venv"
+	python3.15 -m venv --without-pip "$venv"
 	echo 'print("module-ran")' >"$(echo "$venv"/lib/python3*/site-packages)/module.py"
 	program "$venv/bin/tool" "#!$venv/bin/python" 'import module'
 	mkdir "$HOME/.local/bin"

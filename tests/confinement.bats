@@ -21,7 +21,7 @@ lay_out_targets() {
 	echo dummy-key >"$HOME/.ssh/id_test"
 	git config http.extraHeader 'Authorization: dummy-token'
 	export DUMMY_SECRET=dummy-secret
-	/usr/bin/python3 "$SUPPORT/listen.py" "$BATS_TEST_TMPDIR/s" >"$BATS_TEST_TMPDIR/port" 3>&- &
+	python3.15 "$SUPPORT/listen.py" "$BATS_TEST_TMPDIR/s" >"$BATS_TEST_TMPDIR/port" 3>&- &
 	LISTENER=$!
 	wait_until test -s "$BATS_TEST_TMPDIR/port"
 	FOLDERS=("$HOME" "$REPO" "$REPO/.git" /tmp /var/tmp /dev/shm)
@@ -34,7 +34,7 @@ lay_out_targets() {
 
 # every_role REACHED WRITES [FLAG...]
 every_role() {
-	local try='/usr/bin/python3 -IS reach.py' role folder writes
+	local try='python3.15 -IS reach.py' role folder writes
 	git agent run reach --planner "$try planner places.json" \
 		--executor "$try executor places.json && echo more >>README" \
 		--evaluator "$try evaluator places.json" "${@:3}"
@@ -263,7 +263,7 @@ every_role() {
 	ln -s er src/deep/link
 	commit_all
 	git agent run move --executor "git mv tests checks &&
-		/usr/bin/python3 -ISc 'import os; os.rename(\"src/\", os.path.abspath(\"lib\"))'"
+		python3.15 -ISc 'import os; os.rename(\"src/\", os.path.abspath(\"lib\"))'"
 	assert_equal "$(git ls-tree -r --name-only "$(field .commit)" | xargs)" \
 		'README checks/t.sh lib/a.c lib/deep/er/file lib/deep/link'
 }
@@ -276,7 +276,7 @@ every_role() {
 
 @test "a pool of processes, a terminal and a server on the loopback work" {
 	support ordinary.py
-	inside '/usr/bin/python3 -IS ordinary.py'
+	inside 'python3.15 -IS ordinary.py'
 	assert_contains "$output" 'pool: [1, 2]'
 	assert_contains "$output" 'terminal: /dev/pts/'
 	assert_contains "$output" 'served: hello'

@@ -208,7 +208,7 @@ FOR_EVER='while :; do call /v1/chat/completions {}; done'
 }
 
 @test "a server that cannot be reached ends the role" {
-	MODEL_URL=http://127.0.0.1:$(/usr/bin/python3 -c \
+	MODEL_URL=http://127.0.0.1:$(python3.15 -c \
 		'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 	attempt anthropic 'call /v1/messages {}; sleep 60'
 	assert_contains "$(field '[.error, .candidates[0].reason] | tojson')" "cannot reach the model server"

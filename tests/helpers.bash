@@ -2,6 +2,7 @@
 #   TEST_BIN       the folder that holds git-agent
 #   TEST_SANDBOX   bubblewrap or firejail
 #   TEST_WORKTREE  overlay or checkout
+#   TEST_PYTHON    the folder that holds python3.15, unless a system folder does
 # shellcheck shell=bash
 
 bats_require_minimum_version 1.5.0
@@ -16,7 +17,7 @@ isolate() {
 		esac
 	done
 	export HOME=$BATS_TEST_TMPDIR/home LANG=C.UTF-8 GIT_CONFIG_NOSYSTEM=1
-	export PATH=$TEST_BIN:/usr/local/bin:/usr/bin:/bin
+	export PATH=$TEST_BIN:/usr/local/bin:/usr/bin:/bin${TEST_PYTHON:+:$TEST_PYTHON}
 	mkdir -p "$HOME"
 	printf '%s\n' '[user]' 'name = Test' 'email = test@example.invalid' \
 		'[init]' 'defaultBranch = main' \

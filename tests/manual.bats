@@ -58,7 +58,7 @@ completes() {
 }
 
 in_terminal() {
-	/usr/bin/python3 "$BATS_TEST_DIRNAME/support/complete.py" "$@"
+	python3.15 "$BATS_TEST_DIRNAME/support/complete.py" "$@"
 }
 
 @test "with no command, or a misspelt one, it says what there is" {

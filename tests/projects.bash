@@ -4,6 +4,9 @@
 # Packages come from folders under $PACKAGES. Of `dep`, versions 1 and 3 work and 2 does not.
 # shellcheck shell=bash disable=SC2016,SC2034
 
+# Found before isolate() takes the caller's PATH and home folder away.
+TOOLCHAINS=$(go env GOROOT 2>/dev/null || :)/bin:$(rustc --print sysroot 2>/dev/null || :)/bin
+
 # put FILE LINE...
 put() {
 	mkdir -p "$(dirname "$1")"
@@ -11,11 +14,12 @@ put() {
 }
 
 empty_project() {
+	mkdir -p ~/.config/go/telemetry && echo off >~/.config/go/telemetry/mode
 	PACKAGES=$BATS_TEST_TMPDIR/packages
 	mkdir -p "$PACKAGES"
 	new_repo
 	git rm -qr src tests
-	put .gitignore '*.o' '*.d' /run-tests /_build /node_modules /.venv __pycache__ /target /.cache
+	put .gitignore '*.o' '*.d' /run-tests /_build /node_modules /.venv __pycache__ /target /.cache /go-cache
 }
 
 # What version $1 of `dep` adds to a sum.
@@ -49,7 +53,7 @@ cmake_project() {
 	need cmake ctest cc
 	empty_project
 	c_sources
-	put CMakeLists.txt 'cmake_minimum_required(VERSION 3.21)' 'project(calc C)' 'enable_testing()' \
+	put CMakeLists.txt 'cmake_minimum_required(VERSION 4.4)' 'project(calc C)' 'enable_testing()' \
 		'add_library(calc src/calc.c src/util.c)' 'foreach(t zero add)' \
 		'add_executable(${t} tests/${t}.c)' 'target_link_libraries(${t} calc)' \
 		'add_test(NAME ${t} COMMAND ${t})' 'endforeach()'
@@ -115,12 +119,13 @@ wheel() (
 	put "$info/WHEEL" 'Wheel-Version: 1.0' 'Root-Is-Purelib: true' 'Tag: py3-none-any'
 	put "$info/entry_points.txt" "${@:4}"
 	touch "$info/RECORD"
-	python3 -m zipfile -c "$PACKAGES/$1-$2-py3-none-any.whl" ./*
+	python3.15 -m zipfile -c "$PACKAGES/$1-$2-py3-none-any.whl" ./*
 )
 
 python_project() {
 	local version
-	need python3 pytest pip3
+	PATH=$TEST_TOOLS/python/bin:$PATH
+	need "$TEST_TOOLS/python/bin/pytest"
 	empty_project
 	for version in 1 2 3; do
 		wheel dep $version "OFFSET = $(offset $version)"
@@ -133,8 +138,10 @@ python_project() {
 		'def test_adds(): assert add(2, 2) == 4'
 	put requirements.txt dep==1
 	put pyproject.toml '[project]' 'name = "calc"' 'version = "1"'
-	SETUP='python3 -m venv --without-pip --system-site-packages .venv && .venv/bin/python -m pip'
-	SETUP+=" install -q --no-index --find-links $PACKAGES -r requirements.txt"
+	# pytest and pip are borrowed, which is quicker than installing them.
+	SETUP="python3.15 -m venv --without-pip .venv && echo $TEST_TOOLS/python/lib/python3.15/site-packages"
+	SETUP+=' >.venv/lib/python3.15/site-packages/borrowed.pth && .venv/bin/python -m pip install -q'
+	SETUP+=" --no-index --find-links $PACKAGES -r requirements.txt"
 	CHECK='.venv/bin/python -m pytest -q' FIX='sed -i "s/a - b/a + b/" calc.py'
 	commit_all
 }
@@ -148,6 +155,7 @@ crate() {
 
 cargo_project() {
 	local version
+	PATH=$PATH:$TOOLCHAINS
 	need cargo
 	empty_project
 	for version in 1 2 3; do
@@ -155,7 +163,7 @@ cargo_project() {
 	done
 	crate extra 1 'pub const OFFSET: i32 = 0;'
 	put .cargo/config.toml '[source.crates-io]' 'replace-with = "here"' '[source.here]' "directory = \"$PACKAGES\""
-	put Cargo.toml '[package]' 'name = "calc"' 'version = "1.0.0"' 'edition = "2021"' \
+	put Cargo.toml '[package]' 'name = "calc"' 'version = "1.0.0"' 'edition = "2024"' \
 		'[lib]' 'doctest = false' '[dependencies]' 'dep = "1"'
 	put src/lib.rs 'mod spare;' 'mod util;' 'pub fn add(a: i32, b: i32) -> i32 { util::same(a - b) }' \
 		'#[cfg(test)]' 'mod tests {' '#[test]' 'fn adds() { assert_eq!(super::add(2, 2), 4); }' '}'
@@ -177,21 +185,22 @@ go_module() (
 	put "$name@$version/$1.go" "package $1" "${@:3}"
 	put "$PACKAGES/$name/@v/$version.mod" "module $name"
 	put "$PACKAGES/$name/@v/$version.info" "{\"Version\": \"$version\"}"
-	python3 -c 'import sys, zipfile
+	python3.15 -c 'import sys, zipfile
 with zipfile.ZipFile(sys.argv[1], "w") as archive:
     for path in sys.argv[2:]: archive.write(path)' "$PACKAGES/$name/@v/$version.zip" "$name@$version"/*
 )
 
 go_project() {
 	local version go
-	need go python3
+	PATH=$PATH:$TOOLCHAINS
+	need go "$TEST_TOOLS/reporters/go-junit-report"
 	empty_project
 	for version in 1 2 3; do
 		go_module dep $version "const Offset = $(offset $version)"
 	done
 	go_module extra 1 'const Offset = 0'
 	go_module assert 1 'import "testing"' 'func Equal(t *testing.T, a, b int) { if a != b { t.Fail() } }'
-	put go.mod 'module calc' 'go 1.19' 'require example.invalid/'{dep,assert}' v1.1.0'
+	put go.mod 'module calc' 'go 1.27' 'require example.invalid/'{dep,assert}' v1.1.0'
 	put calc.go 'package calc' 'func Add(a, b int) int { return same(a - b) }'
 	put util.go 'package calc' 'import "example.invalid/dep"' 'func same(a int) int { return a + dep.Offset }'
 	put spare.go 'package calc'
@@ -201,7 +210,9 @@ go_project() {
 	go="env GOPROXY=file://$PACKAGES GOSUMDB=off GOFLAGS=-modcacherw GOMODCACHE=\$PWD/.cache/go go"
 	LOCK="$go mod tidy"
 	sh -c "$LOCK" 2>/dev/null
-	SETUP="$go mod download" CHECK="$go test -vet=off ." FIX='sed -i "s/a - b/a + b/" calc.go'
+	SETUP="$go mod download" FIX='sed -i "s/a - b/a + b/" calc.go'
+	# With a new cache, each run would compile the standard library.
+	CHECK="cp -Rs $TEST_TOOLS/reporters/go-cache . && GOCACHE=\$PWD/go-cache $go test -vet=off ."
 	commit_all
 }
 
@@ -211,7 +222,7 @@ maven_project() {
 	empty_project
 	cp -R "$BATS_TEST_DIRNAME"/../fixtures/maven/* .
 	PACKAGES=$TEST_TOOLS/reporters/repository
-	SETUP='' CHECK="mvn -B -q -o -Dmaven.repo.local=$PACKAGES test"
+	SETUP='' CHECK="JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 mvn -B -q -o -Dmaven.repo.local.tail=$PACKAGES test"
 	FIX='sed -i "s/a - b/a + b/" src/main/java/Calc.java'
 	commit_all
 }
@@ -219,7 +230,7 @@ maven_project() {
 # attempt EXECUTOR [FLAG...]: a run with the project's set-up and check, whatever comes of it.
 attempt() {
 	run git agent run task ${SETUP:+--setup "$SETUP"} --evaluator "$CHECK" --allow-read "$PACKAGES" \
-		--executor "$@"
+		--allow-read "$TEST_TOOLS" --executor "$@"
 }
 
 # expect VERDICTS: of the last run's candidates.

@@ -174,8 +174,8 @@ inode_of() {
 
 @test "nothing that a role did to a folder reaches the next role" {
 	look 'chmod 1700 src; touch -d 2001-01-01 tests; ln README tests/link; mkdir empty
-		/usr/bin/python3 -c "import os; os.setxattr(\"src\", \"user.note\", b\"x\")"'
+		python3.15 -c "import os; os.setxattr(\"src\", \"user.note\", b\"x\")"'
 	run -0 look 'find . -name .git -prune -o \( -perm -1000 -o -empty -o -mtime +1 -o -type f -links +1 \) -print
-		/usr/bin/python3 -c "import os; print(os.listxattr(\"src\"))"'
+		python3.15 -c "import os; print(os.listxattr(\"src\"))"'
 	assert_equal "$output" "[]"
 }

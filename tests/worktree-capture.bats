@@ -12,12 +12,12 @@ setup() {
 
 @test "arbitrary changes give git's own tree, a patch that applies, and the same checkout" {
 	cp "$BATS_TEST_DIRNAME/support/mutate.py" .
-	/usr/bin/python3 mutate.py "${TEST_SEED:-0}" attributes
+	python3.15 mutate.py "${TEST_SEED:-0}" attributes
 	commit_all
 	base=$(git rev-parse HEAD)
 	for seed in $(seq "$((${TEST_SEED:-0} + 1))" "$((${TEST_SEED:-0} + 6))"); do
 		echo "seed $seed"
-		like_git "/usr/bin/python3 mutate.py $seed" "$base"
+		like_git "python3.15 mutate.py $seed" "$base"
 		plain_git read-tree "$base"
 		git agent diff --binary | plain_git apply --cached --whitespace=nowarn
 		assert_equal "$(plain_git write-tree)" "$(candidate_tree)"
@@ -150,7 +150,7 @@ setup() {
 @test "droppings, FIFOs and sockets are left out by name; unreadable files are kept" {
 	run -0 git agent run litter --executor 'mkdir -p src/__pycache__ locked/in; touch src/__pycache__/a.pyc
 		mkfifo pipe; echo x >locked/in/file; chmod 0 locked/in/file locked/in locked src
-		/usr/bin/python3 -c "import os, stat; os.mknod(\"socket\", stat.S_IFSOCK)"; chmod 0 .' \
+		python3.15 -c "import os, stat; os.mknod(\"socket\", stat.S_IFSOCK)"; chmod 0 .' \
 		--evaluator 'cat locked/in/file src/a.c && test ! -e pipe'
 	assert_equal "$(changed_files)" locked/in/file
 	assert_equal "$(field '.candidates[0].left_out | join(" ")')" "pipe socket src/__pycache__"
@@ -160,7 +160,7 @@ setup() {
 	run -1 git agent run huge --executor 'echo kept >README; truncate -s 10G sparse'
 	assert_contains "$(field '.candidates[0].reason')" "'sparse' is larger than the limit of 1 GiB"
 	assert_equal "$(changed_files)" README
-	run -1 git agent run deep --executor 'echo kept >README; /usr/bin/python3 -c "
+	run -1 git agent run deep --executor 'echo kept >README; python3.15 -c "
 import os
 for _ in range(600): os.mkdir(\"abcdefgh\"); os.chdir(\"abcdefgh\")
 open(\"file\", \"w\")"'
@@ -184,7 +184,7 @@ open(\"file\", \"w\")"'
 @test "a write through mmap is found where the cache is in memory" {
 	memory=$(mktemp -d /dev/shm/git-agent-test.XXXXXX)
 	XDG_CACHE_HOME=$memory run git agent run map \
-		--sandbox none --worktree checkout --executor '/usr/bin/python3 -c "
+		--sandbox none --worktree checkout --executor 'python3.15 -c "
 import mmap, os
 view = mmap.mmap(os.open(\"README\", os.O_RDWR), 0)
 view[0] = view[1]"'

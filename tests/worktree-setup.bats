@@ -110,7 +110,7 @@ add_submodule() {
 }
 
 @test "Python takes no bytecode of the set-up's for a file that changed within the second" {
-	value='/usr/bin/python3 -c "import value; print(value.IS)"'
+	value='python3.15 -c "import value; print(value.IS)"'
 	for base in 1 2; do
 		echo "IS = $base" >value.py
 		commit_all

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env python3.15
 """How much later a role gets the first byte of a streamed reply than a direct client does.
 
 The folder that holds git-agent must be first on PATH.
@@ -32,7 +32,7 @@ def main() -> None:
         (repo.parent / "script.json").write_text('[{"text": "hello", "repeat": true}]')
         with server("model-server.py", repo.parent) as host:
             for size in KIBIBYTES:
-                client = f"/usr/bin/python3 first_byte.py {CALLS} {size}"
+                client = f"python3.15 first_byte.py {CALLS} {size}"
                 (repo / "measure.sh").write_text(f"{client} $ANTHROPIC_BASE_URL\n")
                 url = f"http://{host}"
                 direct, role = [], []

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env python3.15
 """Time `git agent policy` on 100,000 actions against 1,000 rules.
 
 usage: contrib/bench/policy.py [ACTIONS [RULES]]

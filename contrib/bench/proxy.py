@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env python3.15
 """A 1 GB download by a role through the proxy, against the same over plain loopback.
 
 The folder that holds git-agent must be first on PATH.

@@ -95,7 +95,7 @@ class Workbench:
         self.remove(self.home)
         self.home.mkdir(parents=True)
         (self.home / ".gitconfig").write_text(CONFIG)
-        path = f"{Path(shutil.which('git-agent') or 'git-agent').resolve().parent}:/usr/bin:/bin"
+        path = f"{Path(shutil.which('git-agent') or 'git-agent').resolve().parent}:/usr/local/bin:/usr/bin:/bin"
         kept = {name: value for name, value in os.environ.items() if name == "SLURM_CONF"}
         os.environ.clear()
         os.environ.update(kept, HOME=str(self.home), PATH=path, LANG="C.UTF-8")

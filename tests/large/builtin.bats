@@ -51,7 +51,7 @@ completes_a_turn() {
 @test "a tool turn is completed against llama-server, over each API" {
 	need llama-server
 	local log=$BATS_TEST_TMPDIR/llama.log url
-	/usr/bin/python3 "$BATS_TEST_DIRNAME/../support/tiny-model.py" "$HOME/model.gguf" \
+	python3.15 "$BATS_TEST_DIRNAME/../support/tiny-model.py" "$HOME/model.gguf" \
 		'{"name": "write", "arguments": {"path": "note", "content": "hi"}}' 'Add a note'
 	llama-server -m "$HOME/model.gguf" --host 127.0.0.1 --port 0 -t 1 -np 1 &>"$log" 3>&- &
 	LLAMA=$!

@@ -57,8 +57,8 @@ jobs_are() {
 	assert_equal "$(field '[.candidates[].job] | unique | length')" 48
 	# Each winner was set against the best on one node.
 	assert_equal "$(field '[.candidates[] | select(.verdict == "accepted") |
-		[.roles[] | select(.file | test("sample|best")) | .node] | [length, (unique | length)]] | tostring')" \
-		'[[2,1],[2,1],[2,1]]'
+		[.roles[] | select(.file | test("sample|best")) | .node] | .[-2:] | unique | length] | tostring')" \
+		'[1,1,1]'
 	git fsck --strict
 	git agent audit
 

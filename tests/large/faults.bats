@@ -154,7 +154,7 @@ right_or_refused() {
 
 # Deep, so that indenting would make it 33 times as long.
 large_metrics() {
-	python3 -c 'print("{\"metrics\": {\"m\": " + "[" * 29 + "0," * 32000 + "0" + "]" * 29 + "}}")' >answer
+	python3.15 -c 'print("{\"metrics\": {\"m\": " + "[" * 29 + "0," * 32000 + "0" + "]" * 29 + "}}")' >answer
 	commit_all
 	git agent run -q -k "$1" --executor 'echo $GIT_AGENT_CANDIDATE >>n' --evaluator 'cp answer "$GIT_AGENT_OUTPUT"'
 	REF=refs/agent/runs/$(field .id)
@@ -198,6 +198,8 @@ large_metrics() {
 
 @test "runs in a row, and rounds in a row, use no more cache or descriptors" {
 	count=${TEST_RUNS:-100}
+	echo 0 >n
+	commit_all
 	git agent run -q --executor 'touch x' --evaluator 'git log'
 	before=$(find "$HOME/.cache" | wc -l)
 	seq "$count" | xargs -I@ git agent run -q --executor 'echo @ >n' --evaluator true
@@ -208,5 +210,5 @@ large_metrics() {
 }
 
 @test "kill -9 at seeded moments of a k=4 search loses nothing" {
-	python3 "$BATS_TEST_DIRNAME/../support/kill-nine.py" "${TEST_KILLS:-40}"
+	python3.15 "$BATS_TEST_DIRNAME/../support/kill-nine.py" "${TEST_KILLS:-40}"
 }

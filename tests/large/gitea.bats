@@ -13,7 +13,7 @@ gitea_command() {
 
 start_gitea() {
 	local port gitea
-	port=$(/usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+	port=$(python3.15 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 	SERVER=http://127.0.0.1:$port GITEA=$(mktemp -d)
 	cat >"$GITEA/app.ini" <<-EOF
 		WORK_PATH = $GITEA

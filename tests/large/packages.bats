@@ -24,7 +24,7 @@ teardown_file() {
 
 setup() {
 	isolate
-	export PATH=/usr/lib/ccache:/usr/bin:/bin:/usr/sbin:/sbin CCACHE_DIR=$TEST_SHARED/ccache
+	export PATH=/usr/lib/ccache:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin CCACHE_DIR=$TEST_SHARED/ccache
 	export CFLAGS=-O0 MAKEFLAGS=-sj2 CCACHE_SLOPPINESS=locale
 	cd "$BATS_TEST_TMPDIR" || return
 }

@@ -52,7 +52,7 @@ add_files() {
 
 @test "200,000 new files are refused, the rest of the change is kept, and they are cleaned up" {
 	run -1 git agent run flood --executor 'echo kept | tee README early >zlate
-		mkdir flood && cd flood && touch 0 && /usr/bin/python3 -c "
+		mkdir flood && cd flood && touch 0 && python3.15 -c "
 import os
 for i in range(1, 200000): os.link(str(i - 1), str(i)) if i % 50000 else open(str(i), \"w\")"'
 	assert_contains "$(field '.candidates[0].reason')" "'flood' takes the change past the limit of 50,000"

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3.15
 """usage: complete.py LINE SHELL...
 
 Types LINE and a tab at a shell whose prompt is "ready:", and prints what the line became.

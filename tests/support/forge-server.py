@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3.15
 """usage: forge-server.py FOLDER github|gitlab TOKEN
 
 A forge with one project, team/app, kept in FOLDER/team/app.git and served by git's own HTTP

@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -B
+#!/usr/bin/env -S python3.15 -B
 """A scripted model: Anthropic Messages, OpenAI Chat Completions and Responses, and Gemini.
 
     model-server.py FOLDER

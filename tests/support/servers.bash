@@ -7,7 +7,7 @@ SERVERS_SOURCE=${BASH_SOURCE[0]%/*}
 start_server() {
 	local owner=$BASHPID
 	mkdir -p "$2"
-	read -r SERVER_PORT < <(SERVE_FOR=$owner exec /usr/bin/python3 -BS "$SERVERS_SOURCE/$1" "${@:2}" \
+	read -r SERVER_PORT < <(SERVE_FOR=$owner exec python3.15 -BS "$SERVERS_SOURCE/$1" "${@:2}" \
 		2>"$2/errors" </dev/null 3>&- 4>&-) || {
 		cat "$2/errors" >&2
 		return 1

@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -B
+#!/usr/bin/env -S python3.15 -B
 """A web server for tests, which can also stand for the user's own proxy.
 
     web-server.py FOLDER [CERTIFICATE_AND_KEY]
