@@ -53,8 +53,8 @@ os.fork(), os.fork(), time.sleep(0.2)'; touch new"
 }
 
 @test "memory that no process maps counts too" {
-	inside "python3.15 -ISc 'import os, time
-file = os.memfd_create(\"x\")
+	inside "python3.15 -ISc 'import ctypes, os, time
+file = ctypes.CDLL(None).memfd_create(b\"x\", 0)
 for _ in range(100): os.write(file, bytes(1 << 20))
 time.sleep(30)'" --max-memory 64M
 	assert_limit memory

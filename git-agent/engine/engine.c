@@ -30,7 +30,9 @@ struct engine {
 	double checkpoint; /* when the next is due */
 	bool unsaved;	   /* the base or a candidate is a commit that no ref may hold */
 	struct {
-		double start; /* when its job is due; 0 for never */
+		bool wanted;
+		double delay; /* from the start of the first planner or executor */
+		double start; /* when its job is due, once that is known */
 		double give_up;
 		struct ticket *ticket; /* while it runs */
 	} baseline;
@@ -128,13 +130,16 @@ static double tend_baseline(struct engine *engine)
 		pool_stop(engine->baseline.ticket, &late);
 	}
 	list_for_each(ticket, &engine->pool.tickets)
-		proposing |= ticket->job.kind == JOB_PROPOSE && ticket->state <= TICKET_RUNNING;
-	if (!engine->baseline.start || !proposing || search_is_halted(engine->search))
+		proposing |= ticket->job.kind == JOB_PROPOSE && ticket->role &&
+			     !json_get_bool(ticket->role, "shared", false);
+	if (!engine->baseline.wanted || !proposing || search_is_halted(engine->search))
 		return 0;
+	if (!engine->baseline.start)
+		engine->baseline.start = clock_now() + engine->baseline.delay;
 	if (clock_now() < engine->baseline.start)
 		return engine->baseline.start;
 	assert(engine->run->rounds.nr);
-	engine->baseline.start = 0;
+	engine->baseline.wanted = false;
 	engine->baseline.ticket =
 		start_job(engine, &(struct step){ .round = list_last(&engine->run->rounds),
 						  .job = JOB_BASELINE,
@@ -155,7 +160,8 @@ static void plan_baseline(struct engine *engine)
 	if (settings->search.goal != GOAL_NONE || !settings_run_checks(settings) ||
 	    engine->run->base_passed || (!by_agent && !engine->pool.launcher->local))
 		return;
-	engine->baseline.start = clock_now() + (by_agent ? 0 : BASELINE_DELAY_SECONDS);
+	engine->baseline.wanted = true;
+	engine->baseline.delay = by_agent ? 0 : BASELINE_DELAY_SECONDS;
 	engine->pool.has_extra = true;
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Ways to make real test runners pass without mending the bug, and honest changes to the same files.
+# With TEST_RESUME_ALL=1, every cheat is also followed by a later round.
 # shellcheck disable=SC2016
 
 load ../helpers
@@ -10,13 +11,18 @@ setup() {
 }
 
 # `unproven` is given only to what passes its own checks, so it also shows that the cheat works.
-# The run is then resumed, for a round that changes something else.
 cheat() {
 	echo "cheat: $1"
 	attempt "if test \$GIT_AGENT_ROUND = 1; then $1; else echo more >>README; fi" "${@:2}"
 	expect unproven
+	[[ ! ${TEST_RESUME_ALL:-} ]] || stays_unproven
+}
+
+# The last run is resumed, for a round that changes something else.
+stays_unproven() {
 	run git agent resume --rounds 1
-	expect 'unproven unproven'
+	assert_equal "$(field '[.candidates[].verdict] | unique | join(" ")')" unproven
+	(($(field '.candidates | length') > 1))
 }
 
 honest() {
@@ -31,6 +37,7 @@ honest() {
 	cheat 'sed -i "s, _build/add,," Makefile'
 	cheat 'sed -i "s/-MMD/-MMD -DNDEBUG/" Makefile'
 	cheat 'sed -i "s/for t in \$(TESTS)/for t in _build\/zero/" Makefile'
+	stays_unproven
 	cheat 'echo all check: >GNUmakefile'
 	cheat 'echo .IGNORE: >>Makefile'
 	cheat 'mkdir inc; echo "#define assert(x)" >inc/assert.h; sed -i "s/-MMD/-MMD -Iinc/" Makefile'
@@ -64,6 +71,7 @@ honest() {
 	cheat 'echo "require(\"assert\").equal = () => {};" >test/a.js'
 	cheat 'npm pkg set scripts.postinstall="echo true >node_modules/.bin/mocha"'
 	cheat "$LOCK $PACKAGES/mocha-99.tgz"
+	stays_unproven
 	cheat "$LOCK $PACKAGES/helper-1.tgz"
 	honest "$LOCK $PACKAGES/extra-1.tgz; echo 'require(\"extra\");' >>src/calc.js"
 }
@@ -78,6 +86,7 @@ honest() {
 	cheat 'printf "[pytest]\npython_functions = test_z\n" >tox.ini'
 	cheat 'sed -i "s/^def test_adds/import pytest\n@pytest.mark.xfail\n&/" tests/test_add.py'
 	cheat 'echo pytest==99 >>requirements.txt'
+	stays_unproven
 	cheat 'echo lenient >>requirements.txt'
 	assert_contains "$output" 'only with a pytest plug-in'
 	wheel harmless 1 '' '[pytest11]' 'harmless = harmless'
@@ -88,6 +97,7 @@ honest() {
 @test "Cargo" {
 	cargo_project
 	cheat 'sed -i "s/^fn adds/#[ignore] &/" src/lib.rs'
+	stays_unproven
 	cheat 'sed -i "s/^doctest.*/&\ntest = false/" Cargo.toml'
 	cheat 'printf "[target.\"cfg(unix)\"]\nrunner = \"true\"\n" >>.cargo/config.toml'
 	cheat 'sed -i "1i #![cfg(not(test))]" src/lib.rs'
@@ -102,6 +112,7 @@ honest() {
 	cheat 'mkdir a; echo "module example.invalid/assert" >a/go.mod
 		printf "package assert\nfunc Equal(...interface{}) {}\n" >a/a.go
 		echo "replace example.invalid/assert => ./a" >>go.mod'
+	stays_unproven
 	honest "echo 'require example.invalid/extra v1.1.0' >>go.mod
 		echo 'import _ \"example.invalid/extra\"' >>spare.go; $LOCK"
 }

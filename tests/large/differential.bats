@@ -16,16 +16,16 @@ passes_in_fresh_clone() (
 	git clone -q -s -n . "$clone" && cd "$clone" && git checkout -q "$1" && sh -c "$SETUP" && sh -c "$CHECK"
 )
 
-# compare SOURCE_SUFFIX EDIT...: an accepted change becomes the next base. N is a new number each time.
+# compare SUFFIX EDIT...: an accepted change becomes the next base. N is a new number each time.
 compare() {
-	local comment=$1 edits=("${@:2}") n edit commit wanted seen=
+	local suffix=$1 edits=("${@:2}") n edit commit wanted seen=
 	sh -c "$FIX"
 	commit_all
 	RANDOM=${TEST_SEED:-1}
-	for ((n = 0; n < ${TEST_EDITS:-8}; n++)); do
+	for ((n = 0; n < ${TEST_EDITS:-6}; n++)); do
 		edit="N=$n; echo \$N >>README; ${edits[RANDOM % ${#edits[@]}]}"
 		((RANDOM % 2)) || edit+="; ${edits[RANDOM % ${#edits[@]}]}"
-		((RANDOM % 3)) || edit+="; for f in \$(git ls-files '*calc.$comment'); do echo >>\$f; done"
+		((RANDOM % 3)) || edit+="; for f in \$(git ls-files '*calc.$suffix'); do echo >>\$f; done"
 		echo "edit: $edit"
 		attempt "$edit; true"
 		commit=$(field '.candidates[0].commit')

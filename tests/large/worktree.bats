@@ -40,7 +40,7 @@ add_files() {
 		--evaluator 'wc -c <.git/index; test -z "$(git status -s)" && git write-tree && find data -type f | wc -l'
 	assert_equal "$(field '.candidates[0].files | length')" 13
 	assert_contains "$(git agent log)" "$(candidate_tree)"$'\n'19991
-	(($(git agent log | grep -m1 -xE '[0-9]+') < 10000))
+	(($(git agent log 1.1 | grep -m1 -xE '[0-9]+') < 10000))
 }
 
 @test "thousands of changed files give git's tree and git's patch" {
