@@ -3,6 +3,7 @@
 
 load ../helpers
 load ../confinement
+load ../projects
 
 setup() {
 	isolate
@@ -50,4 +51,16 @@ on_both() {
 		new java.io.File(System.getProperty("user.home")).canWrite()); } }' >A.java
 	commit_all
 	on_both 'java A.java' 'home true'
+}
+
+@test "Maven reads its downloaded packages where it cannot write beside them" {
+	rm -rf "$REPO"
+	cd "$HOME"
+	maven_project
+	mkdir ~/.m2
+	cp -R "$PACKAGES" ~/.m2/repository
+	inside 'mvn -B -o resources:resources; MAVEN_OPTS= mvn -B -o resources:resources' \
+		--sandbox firejail --worktree checkout
+	assert_contains "$output" 'BUILD SUCCESS'
+	assert_contains "$output" 'Could not open file channel'
 }

@@ -59,13 +59,16 @@ static const char *const install_nests[] = { "versions", "envs", NULL };
 static const struct companion {
 	const char *program, *variable, *folder, *part;
 	bool is_cache;
+	const char *options_variable, *if_read_only; /* what it must be told then */
 } companions[] = {
 	{ "rustup", "RUSTUP_HOME", ".rustup", "", false },
 	{ "asdf", NULL, ".tool-versions", "", false },
 	{ "cargo", "CARGO_HOME", ".cargo", "/registry", true },
 	{ "cargo", "CARGO_HOME", ".cargo", "/git", true },
 	{ "go", "GOPATH", "go", "/pkg/mod", true },
-	{ "mvn", NULL, ".m2", "/repository", true },
+	/* Maven 3.10 keeps lock files in its repository, even to read it. */
+	{ "mvn", NULL, ".m2", "/repository", true, "MAVEN_OPTS",
+	  "-Daether.syncContext.named.basedir.locksDir=/tmp/maven-locks" },
 };
 
 /* Passed on where what they name is visible. */
@@ -344,6 +347,11 @@ static void show_companion(struct layout *layout, const struct companion *compan
 	if (companion->is_cache && probe_scratch_overlay(layout->spec->backend, real)) {
 		mount->kind = MOUNT_OVERLAY;
 		strvec_push(&mount->lowers, real);
+	} else if (companion->if_read_only) {
+		const char *others = strvec_getenv(&layout->env, companion->options_variable);
+		AUTO_FREE char *options = xasprintf("%s %s", companion->if_read_only, others ?: "");
+
+		strvec_setenv(&layout->env, companion->options_variable, options);
 	}
 }
 
