@@ -14,7 +14,8 @@
 #define K 8
 #define REPEAT 5
 #define ROUNDS 20
-#define TRIALS 500
+/* The sanitizers make each ten times as slow. */
+#define TRIALS (__has_feature(address_sanitizer) ? 60 : 500)
 #define BASE 0
 
 /* A tree is a number, and a commit is its tree's number and a serial one. */
@@ -614,7 +615,6 @@ int main(void)
 		cmocka_unit_test(a_win_that_was_luck_is_taken_back_at_the_end),
 		cmocka_unit_test(a_machine_that_slows_down_hides_no_gain),
 		cmocka_unit_test(noise_is_rarely_promoted),
-		cmocka_unit_test(three_deviations_are_nearly_always_promoted),
 		cmocka_unit_test(three_deviations_are_nearly_always_promoted),
 	};
 
