@@ -68,8 +68,8 @@ libagent_a_SOURCES = \
 	git-agent/search/closing.c git-agent/search/contest.c git-agent/search/duel.c \
 	git-agent/search/noise.c git-agent/search/rank.c git-agent/search/rounds.c \
 	git-agent/search/search.c git-agent/search/trial.c \
-	git-agent/worker/advise.c git-agent/worker/baseline.c git-agent/worker/breakers.c \
-	git-agent/worker/build-edit.c git-agent/worker/runner.c \
+	git-agent/worker/advise.c git-agent/worker/attempt.c git-agent/worker/baseline.c \
+	git-agent/worker/breakers.c git-agent/worker/build-edit.c git-agent/worker/runner.c \
 	git-agent/worker/checks.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
 	git-agent/worker/inspect.c git-agent/worker/junit.c git-agent/worker/keep.c \
 	git-agent/worker/lack.c git-agent/worker/leavings.c git-agent/worker/link.c \
