@@ -130,8 +130,8 @@ static double tend_baseline(struct engine *engine)
 		pool_stop(engine->baseline.ticket, &late);
 	}
 	list_for_each(ticket, &engine->pool.tickets)
-		proposing |= ticket->job.kind == JOB_PROPOSE && ticket->role &&
-			     !json_get_bool(ticket->role, "shared", false);
+		proposing |=
+			ticket->job.kind == JOB_PROPOSE && ticket->role && served_by_role(ticket);
 	if (!engine->baseline.wanted || !proposing || search_is_halted(engine->search))
 		return 0;
 	if (!engine->baseline.start)

@@ -34,3 +34,6 @@ MUST_USE int news_take_message(const struct audience *to, struct ticket *ticket,
 /* Closes the job's row, and its last role if that was cut off. */
 MUST_USE int news_take_result(const struct audience *to, struct ticket *ticket,
 			      const struct result *result, struct error *err);
+
+/* The running role's candidate, or NULL for the round. The base's set-up counts for the round. */
+struct candidate *served_by_role(const struct ticket *ticket);

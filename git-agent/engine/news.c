@@ -7,8 +7,7 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 #define HINTED_TAIL (64 * KIB)
 
-/* The running role's candidate, or NULL for the round. The base's set-up counts for the round. */
-static struct candidate *served_by_role(const struct ticket *ticket)
+struct candidate *served_by_role(const struct ticket *ticket)
 {
 	return json_get_bool(ticket->role, "shared", false) ? NULL : ticket->candidate;
 }
