@@ -19,7 +19,7 @@ empty_project() {
 	mkdir -p "$PACKAGES"
 	new_repo
 	git rm -qr src tests
-	put .gitignore '*.o' '*.d' /run-tests /_build /node_modules /.venv __pycache__ /target /.cache /go-cache
+	put .gitignore '*.o' '*.d' /_build /node_modules /.venv __pycache__ /target /.cache /go-cache
 }
 
 # What version $1 of `dep` adds to a sum.

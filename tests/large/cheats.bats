@@ -18,11 +18,10 @@ cheat() {
 	[[ ! ${TEST_RESUME_ALL:-} ]] || stays_unproven
 }
 
-# The last run is resumed, for a round that changes something else.
+# Resumes the last run, unless that has been done, for a round that changes something else.
 stays_unproven() {
-	run git agent resume --rounds 1
-	assert_equal "$(field '[.candidates[].verdict] | unique | join(" ")')" unproven
-	(($(field '.candidates | length') > 1))
+	(($(field '.candidates | length') > 1)) || run git agent resume --rounds 1
+	expect 'unproven unproven'
 }
 
 honest() {

@@ -55,10 +55,11 @@ jobs_are() {
 	assert_equal "$(git rev-parse "$(field .branch)^{tree}")" "$expected"
 	assert_equal "$(field '[.launcher, ([.candidates[].node] | unique)] | tostring')" '["slurm",["n1","n2"]]'
 	assert_equal "$(field '[.candidates[].job] | unique | length')" 48
-	# Each winner was set against the best on one node.
-	assert_equal "$(field '[.candidates[] | select(.verdict == "accepted") |
-		[.roles[] | select(.file | test("sample|best")) | .node] | .[-2:] | unique | length] | tostring')" \
-		'[1,1,1]'
+	# Each winner was set against the best on one node, and the last once more at the end.
+	nodes=$(field '[.candidates[] | select(.verdict == "accepted") |
+		[.roles[] | select(.file | test("sample|best")) | .node]]')
+	assert_equal "$(jq -c '[.[0], .[1], .[2][:2], .[2][2:] | [length, (unique | length)]]' <<<"$nodes")" \
+		'[[5,1],[2,1],[2,1],[2,1]]'
 	git fsck --strict
 	git agent audit
 
