@@ -153,7 +153,7 @@ static inline const char *plural(size_t count)
 /* Equality in which NULL equals only NULL. */
 bool text_equal(const char *a, const char *b);
 
-/* Frees the string at `slot` and puts a copy of `text` there. It may be NULL or lie within. */
+/* Replaces the string at `slot` with a copy of `text`. `text` may be NULL, or point into it. */
 void text_replace(char **slot, const char *text);
 
 /* Calls that are hard to use safely do not compile. */

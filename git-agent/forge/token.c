@@ -60,13 +60,13 @@ static char *token_from_credential(struct repo *repo, const char *url)
 
 int forge_find_token(struct forge *forge, struct repo *repo, const char *url, struct error *err)
 {
-	AUTO_FREE char *public = public_url(forge, url);
+	AUTO_FREE char *public_form = public_url(forge, url);
 
 	if (!forge->token)
-		forge->token = token_from_header(repo, public);
+		forge->token = token_from_header(repo, public_form);
 	if (!forge->token)
 		forge->token = token_from_credential(
-			repo, starts_with(url, "http") && strstr(url, "://") ? url : public);
+			repo, starts_with(url, "http") && strstr(url, "://") ? url : public_form);
 	if (!forge->token || !*forge->token)
 		return error_usage(err,
 				   "there is no token for %s; set %s, or only push with --no-pr",
@@ -78,14 +78,13 @@ int forge_find_token(struct forge *forge, struct repo *repo, const char *url, st
 
 void forge_lend_token(struct process *git, const struct forge *forge, const char *url)
 {
-	AUTO_FREE char *public = NULL, *pair = NULL;
+	AUTO_FREE char *public_form = NULL, *pair = NULL;
 	AUTO(strbuf) header = {};
 	long at = strtol(getenv("GIT_CONFIG_COUNT") ?: "0", NULL, 10);
 
 	if (!forge->token_is_ours)
 		return;
-      public
-	= public_url(forge, url);
+	public_form = public_url(forge, url);
 	pair = xasprintf("x-access-token:%.*s", (int)strcspn(forge->token, "\r\n"), forge->token);
 	strbuf_addstr(&header, "Authorization: Basic ");
 	base64_encode(&header, pair, strlen(pair));
@@ -95,7 +94,7 @@ void forge_lend_token(struct process *git, const struct forge *forge, const char
 					    { "extraHeader", header.buf },
 					    { "followRedirects", "false" } };
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++, at++) {
-		strvec_pushf(&git->env, "GIT_CONFIG_KEY_%ld=http.%s.%s", at, public,
+		strvec_pushf(&git->env, "GIT_CONFIG_KEY_%ld=http.%s.%s", at, public_form,
 			     settings[i][0]);
 		strvec_pushf(&git->env, "GIT_CONFIG_VALUE_%ld=%s", at, settings[i][1]);
 	}

@@ -14,7 +14,7 @@
 #define K 8
 #define REPEAT 5
 #define ROUNDS 20
-/* The sanitizers make each ten times as slow. */
+/* Simulated runs for each case. There are fewer under the sanitizers, which slow them down. */
 #define TRIALS (__has_feature(address_sanitizer) ? 60 : 500)
 #define BASE 0
 

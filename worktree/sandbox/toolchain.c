@@ -59,7 +59,8 @@ static const char *const install_nests[] = { "versions", "envs", NULL };
 static const struct companion {
 	const char *program, *variable, *folder, *part;
 	bool is_cache;
-	const char *options_variable, *if_read_only; /* what it must be told then */
+	/* Where the cache is read-only, the options `if_read_only` are added to this variable. */
+	const char *options_variable, *if_read_only;
 } companions[] = {
 	{ "rustup", "RUSTUP_HOME", ".rustup", "", false },
 	{ "asdf", NULL, ".tool-versions", "", false },
