@@ -9,11 +9,11 @@ AM_SILENT_RULES([yes])
 # What roles write is read by this code, so it is hardened unless the builder chooses the flags.
 : "${CFLAGS=-g -O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection}"
 AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #if __GNUC__ < 16 && __clang_major__ < 22
 #error too old
 #endif]])], [], [AC_MSG_ERROR([GCC 16 or Clang 22 is needed, and $CC is older; set CC to a newer one])])
-AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR
 AC_PROG_RANLIB
