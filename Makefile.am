@@ -69,12 +69,12 @@ libagent_a_SOURCES = \
 	git-agent/search/noise.c git-agent/search/rank.c git-agent/search/rounds.c \
 	git-agent/search/search.c git-agent/search/trial.c \
 	git-agent/worker/advise.c git-agent/worker/attempt.c git-agent/worker/baseline.c \
-	git-agent/worker/breakers.c git-agent/worker/build-edit.c git-agent/worker/runner.c \
-	git-agent/worker/checks.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
-	git-agent/worker/inspect.c git-agent/worker/junit.c git-agent/worker/keep.c \
-	git-agent/worker/lack.c git-agent/worker/leavings.c git-agent/worker/link.c \
-	git-agent/worker/measure.c git-agent/worker/naming.c git-agent/worker/observe.c \
-	git-agent/worker/own-build.c git-agent/worker/pass.c git-agent/worker/propose.c \
+	git-agent/worker/breakers.c git-agent/worker/build-edit.c git-agent/worker/checks.c \
+	git-agent/worker/evaluate.c git-agent/worker/fingerprint.c git-agent/worker/inspect.c \
+	git-agent/worker/junit.c git-agent/worker/keep.c git-agent/worker/lack.c \
+	git-agent/worker/leavings.c git-agent/worker/link.c git-agent/worker/measure.c \
+	git-agent/worker/naming.c git-agent/worker/observe.c git-agent/worker/own-build.c \
+	git-agent/worker/pass.c git-agent/worker/propose.c git-agent/worker/runner.c \
 	git-agent/worker/rust-tests.c git-agent/worker/setup.c git-agent/worker/worker.c \
 	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/dynamic.c \
 	lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/match.c lib/mention.c \
@@ -91,18 +91,20 @@ libagent_a_SOURCES = \
 	roles/network/route.c roles/network/service.c roles/network/shape.c roles/network/usage.c \
 	roles/network/wire-read.c roles/network/wire.c \
 	worktree/capture/capture.c worktree/capture/intake-store.c worktree/capture/intake.c \
+	worktree/capture/merges.c \
 	worktree/policy/commands.c worktree/policy/conventions.c worktree/policy/decision.c \
 	worktree/policy/domains.c worktree/policy/files.c worktree/policy/globs.c \
 	worktree/policy/pattern.c worktree/policy/policy.c worktree/policy/rules.c \
 	worktree/policy/schema.c \
 	worktree/repo/blob.c worktree/repo/change.c worktree/repo/checkout.c \
 	worktree/repo/commit.c worktree/repo/content.c worktree/repo/dotgit.c \
-	worktree/repo/history.c worktree/repo/host.c worktree/repo/index-names.c \
-	worktree/repo/index.c worktree/repo/library.c worktree/repo/merge.c \
-	worktree/repo/objects.c worktree/repo/oid.c worktree/repo/patch-literal.c \
-	worktree/repo/patch-readable.c worktree/repo/patch.c worktree/repo/paths.c \
-	worktree/repo/replay.c worktree/repo/repo.c worktree/repo/rule-files.c \
-	worktree/repo/working-check.c worktree/repo/working-update.c \
+	worktree/repo/history-names.c worktree/repo/history.c worktree/repo/host.c \
+	worktree/repo/index-names.c worktree/repo/index.c worktree/repo/library.c \
+	worktree/repo/merge.c worktree/repo/objects.c worktree/repo/oid.c \
+	worktree/repo/patch-literal.c worktree/repo/patch-readable.c worktree/repo/patch.c \
+	worktree/repo/paths.c worktree/repo/replay.c worktree/repo/repo.c \
+	worktree/repo/rule-files.c worktree/repo/shown.c worktree/repo/working-check.c \
+	worktree/repo/working-update.c \
 	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
 	worktree/sandbox/footprint.c worktree/sandbox/layout.c worktree/sandbox/machine.c \
 	worktree/sandbox/maven.c worktree/sandbox/memo.c worktree/sandbox/orders.c \
@@ -112,11 +114,12 @@ libagent_a_SOURCES = \
 	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
 	worktree/snapshot/copy.c worktree/snapshot/driver-checkout.c \
 	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c worktree/snapshot/follow.c \
-	worktree/snapshot/gitdir.c worktree/snapshot/hiding.c worktree/snapshot/include.c \
-	worktree/snapshot/inputs.c worktree/snapshot/inventory.c worktree/snapshot/lender.c \
-	worktree/snapshot/notes.c worktree/snapshot/packs.c worktree/snapshot/relocate.c \
-	worktree/snapshot/setup.c worktree/snapshot/snapshot.c worktree/snapshot/space.c \
-	worktree/snapshot/submodule.c worktree/snapshot/view.c worktree/snapshot/worktree.c
+	worktree/snapshot/gitdir.c worktree/snapshot/hiding.c worktree/snapshot/home.c \
+	worktree/snapshot/include.c worktree/snapshot/inputs.c worktree/snapshot/inventory.c \
+	worktree/snapshot/lender.c worktree/snapshot/notes.c worktree/snapshot/packs.c \
+	worktree/snapshot/relocate.c worktree/snapshot/setup.c worktree/snapshot/snapshot.c \
+	worktree/snapshot/space.c worktree/snapshot/submodule.c worktree/snapshot/twins.c \
+	worktree/snapshot/view.c worktree/snapshot/worktree.c
 
 git_agent_git_agent_builtin_SOURCES = \
 	roles/builtin/main.c roles/builtin/tool-browse.c roles/builtin/tool-fetch.c \

@@ -95,6 +95,20 @@ void url_release(struct url *url)
 	*url = (struct url){};
 }
 
+char *url_without_secrets(const char *text)
+{
+	const char *start = strstr(text, "://"), *at, *colon;
+
+	if (!start || !(at = memrchr(start + 3, '@', strcspn(start + 3, "/"))))
+		return xstrdup(text);
+	start += strlen("://");
+	/* A token may stand in the user's place. */
+	if (memmem(text, start - text, "http", strlen("http")))
+		return xasprintf("%.*s%s", (int)(start - text), text, at + 1);
+	colon = memchr(start, ':', at - start);
+	return xasprintf("%.*s%s", (int)((colon ?: at) - text), text, at);
+}
+
 bool url_is_loopback(const struct url *url)
 {
 	struct address address;

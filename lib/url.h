@@ -17,6 +17,9 @@ struct url {
 MUST_USE bool url_parse(struct url *out, const char *text);
 void url_release(struct url *url);
 
+/* Any text, less the user and password of an http or https URL in it, or any other's password. */
+ALLOCATES char *url_without_secrets(const char *text);
+
 /* Whether the host is "localhost" or a loopback address, by its spelling alone. */
 bool url_is_loopback(const struct url *url);
 

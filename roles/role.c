@@ -201,6 +201,9 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 	    sandbox_spec_init(&launch->spec, call->backend, scratch, err) < 0)
 		return -1;
 	launch->spec.limits = *call->limits;
+	/* A reviewing agent would obey the settings that a candidate's set-up left there. */
+	if (!call->def->agent || !role_gives_verdict(call->kind))
+		worktree_mount_home(call->worktree, &launch->spec);
 	worktree_mount(call->worktree, &launch->spec);
 	if (add_grants(&launch->spec, call->config, err) < 0 || add_services(launch, err) < 0 ||
 	    add_oversight(launch, err) < 0 ||

@@ -87,7 +87,7 @@ packed() {
 	commits 1
 	run -0 look 'git fsck --no-dangling; git show HEAD:src/7; git ls-tree --name-only HEAD' --hide tests
 	assert_equal "$(xargs <<<"$output")" "7 README count src"
-	assert_equal "$(packed)" $((before + 2))
+	assert_equal "$(packed)" $((before + 3))
 }
 
 @test "a base that keeps moving keeps the packs few" {

@@ -2,6 +2,7 @@
 #include "git-agent/checks/audit.h"
 #include "git-agent/engine/engine.h"
 #include "git-agent/worker/keep.h"
+#include "worktree/repo/merge.h"
 
 static int check_scope(struct audit *audit, const struct policy *policy,
 		       const struct candidate *candidate, struct error *err)
@@ -11,7 +12,8 @@ static int check_scope(struct audit *audit, const struct policy *policy,
 
 	if (!candidate_has_commit(candidate))
 		return error_set(err, "it has no commit");
-	if (changes_list(&changes, audit->repo, &candidate->parent, &candidate->commit, err) < 0 ||
+	if (merge_list_own_changes(&changes, audit->repo, &candidate->parent, &candidate->commit,
+				   err) < 0 ||
 	    inspect_scope(&violation, NULL, audit->repo, policy, &changes, &candidate->commit,
 			  err) < 0)
 		return -1;

@@ -1,5 +1,8 @@
 #include "git-agent/checks/audit.h"
 
+#include "git-agent/worker/keep.h"
+#include "worktree/repo/merge.h"
+
 #include "git-agent/ledger/branch.h"
 #include "lib/text.h"
 #include "worktree/repo/change.h"
@@ -57,12 +60,13 @@ static int check_commit(struct audit *audit, const struct candidate *candidate, 
 
 	if (repo_read_commit(&commit, audit->repo, id, err) < 0)
 		return -1;
-	if (commit.parents_nr != 1 || !oid_equal(&candidate->parent, &commit.first_parent))
+	if (!oid_equal(&candidate->parent, &commit.first_parent))
 		return error_set(err,
 				 "its commit is not one commit on the parent that is recorded");
 	if (!text_equal(audit->stored->run->id, run))
 		return error_set(err, "its commit does not name this run");
-	if (changes_list(&changes, audit->repo, &commit.first_parent, id, err) < 0)
+	if (inspect_merges(audit->repo, id, err) < 0 ||
+	    merge_list_own_changes(&changes, audit->repo, &commit.first_parent, id, err) < 0)
 		return -1;
 	if (!lists_its_files(candidate, &changes))
 		return error_set(err, "its commit changes other files than the record lists");

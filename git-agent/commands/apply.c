@@ -145,7 +145,7 @@ static int bring_own_commits(struct application *it, struct error *err)
 		return merge(it, &replayed.commit, err);
 	merge_git_command(&git, it->repo, &replayed.merge);
 	strvec_pushl(&git.argv, "cherry-pick", it->squash ? "--no-commit" : "--no-edit",
-		     OID_HEX(&replayed.commit), NULL);
+		     "--mainline=1", OID_HEX(&replayed.commit), NULL);
 	return run_checked(it, &git, &replayed.merge, false, err);
 }
 

@@ -1,6 +1,7 @@
 #include "git-agent/commands/command.h"
 #include "git-agent/output/terminal.h"
 #include "lib/text.h"
+#include "worktree/repo/merge.h"
 #include "worktree/repo/patch.h"
 
 static const struct option_spec diff_options[] = {
@@ -66,6 +67,19 @@ static int find_range(struct range *range, struct repo *repo, const char *name, 
 			   : (struct range){ stored.run->base, stored.run->commit };
 	if (oid_is_zero(&range->to))
 		range->to = range->from;
+	return 0;
+}
+
+static int leave_out_merged(struct range *range, struct repo *repo, struct error *err)
+{
+	AUTO(strvec) merged = {};
+
+	if (merge_find_ground(&range->from, &merged, repo, &range->from, &range->to, err) < 0)
+		return -1;
+	strvec_for_each(id, &merged)
+		text_print(stderr,
+			   "note: it merges %.12s; this is what differs from git's own merge\n",
+			   id);
 	return 0;
 }
 
@@ -205,6 +219,8 @@ static int diff(const struct options *options, struct error *err)
 		if (find_range(&second, repo, words.runs.v[1], err) < 0)
 			return -1;
 		range = (struct range){ range.to, second.to };
+	} else if (leave_out_merged(&range, repo, err) < 0) {
+		return -1;
 	}
 	return json ? print_json(repo, &range, err) : print_diff(repo, &range, &words, err);
 }

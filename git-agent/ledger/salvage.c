@@ -19,17 +19,19 @@ static int take_work(const struct salvage *salvage, struct candidate *candidate,
 	AUTO_PTR(policy) policy = NULL;
 	AUTO(secrets) secrets = {};
 	AUTO(result) result = { .outcome.verdict = candidate->outcome.verdict };
-	const struct keeping keeping = { .repo = salvage->repo,
-					 .run = run->id,
-					 .task = run->task ?: "",
-					 .parent = &candidate->parent,
-					 .secrets = &secrets,
-					 .fingerprints = salvage->fingerprints };
+	struct keeping keeping = { .repo = salvage->repo,
+				   .run = run->id,
+				   .task = run->task ?: "",
+				   .parent = &candidate->parent,
+				   .secrets = &secrets,
+				   .fingerprints = salvage->fingerprints };
 
 	run_add_secrets(&secrets, run);
 	if (settings_from_json(&settings, run->config, NULL, err) < 0 ||
-	    policy_compile(&policy, &settings.config.policy, NULL, err) < 0 ||
-	    keep_work(&result, worktree, &keeping, err) < 0 ||
+	    policy_compile(&policy, &settings.config.policy, NULL, err) < 0)
+		return -1;
+	keeping.policy = policy;
+	if (keep_work(&result, worktree, &keeping, err) < 0 ||
 	    inspect_work(candidate, &result, salvage->repo, policy, err) < 0)
 		return -1;
 	if (candidate_has_commit(candidate))

@@ -1,5 +1,6 @@
 #include "git-agent/output/display.h"
 #include "lib/text.h"
+#include "worktree/repo/merge.h"
 #include "worktree/repo/patch.h"
 
 #define NAME_WIDTH 48
@@ -124,16 +125,23 @@ void display_diffstat(const struct display *display, const struct oid *from,
 	AUTO(changes) changes = {};
 	AUTO(table) table = {};
 	AUTO(error) err = {};
+	AUTO(strvec) merged = {};
+	struct oid ground;
 	bool counted;
 
 	if (!candidate_has_commit(candidate))
 		return;
 	counted = oid_equal(&candidate->parent, from) && candidate->insertions.known;
-	if (changes_list(&changes, display->repo, from, &candidate->commit, &err) < 0 ||
+	if (merge_find_ground(&ground, &merged, display->repo, from, &candidate->commit, &err) <
+		    0 ||
+	    changes_list(&changes, display->repo, &ground, &candidate->commit, &err) < 0 ||
 	    fill_table(&table, display, &changes, !counted, &err) < 0) {
 		display_print(display, NULL, "\n The change cannot be read: %s\n", err.message);
 		return;
 	}
+	strvec_for_each(id, &merged)
+		display_print(display, NULL,
+			      "\n It merges %.12s. What git merged by itself is not listed.\n", id);
 	if (counted && table.nr < table.files) {
 		table.added = candidate->insertions.value;
 		table.removed = candidate->deletions.value;

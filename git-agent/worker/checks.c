@@ -47,6 +47,14 @@ static int halves_read(struct halves *out, struct worker *worker, const struct c
 	return 0;
 }
 
+/* Only a merge can change these, and then what it brings is not taken on trust. */
+static bool is_shielded(const struct worker *worker, const char *path)
+{
+	return policy_protects(worker->policy, path) ||
+	       policy_hides_by_name(worker->policy, path) ||
+	       strvec_has(&worker->settings->config.policy.guarded, path);
+}
+
 static int classify(struct check *check, struct worker *worker, const struct globs *extra,
 		    struct error *err)
 {
@@ -57,7 +65,7 @@ static int classify(struct check *check, struct worker *worker, const struct glo
 	/* A file that is committed among the set-up's output may stand in for a test runner. */
 	check->part = paths_cover(snapshot_outputs(worker->snapshot), path) ? PART_TEST
 									    : convention_part(path);
-	if (check->part == PART_OTHER && globs_match(extra, path))
+	if (check->part == PART_OTHER && (globs_match(extra, path) || is_shielded(worker, path)))
 		check->part = PART_TEST;
 	if (check->part != PART_OTHER || !ends_with(path, ".rs"))
 		return 0;

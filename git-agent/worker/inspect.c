@@ -1,4 +1,6 @@
 #include "git-agent/worker/keep.h"
+#include "worktree/repo/merge.h"
+#include "worktree/repo/shown.h"
 
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
@@ -62,6 +64,23 @@ int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 	return 0;
 }
 
+int inspect_merges(struct repo *repo, const struct oid *commit, struct error *err)
+{
+	AUTO(commit_info) info = {};
+	AUTO(strvec) refs = {};
+
+	if (repo_read_commit(&info, repo, commit, err) < 0 ||
+	    (info.parents_nr > 1 && shown_list(&refs, repo, err) < 0))
+		return -1;
+	for (size_t i = 1; i < info.parents_nr; i++)
+		if (!shown_reach(repo, &refs, &info.parents[i]))
+			return error_set(
+				err,
+				"its commit merges %.12s, which no tag or remote-tracking branch here has",
+				OID_HEX(&info.parents[i]));
+	return 0;
+}
+
 static int count_lines(struct candidate *candidate, struct repo *repo,
 		       const struct changes *changes, struct error *err)
 {
@@ -92,7 +111,8 @@ int inspect_work(struct candidate *candidate, struct result *result, struct repo
 	if (oid_is_zero(commit))
 		return 0;
 	if (repo_tree_of(&candidate->tree, repo, commit, err) < 0 ||
-	    changes_list(&changes, repo, &candidate->parent, commit, err) < 0 ||
+	    inspect_merges(repo, commit, err) < 0 ||
+	    merge_list_own_changes(&changes, repo, &candidate->parent, commit, err) < 0 ||
 	    (changes.nr <= COUNTED_FILES_MAX && count_lines(candidate, repo, &changes, err) < 0) ||
 	    inspect_scope(&violation, candidate->activity.actions, repo, policy, &changes, commit,
 			  err) < 0)

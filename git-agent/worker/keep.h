@@ -16,6 +16,7 @@ struct keeping {
 	struct repo *repo;
 	const char *run, *task; /* for the commit message */
 	const struct oid *parent;
+	const struct policy *policy;
 	struct secrets *secrets; /* to strike out */
 	json_object
 		*fingerprints; /* of more secrets, or NULL; those that are found join `secrets` */
@@ -46,6 +47,9 @@ ALLOCATES char *naming_branch(const char *task, const char *run_id);
  */
 MUST_USE int inspect_work(struct candidate *candidate, struct result *result, struct repo *repo,
 			  const struct policy *policy, struct error *err);
+
+/* Fails if a run's commit merges what is in the history of no ref that roles are shown. */
+MUST_USE int inspect_merges(struct repo *repo, const struct oid *commit, struct error *err);
 
 /*
  * `changes` lead to `commit`. Appends an action for each to `actions`, unless

@@ -49,6 +49,7 @@ static int keep(struct worker *worker, struct worktree **worktree, struct error 
 					 .run = worker->job->run,
 					 .task = task,
 					 .parent = &worker->job->commit,
+					 .policy = worker->policy,
 					 .secrets = &worker->secrets };
 	struct result *result = &worker->result;
 	struct link *link = worker->link;
@@ -133,7 +134,8 @@ int work_salvage(struct worker *worker, struct error *err)
 	AUTO_PTR(worktree) worktree = NULL;
 
 	outcome_set(&worker->result.outcome, VERDICT_ROLE_ERROR, "%s", worker->job->cause);
-	if (worktree_adopt(&worktree, worker->place->repo, owner, err) < 0)
+	if (policy_compile(&worker->policy, &worker->settings->config.policy, NULL, err) < 0 ||
+	    worktree_adopt(&worktree, worker->place->repo, owner, err) < 0)
 		return -1;
 	return worktree ? keep(worker, &worktree, err) : 0;
 }

@@ -283,7 +283,8 @@ static int gather(struct walk *walk)
 	struct worktree *worktree = walk->worktree;
 	struct changes *changes = &walk->tracked;
 
-	if (intake_open(&walk->intake, worktree, walk->err) < 0)
+	if (intake_open(&walk->intake, worktree, walk->err) < 0 ||
+	    capture_find_parents(walk->out, worktree, walk->intake.root, walk->err) < 0)
 		return -1;
 	for (size_t i = worktree->shed.nr; i-- && walk->out->left_out.nr < LEFT_OUT_MAX;)
 		strvec_push(&walk->out->left_out, worktree->shed.v[i]);
@@ -323,5 +324,6 @@ int worktree_capture(struct capture *out, struct worktree *worktree, const struc
 void capture_release(struct capture *capture)
 {
 	strvec_release(&capture->left_out);
+	free(steal(capture->parents));
 	free(steal(capture->refusal));
 }

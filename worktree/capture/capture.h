@@ -6,6 +6,8 @@
 
 struct capture {
 	struct oid tree;
+	struct oid *parents; /* the worktree's commit, and then those that the role merged */
+	size_t parents_nr;
 	struct strvec left_out; /* droppings and special files that are not in the tree */
 	char *refusal; /* why the tree is not the whole change, as after an edit in a submodule */
 };
@@ -18,3 +20,7 @@ struct capture {
 MUST_USE int worktree_capture(struct capture *out, struct worktree *worktree,
 			      const struct secrets *secrets, struct error *err);
 void capture_release(struct capture *capture);
+
+/* merges.c: the part of that which sets `parents`. `root` is the folder of the role's writes. */
+MUST_USE int capture_find_parents(struct capture *out, struct worktree *worktree, int root,
+				  struct error *err);

@@ -72,15 +72,18 @@ int repo_read_commit(struct commit_info *out, struct repo *repo, const struct oi
 
 	if (repo_lookup((git_object **)&commit, repo, id, GIT_OBJECT_COMMIT, err) < 0)
 		return -1;
-	out->parents_nr = git_commit_parentcount(commit);
+	for (unsigned i = 0; i < git_commit_parentcount(commit); i++)
+		*ARRAY_APPEND(out->parents, out->parents_nr) =
+			*oid_from(git_commit_parent_id(commit, i));
 	if (out->parents_nr)
-		out->first_parent = *oid_from(git_commit_parent_id(commit, 0));
+		out->first_parent = out->parents[0];
 	out->message = xstrdup(git_commit_message(commit));
 	return 0;
 }
 
 void commit_info_release(struct commit_info *info)
 {
+	free(info->parents);
 	free(info->message);
 }
 

@@ -19,6 +19,25 @@ MUST_USE int merge_commits(struct merge *out, struct repo *repo, const struct oi
 MUST_USE int merge_change(struct merge *out, struct repo *repo, const struct oid *base,
 			  const struct oid *ours, const struct oid *theirs, struct error *err);
 
+/*
+ * The ground of a merge is what git alone makes of it, conflict markers included. What differs
+ * from the ground is the executor's own change. The commits in `parents` are merged in turn into
+ * the first. Paths that conflict are appended to `conflicts`, unless that is NULL.
+ */
+MUST_USE int merge_ground(struct oid *out, struct strvec *conflicts, struct repo *repo,
+			  const struct oid *parents, size_t nr, struct error *err);
+
+/*
+ * The ground of a run's commits after `from` and up to `to`, which is `from` if none is a merge.
+ * The ids of what they merge are appended to `merged`, unless that is NULL.
+ */
+MUST_USE int merge_find_ground(struct oid *out, struct strvec *merged, struct repo *repo,
+			       const struct oid *from, const struct oid *to, struct error *err);
+
+/* As changes_list(), but from that ground. */
+MUST_USE int merge_list_own_changes(struct changes *out, struct repo *repo, const struct oid *from,
+				    const struct oid *to, struct error *err);
+
 /* Starts the arguments of the git command that is to make this merge, and no other. */
 void merge_git_command(struct process *git, struct repo *repo, const struct merge *merge);
 

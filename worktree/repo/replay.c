@@ -23,7 +23,7 @@ static int list_commits(struct line *line, const struct oid *base, const struct 
 		if (repo_lookup((git_object **)&commit, line->repo, &line->v[line->nr - 1],
 				GIT_OBJECT_COMMIT, err) < 0)
 			return -1;
-		if (git_commit_parentcount(commit) != 1)
+		if (!git_commit_parentcount(commit))
 			return error_set(err, "the commit %s does not build on the run's base",
 					 OID_HEX(tip));
 		*ARRAY_APPEND(line->v, line->nr) = *oid_from(git_commit_parent_id(commit, 0));
@@ -31,7 +31,7 @@ static int list_commits(struct line *line, const struct oid *base, const struct 
 	return 0;
 }
 
-/* A commit of `tree` on `parent`, with the author and message of `original`. */
+/* A commit of `tree` on `parent`, with the author, message and further parents of `original`. */
 static int commit_as(struct oid *out, const struct line *line, const struct oid *original,
 		     const struct oid *tree, const struct oid *parent, struct error *err)
 {
@@ -52,7 +52,11 @@ static int commit_as(struct oid *out, const struct line *line, const struct oid 
 		     author->when.offset < 0 ? '-' : '+', abs(author->when.offset) / 60,
 		     abs(author->when.offset) % 60);
 	strvec_pushl(&git.argv, "commit-tree", line->sign ? "--gpg-sign" : "--no-gpg-sign", "-p",
-		     OID_HEX(parent), OID_HEX(tree), NULL);
+		     OID_HEX(parent), NULL);
+	for (unsigned i = 1; i < git_commit_parentcount(commit); i++)
+		strvec_pushl(&git.argv, "-p", OID_HEX(oid_from(git_commit_parent_id(commit, i))),
+			     NULL);
+	strvec_push(&git.argv, OID_HEX(tree));
 	if (process_run(&git, &message, &hex, err) < 0)
 		return -1;
 	strbuf_rtrim(&hex);

@@ -200,6 +200,14 @@ const struct repo_setting *repo_config_all(size_t *nr, struct repo *repo)
 	return repo->private->settings;
 }
 
+bool repo_is_partial_clone(struct repo *repo)
+{
+	for (size_t i = 0; i < repo->private->settings_nr; i++)
+		if (ends_with(repo->private->settings[i].key, ".promisor"))
+			return true;
+	return repo_config(repo, "extensions.partialclone");
+}
+
 void repo_git_command(struct process *git, const struct repo *repo)
 {
 	strvec_push(&git->argv, "git");
@@ -214,6 +222,12 @@ void repo_git_command(struct process *git, const struct repo *repo)
 	if (getenv("GIT_OBJECT_DIRECTORY"))
 		strvec_pushf(&git->env, "GIT_OBJECT_DIRECTORY=%s", repo->objects_dir);
 	git->dir = repo->top ? repo->top : repo->git_dir;
+}
+
+void repo_git_plain(struct process *git, const struct repo *repo)
+{
+	repo_git_command(git, repo);
+	strvec_pushl(&git->env, "GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=/dev/null/none", NULL);
 }
 
 int repo_git(struct strbuf *out, const struct repo *repo, struct error *err, ...)

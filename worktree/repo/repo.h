@@ -46,11 +46,16 @@ const struct repo_setting *repo_config_all(size_t *nr, struct repo *repo);
 /* The user as "author" or "committer". The caller frees both. */
 void repo_identity(char **name, char **email, struct repo *repo, const char *capacity);
 
+bool repo_is_partial_clone(struct repo *repo);
+
 /* Such as "1.5.1". The caller frees it. */
 ALLOCATES char *repo_libgit2_version(void);
 
 /* Starts the arguments of a git command for this repository; push the rest and run it. */
 void repo_git_command(struct process *git, const struct repo *repo);
+
+/* The same for a git that sees commits as a role's does: with no grafts or replacements. */
+void repo_git_plain(struct process *git, const struct repo *repo);
 
 /* Runs git with these arguments, appending its stdout to `out` unless that is NULL. */
 MUST_USE int repo_git(struct strbuf *out, const struct repo *repo, struct error *err, ...) SENTINEL;
@@ -98,6 +103,7 @@ MUST_USE int repo_read_file(struct strbuf *out, struct repo *repo, const struct 
 
 struct commit_info {
 	struct oid first_parent; /* zero if it has none */
+	struct oid *parents;
 	size_t parents_nr;
 	char *message;
 };

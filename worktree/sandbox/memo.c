@@ -1,5 +1,5 @@
 /* A memo's file holds strings that end in NUL: the key, pairs of path and stamp, "", findings. */
-#include "worktree/sandbox/backend.h"
+#include "worktree/sandbox/memo.h"
 
 #include <sys/utsname.h>
 

@@ -2,6 +2,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/sandbox/backend.h"
+#include "worktree/sandbox/memo.h"
 
 #define PROBE_SECONDS 30
 

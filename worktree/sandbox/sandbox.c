@@ -5,6 +5,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "worktree/sandbox/backend.h"
+#include "worktree/sandbox/memo.h"
 #include "worktree/sandbox/pty.h"
 
 #define QUOTED_MAX (2 * KIB)

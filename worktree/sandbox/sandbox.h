@@ -131,6 +131,12 @@ struct sandbox_spec {
 	/* Files in a writable mount, as seen inside, to make read-only if the back end can. */
 	struct strvec sealed;
 	int footprint; /* lent: an empty file that gets the command's, see footprint.h; or 0 */
+	/* Whether its package managers download, and so must be able to write to their caches. */
+	enum {
+		DOWNLOADS_NONE,
+		DOWNLOADS_PASSING,
+		DOWNLOADS_KEPT, /* in HOME, so the user's own caches are not shown */
+	} downloads;
 	char *scratch;
 	enum sandbox_overlays overlays;
 	int port[SERVICE_COUNT], host_listener[SERVICE_COUNT];
@@ -157,6 +163,9 @@ void sandbox_spec_show_program(struct sandbox_spec *spec, const char *path);
  * toolchain or a grant. Mounts at or below it still show.
  */
 void sandbox_spec_conceal(struct sandbox_spec *spec, const char *path);
+
+/* Has HOME be this folder of the host, or with `layered` an overlay on it that is thrown away. */
+void sandbox_spec_use_home(struct sandbox_spec *spec, const char *folder, bool layered);
 
 /* A file in the private HOME, by its path from there. */
 void sandbox_spec_home_file(struct sandbox_spec *spec, const char *path, const char *content);

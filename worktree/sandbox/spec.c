@@ -151,6 +151,21 @@ void sandbox_spec_conceal(struct sandbox_spec *spec, const char *path)
 		strvec_push_owned(&spec->concealed, real);
 }
 
+void sandbox_spec_use_home(struct sandbox_spec *spec, const char *folder, bool layered)
+{
+	struct sandbox_mount *mount = &spec->mounts[0];
+
+	if (!spec->backend->provides.relocation) {
+		text_replace(&spec->home, folder);
+		text_replace(&mount->target, folder);
+		strvec_setenv(&spec->env, "HOME", folder);
+	}
+	mount->kind = layered ? MOUNT_OVERLAY : MOUNT_WRITE;
+	text_replace(&mount->source, layered ? NULL : folder);
+	if (layered)
+		strvec_push(&mount->lowers, folder);
+}
+
 void sandbox_spec_home_file(struct sandbox_spec *spec, const char *path, const char *content)
 {
 	struct sandbox_file *file = ARRAY_APPEND(spec->files, spec->files_nr);

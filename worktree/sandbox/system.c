@@ -5,6 +5,7 @@
 #include "lib/path.h"
 #include "worktree/sandbox/backend.h"
 #include "worktree/sandbox/layout.h"
+#include "worktree/sandbox/memo.h"
 
 /* A new file changes its folder's time at once, but a chmod does not, so the list expires. */
 #define MEMO_SECONDS 60

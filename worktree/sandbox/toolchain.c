@@ -337,15 +337,21 @@ static void show_companion(struct layout *layout, const struct companion *compan
 			: path_join(layout->user_home, usual);
 	AUTO_FREE char *program = NULL, *real = NULL;
 	struct sandbox_mount *mount;
+	bool layered;
 
+	if (companion->is_cache && layout->spec->downloads == DOWNLOADS_KEPT)
+		return;
 	if (file_exists(AT_FDCWD, path))
 		program =
 			path_find_program(companion->program, strvec_getenv(&layout->env, "PATH"));
 	if (!program || !(real = layout_resolve(layout, path)) || is_shared(layout, real))
 		return;
+	layered = companion->is_cache && probe_scratch_overlay(layout->spec->backend, real);
+	if (companion->is_cache && !layered && layout->spec->downloads)
+		return;
 	strvec_pushl(&layout->home_links, usual, real, NULL);
 	mount = &layout_add(layout, ORIGIN_IMPLIED, MOUNT_READ, real, real)->mount;
-	if (companion->is_cache && probe_scratch_overlay(layout->spec->backend, real)) {
+	if (layered) {
 		mount->kind = MOUNT_OVERLAY;
 		strvec_push(&mount->lowers, real);
 	} else if (companion->if_read_only) {

@@ -18,6 +18,8 @@ int worktree_sign(struct worktree *worktree, const char *owner, struct error *er
 	json_set_string(state, "driver", worktree->driver->name);
 	json_set_string(state, "commit", OID_HEX(&worktree->commit));
 	json_set_string(state, "original", worktree->original);
+	json_set_string(state, "branch", worktree->branch);
+	json_set_string(state, "twins", worktree->view.twins.data);
 	return cache_save(&worktree->entry, err);
 }
 
@@ -54,6 +56,8 @@ static int load_salvaged(struct worktree *worktree, struct error *err)
 	if (!worktree->driver)
 		return error_set(err, "'%s' names no driver", worktree->entry.lock_path);
 	worktree->original = xstrdup(json_get_text(state, "original"));
+	worktree->branch = xstrdup_or_null(json_get_string(state, "branch"));
+	worktree->twins = xstrdup_or_null(json_get_string(state, "twins"));
 	if (!oid_parse(&worktree->commit, json_get_string(state, "commit")))
 		return error_set(err, "'%s' names no commit", worktree->entry.lock_path);
 	if (paths_load(&worktree->hidden, data, "hidden", err) < 0 ||

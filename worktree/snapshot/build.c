@@ -34,7 +34,8 @@ static int settle(struct snapshot *snapshot, bool after_setup, struct error *err
 
 	if (after_setup)
 		path_make_accessible(AT_FDCWD, snapshot->tree);
-	if (checkout_list_untracked(&untracked, snapshot->repo, snapshot->tree, snapshot->index, "",
+	if ((after_setup && home_settle(snapshot, err) < 0) ||
+	    checkout_list_untracked(&untracked, snapshot->repo, snapshot->tree, snapshot->index, "",
 				    err) < 0 ||
 	    take_outputs(snapshot, &untracked, err) < 0)
 		return -1;
@@ -61,10 +62,10 @@ static void add_extents(struct extent *sum, int root, const struct strvec *paths
 /* What the index does not list: outputs, the files of submodules, and our lists of such. */
 static struct extent measure_untracked(const struct snapshot *snapshot, int root)
 {
-	static const char *const lists[] = { "outputs", "included", "submodules", "relocated",
-					     "inputs" };
+	static const char *const lists[] = { "outputs", "included",	  "submodules",
+					     "inputs",	"relocated-tree", "relocated-home" };
 	AUTO_CLOSE int data = folder_open(AT_FDCWD, snapshot->entry.data);
-	struct extent sum = {};
+	struct extent sum = path_measure(data, HOME_FOLDER);
 
 	add_extents(&sum, root, &snapshot->outputs);
 	add_extents(&sum, root, &snapshot->submodules);
@@ -158,7 +159,8 @@ static int set_up(struct snapshot *snapshot, const struct changes *on_top, struc
 	     settle(snapshot, true, err) < 0))
 		return -1;
 	if (!trusted &&
-	    (remove_outputs(snapshot, err) < 0 || includes_copy(snapshot, err) < 0 ||
+	    (remove_outputs(snapshot, err) < 0 || home_reset(snapshot, err) < 0 ||
+	     includes_copy(snapshot, err) < 0 ||
 	     (snapshot->included.nr && settle(snapshot, false, err) < 0) ||
 	     setup_run(&trusted, snapshot, NULL, err) < 0 || settle(snapshot, true, err) < 0))
 		return -1;

@@ -1,5 +1,7 @@
 #include "worktree/snapshot/cache.h"
 
+#include "worktree/repo/paths.h"
+
 #include <sys/utsname.h>
 
 #include "lib/path.h"
@@ -16,6 +18,7 @@
 #define TURN_POLL_MS 5
 #define CHECKED_NAME "checked"
 #define CHECKED_SECONDS 3600
+#define COUNT_NAME "done"
 
 void cache_key_init(struct cache_key *key)
 {
@@ -77,7 +80,8 @@ static char *name_prefix(const char *kind, const struct repo *repo)
 int cache_list(struct strvec *paths, const char *folder, const char *kind, const struct repo *repo,
 	       struct error *err)
 {
-	static const char *const kinds[] = { CACHE_SNAPSHOT, CACHE_WORKTREE, CACHE_PACKS };
+	static const char *const kinds[] = { CACHE_SNAPSHOT, CACHE_WORKTREE, CACHE_PACKS,
+					     CACHE_HISTORY };
 	AUTO(strvec) prefixes = {};
 	AUTO(strvec) names = {};
 
@@ -289,6 +293,37 @@ void cache_mark_checked(const char *folder)
 
 	if (fd >= 0)
 		futimens(fd, NULL);
+}
+
+static char *count_files(const char *folder, bool with_count)
+{
+	return xasprintf("%ju", (uintmax_t)path_measure(AT_FDCWD, folder).files + !with_count);
+}
+
+int cache_count_files(const char *folder, struct error *err)
+{
+	AUTO_FREE char *path = path_join(folder, COUNT_NAME), *count = NULL;
+
+	cache_mark_checked(folder);
+	count = count_files(folder, file_exists(AT_FDCWD, path));
+	return file_replace(AT_FDCWD, path, count, strlen(count), 0600, err);
+}
+
+bool cache_has_all_files(const char *folder)
+{
+	AUTO_FREE char *path = path_join(folder, COUNT_NAME), *count = NULL;
+	AUTO(strbuf) expected = {};
+	AUTO(error) err = {};
+
+	if (file_read(&expected, AT_FDCWD, path, KIB, &err) < 0 || !expected.len)
+		return false;
+	if (!cache_is_due_for_check(folder))
+		return true;
+	count = count_files(folder, true);
+	if (strcmp(count, expected.buf) != 0)
+		return false;
+	cache_mark_checked(folder);
+	return true;
 }
 
 int cache_remove(struct cache_entry *entry, struct error *err)

@@ -15,6 +15,7 @@
 #define CACHE_SNAPSHOT "snapshot"
 #define CACHE_WORKTREE "worktree"
 #define CACHE_PACKS "packs"
+#define CACHE_HISTORY "history"
 
 struct cache_entry {
 	char *path, *lock_path;
@@ -82,6 +83,10 @@ MUST_USE int cache_check(const struct cache_entry *entry, struct error *err);
  */
 bool cache_is_due_for_check(const char *folder);
 void cache_mark_checked(const char *folder);
+
+/* Notes how many files a finished folder has; says whether it is finished and still has them. */
+MUST_USE int cache_count_files(const char *folder, struct error *err);
+bool cache_has_all_files(const char *folder);
 
 /* Removes and releases an entry that we hold alone. */
 MUST_USE int cache_remove(struct cache_entry *entry, struct error *err);

@@ -2,6 +2,7 @@
 
 #include <linux/fs.h>
 #include <sys/sendfile.h>
+#include <sys/xattr.h>
 
 #include "lib/parallel.h"
 
@@ -48,7 +49,7 @@ static bool copy_link(int from, int to, const char *name, const struct stat *st)
 			  AT_SYMLINK_NOFOLLOW);
 }
 
-void copy_folder_attributes(int from, int to)
+static void copy_folder_attributes(int from, int to)
 {
 	struct stat st;
 
@@ -110,6 +111,42 @@ int copy_path(int from_root, int to_root, const char *path, struct error *err)
 	if (tree_remove(to, path_name(path), err) < 0)
 		return -1;
 	return copy_entry(from, to, path_name(path), err);
+}
+
+int copy_again(int from, int to, char *path, struct error *err)
+{
+	char *slash = strchr(path, '/');
+	AUTO_CLOSE int source = -1, target = -1;
+
+	if (slash) {
+		*slash = '\0';
+		if ((source = folder_open(from, path)) >= 0 &&
+		    (target = folder_open(to, path)) >= 0) {
+			*slash = '/';
+			return copy_again(source, target, slash + 1, err);
+		}
+	}
+	if (tree_remove(to, path, err) < 0 ||
+	    (file_exists(from, path) && copy_entry(from, to, path, err) < 0))
+		return -1;
+	copy_folder_attributes(from, to);
+	return 0;
+}
+
+int copy_reset_folder(int from_root, int to_root, const char *path, struct error *err)
+{
+	AUTO_CLOSE int from = folder_open_path(from_root, path, false);
+	AUTO_CLOSE int to = folder_open_path(to_root, path, false);
+	char names[XATTR_LIST_MAX];
+	ssize_t len = to < 0 ? 0 : flistxattr(to, names, sizeof(names));
+
+	if (len < 0 && errno != ENOTSUP)
+		return error_errno(err, "cannot list the attributes of '%s'", path);
+	for (const char *name = names; name < names + (len < 0 ? 0 : len); name += strlen(name) + 1)
+		if (!starts_with(name, "security.") && fgetxattr(from, name, NULL, 0) < 0)
+			fremovexattr(to, name);
+	copy_folder_attributes(from, to);
+	return 0;
 }
 
 static int copy_share(size_t share, void *data, struct error *err)

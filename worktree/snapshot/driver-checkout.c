@@ -3,7 +3,6 @@
  * kept as a spare. A spare lacks all that its last user touched; "pending" lists
  * those paths, and the next user copies just them again.
  */
-#include <sys/xattr.h>
 
 #include "lib/clock.h"
 #include "lib/path.h"
@@ -40,7 +39,7 @@ static const char *spare_key(struct cache_key *key, const struct worktree *workt
 {
 	cache_key_init(key);
 	cache_key_add(key, worktree->snapshot->entry.path);
-	if (worktree->view.store)
+	if (worktree->view.restricted)
 		cache_key_add(key, policy_visibility_key(worktree->snapshot->spec.policy));
 	return cache_key_end(key);
 }
@@ -111,27 +110,6 @@ static int list_pending(struct strvec *pending, struct worktree *worktree, struc
 	return paths_load(pending, worktree->entry.data, "outputs", err);
 }
 
-/* Copies a path again, first cutting it down to its topmost part that is not a folder in both. */
-static int restore(int from, int to, char *path, struct error *err)
-{
-	char *slash = strchr(path, '/');
-	AUTO_CLOSE int source = -1, target = -1;
-
-	if (slash) {
-		*slash = '\0';
-		if ((source = folder_open(from, path)) >= 0 &&
-		    (target = folder_open(to, path)) >= 0) {
-			*slash = '/';
-			return restore(source, target, slash + 1, err);
-		}
-	}
-	if (tree_remove(to, path, err) < 0 ||
-	    (file_exists(from, path) && copy_entry(from, to, path, err) < 0))
-		return -1;
-	copy_folder_attributes(from, to);
-	return 0;
-}
-
 /* Adds what a cleaner of old files took while the spare lay idle. */
 static int list_lost(struct strvec *pending, struct worktree *worktree, int root, struct error *err)
 {
@@ -154,7 +132,7 @@ static int refill_spare(struct strvec *copied, struct worktree *worktree, struct
 	    list_lost(copied, worktree, trees.root, err) < 0)
 		return -1;
 	for (size_t i = 0; i < copied->nr; i++)
-		if (restore(trees.original, trees.root, copied->v[i], err) < 0)
+		if (copy_again(trees.original, trees.root, copied->v[i], err) < 0)
 			return -1;
 	strvec_sort(copied);
 	return relocate_copies(worktree->snapshot, worktree->root, copied, err);
@@ -249,23 +227,6 @@ static int checkout_scan(struct worktree *worktree, int root, struct error *err)
 				 original, err);
 }
 
-/* Nothing that a role put on a folder, such as a default ACL, may reach the next role. */
-static int reset_folder(const struct trees *trees, const char *path, struct error *err)
-{
-	AUTO_CLOSE int from = folder_open_path(trees->original, path, false);
-	AUTO_CLOSE int to = folder_open_path(trees->root, path, false);
-	char names[XATTR_LIST_MAX];
-	ssize_t len = to < 0 ? 0 : flistxattr(to, names, sizeof(names));
-
-	if (len < 0 && errno != ENOTSUP)
-		return error_errno(err, "cannot list the attributes of '%s'", path);
-	for (const char *name = names; name < names + (len < 0 ? 0 : len); name += strlen(name) + 1)
-		if (!starts_with(name, "security.") && fgetxattr(from, name, NULL, 0) < 0)
-			fremovexattr(to, name);
-	copy_folder_attributes(from, to);
-	return 0;
-}
-
 static int save_spare(struct worktree *worktree, struct error *err)
 {
 	const struct snapshot *snapshot = worktree->snapshot;
@@ -305,7 +266,7 @@ static int checkout_keep(struct worktree *worktree, struct error *err)
 		if (path_remove(trees.root, path, err) < 0)
 			return -1;
 	strvec_for_each(path, &worktree->stirred)
-		if (reset_folder(&trees, path, err) < 0)
+		if (copy_reset_folder(trees.original, trees.root, path, err) < 0)
 			return -1;
 	return save_spare(worktree, err);
 }

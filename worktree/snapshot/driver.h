@@ -24,6 +24,9 @@ struct worktree {
 
 	char *root;	/* the folder that receives a role's writes */
 	char *original; /* the snapshot's tree, which after salvage may have moved or gone */
+	char *twins;	/* the folder of a history that hides paths, if the role got one */
+	char *home;	/* what the set-up left in HOME, or a copy of that; or NULL */
+	char *branch;	/* that a role starts on, or NULL */
 	char *path, *scratch;
 	/* Sets. That one of `hidden` is absent is no deletion. */
 	struct strvec hidden, outputs, submodules;
@@ -62,6 +65,9 @@ MUST_USE int worktree_enter(struct worktree *worktree, struct error *err);
 /* Writes `changes`, and the HEAD and index that go with them, to a layer or to `root`. */
 MUST_USE int worktree_advance(struct worktree *worktree, struct changes *changes,
 			      struct strvec *written, struct error *err);
+
+/* Sets `home`, once the driver has opened the worktree. */
+MUST_USE int home_lend(struct worktree *worktree, struct error *err);
 
 /* Stores what worktree_adopt() will need. */
 MUST_USE int worktree_sign(struct worktree *worktree, const char *owner, struct error *err);

@@ -84,12 +84,14 @@ static int copy_snapshot(struct snapshot *snapshot, const struct snapshot *from,
 	    folder_open_root(&tree, from->tree, err) < 0 ||
 	    folder_open_root(&own_tree, snapshot->tree, err) < 0 ||
 	    copy_lists(data, own_data, err) < 0 || copy_in_parallel(tree, own_tree, err) < 0 ||
-	    relocate_copies(from, snapshot->tree, NULL, err) < 0)
+	    relocate_copies(from, snapshot->tree, NULL, err) < 0 ||
+	    (file_exists(AT_FDCWD, snapshot->home) &&
+	     relocate_copies(from, snapshot->home, NULL, err) < 0))
 		return -1;
 	return checkout_refresh(snapshot->repo, snapshot->tree, snapshot->index, err);
 }
 
-/* `changes` lead from `from`, or it is NULL. */
+/* `changes` lead from `from`. For NULL, only its downloads are used. */
 static int make(struct snapshot *snapshot, const struct snapshot *from,
 		const struct changes *changes, struct error *err)
 {
@@ -107,8 +109,11 @@ static int make(struct snapshot *snapshot, const struct snapshot *from,
 		return 0;
 	if (snapshot_create(snapshot, err) < 0)
 		return -1;
-	if (!from)
-		return snapshot_conclude(snapshot, snapshot_build(snapshot, err));
+	if (!changes)
+		return snapshot_conclude(snapshot,
+					 home_copy_downloads(from->home, snapshot->home, err) < 0
+						 ? -1
+						 : snapshot_build(snapshot, err));
 	return snapshot_conclude(snapshot,
 				 copy_snapshot(snapshot, from, err) < 0
 					 ? -1
@@ -148,11 +153,8 @@ int snapshot_follow(struct snapshot **out, struct snapshot *base, const struct f
 		    take_made(&of_parent, parents, err) < 0 ||
 		    (of_parent && compare(&redo, &changes, parents, &following->commit, err) < 0))
 			return -1;
-		if (redo != REDO_NOTHING && make(own,
-						 redo == REDO_ALL ? NULL
-						 : of_parent	  ? parents
-								  : base,
-						 &changes, err) < 0)
+		if (redo != REDO_NOTHING && make(own, of_parent ? parents : base,
+						 redo == REDO_ALL ? NULL : &changes, err) < 0)
 			return -1;
 	}
 	*out = redo == REDO_NOTHING ? steal(parents) : steal(own);

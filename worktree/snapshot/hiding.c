@@ -207,7 +207,7 @@ bool worktree_gave_hidden(const struct worktree *worktree, const struct footprin
 {
 	AUTO_CLOSE int tree = -1;
 
-	if (worktree->view.store || !policy_hides_anything(worktree->snapshot->spec.policy))
+	if (worktree->view.restricted || !policy_hides_anything(worktree->snapshot->spec.policy))
 		return false;
 	if (!footprint->whole || worktree_used_history(worktree))
 		return true;

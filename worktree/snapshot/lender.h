@@ -1,5 +1,5 @@
 /*
- * The objects of a role's git: those that its HEAD reaches, packed only once the role
+ * The objects of a role's git: those that its refs reach, packed only once the role
  * asks for one. Many roles never do, and their runs do not pay for the history.
  *
  * git and its libraries read the file info/alternates of every alternate store
@@ -43,15 +43,15 @@ MUST_USE int lender_tend(bool *packing, struct lender *lender, struct error *err
 void lender_release(struct lender *lender);
 
 /*
- * Packs that hold what a role's git may have of a base, and nothing else of the
- * repository: no stash, no other branch, no blob that was once staged.
+ * Packs that hold what a role's git may have of a base and the refs that it is shown, and nothing
+ * else of the repository: no stash, no other branch, no blob that was once staged.
  *
- * A cache entry has the packs for one base. It is made from the entry of an
- * ancestor, whose packs it shares by hard links, plus one pack of the difference.
+ * A cache entry has the packs for a set of tips. It is made from an entry that holds less, whose
+ * packs it shares by hard links, plus one pack of the difference.
  */
 
 /*
- * Puts into the object folder `store` all that `head` reaches. `head` is a commit on
+ * Puts into the object folder `store` all that `head` and the refs reach. `head` is a commit on
  * the snapshot's base, as `view` has it. `store` may hold some of its objects already.
  */
 MUST_USE int packs_provide(const char *store, const struct snapshot *snapshot,

@@ -13,6 +13,7 @@ int snapshot_note_path(char **out, const struct snapshot *snapshot, const char *
 
 	cache_key_init(&key);
 	cache_key_add(&key, OID_HEX(&snapshot->spec.base));
+	cache_key_add(&key, snapshot->gitdir.all_refs.hex);
 	cache_key_add(&key, text);
 	*out = xasprintf("%s/note-%s", folder, cache_key_end(&key));
 	return dir_make(AT_FDCWD, folder, 0777, err);

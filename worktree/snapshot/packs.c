@@ -1,12 +1,12 @@
-#include "worktree/snapshot/lender.h"
-
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "worktree/repo/host.h"
 #include "worktree/repo/paths.h"
+#include "worktree/repo/shown.h"
 #include "worktree/snapshot/copy.h"
 #include "worktree/snapshot/evict.h"
+#include "worktree/snapshot/lender.h"
 
 /* git slows down with many packs, so after this many the differences become one. */
 #define CHAIN_MAX 16
@@ -19,8 +19,7 @@
 /* A cache entry, as its state describes it. */
 struct link {
 	char *path;
-	struct oid commit;
-	struct oid top; /* what was packed: the commit, or the visible part of its tree */
+	bool exact;	/* it was made for this very base and these refs */
 	int64_t length; /* of the chain before it */
 	struct timespec made;
 };
@@ -29,11 +28,13 @@ struct packer {
 	const struct snapshot *snapshot;
 	const struct view *view;
 	struct repo *repo;
-	struct cache_key family;
+	struct oid base;    /* as the role knows it */
+	struct strvec refs; /* a set of ids */
+	struct cache_key family, goal;
 	struct link *links; /* newest first */
 	size_t links_nr;
-	struct cache_entry held; /* the newest that is known to lead to the base */
-	struct oid held_commit, held_top;
+	struct cache_entry held; /* the newest that holds nothing but what is wanted */
+	struct strvec held_tips; /* a set: it holds what these reach */
 };
 
 static void packer_release(struct packer *packer)
@@ -42,13 +43,8 @@ static void packer_release(struct packer *packer)
 		free(packer->links[i].path);
 	free(packer->links);
 	cache_entry_release(&packer->held);
-}
-
-/* A role's git has neither grafts nor replacements, so it sees the commits as they are. */
-static void plain_git(struct process *git, const struct repo *repo)
-{
-	repo_git_command(git, repo);
-	strvec_pushl(&git->env, "GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=/dev/null/none", NULL);
+	strvec_release(&packer->refs);
+	strvec_release(&packer->held_tips);
 }
 
 static void add_alternate(struct strbuf *list, const char *folder)
@@ -64,44 +60,47 @@ static void git_on_store(struct process *git, const struct packer *packer, const
 	AUTO(strbuf) alternates = {};
 
 	add_alternate(&alternates, packer->repo->objects_dir);
-	if (packer->view->store)
-		add_alternate(&alternates, packer->view->store);
-	plain_git(git, packer->repo);
-	strvec_pushf(&git->env, "GIT_OBJECT_DIRECTORY=%s", store);
+	if (packer->view->restricted)
+		add_alternate(&alternates, packer->view->twins.data);
+	repo_git_plain(git, packer->repo);
+	strvec_pushf(&git->env, "GIT_OBJECT_DIRECTORY=%s", store ?: packer->repo->objects_dir);
 	strvec_pushf(&git->env, "GIT_ALTERNATE_OBJECT_DIRECTORIES=%s", alternates.buf);
 }
 
-static bool is_partial_clone(struct repo *repo)
+/* A git that lists the objects of the revisions on its stdin. */
+static void list_objects(struct process *git, const struct packer *packer, const char *store)
 {
-	size_t nr;
-	const struct repo_setting *settings = repo_config_all(&nr, repo);
-
-	for (size_t i = 0; i < nr; i++)
-		if (ends_with(settings[i].key, ".promisor"))
-			return true;
-	return repo_config(repo, "extensions.partialclone");
+	git_on_store(git, packer, store);
+	strvec_pushl(&git->argv, "rev-list", "--objects", "--no-object-names", "--stdin",
+		     repo_is_partial_clone(packer->repo) ? "--missing=allow-any"
+							 : "--missing=error",
+		     NULL);
 }
 
-/*
- * Adds a pack of what `top` reaches and the held entry lacks. With no window, git
- * searches for no deltas and copies those that it has.
- */
-static int pack_difference(const char *store, const struct packer *packer, const struct oid *top,
-			   bool durable, struct error *err)
+/* The revisions for what `tips` reach and the set `known` does not; none if it has them all. */
+static void add_difference(struct strbuf *revisions, const struct strvec *tips,
+			   const struct strvec *known)
+{
+	strvec_for_each(tip, tips)
+		if (!paths_have(known, tip))
+			strbuf_addf(revisions, "%s\n", tip);
+	for (size_t i = 0; revisions->len && i < known->nr; i++)
+		strbuf_addf(revisions, "^%s\n", known->v[i]);
+}
+
+/* With no window, git searches for no deltas and copies those that it has. */
+static int add_pack(const char *store, const struct packer *packer, const struct strbuf *revisions,
+		    bool durable, struct error *err)
 {
 	AUTO(process) list = {};
 	AUTO(process) pack = { .fd = { [1] = PROCESS_NULL } };
 	AUTO_CLOSE int from = -1, to = -1;
 
+	if (!revisions->len)
+		return 0;
 	if (process_pipe(&from, &to, err) < 0)
 		return -1;
-	git_on_store(&list, packer, store);
-	strvec_pushl(&list.argv, "rev-list", "--objects", "--no-object-names",
-		     is_partial_clone(packer->repo) ? "--missing=allow-any" : "--missing=error",
-		     OID_HEX(top), NULL);
-	if (packer->held.path)
-		strvec_pushl(&list.argv, "--not", OID_HEX(&packer->held_top), NULL);
-	strvec_push(&list.argv, "--");
+	list_objects(&list, packer, store);
 	list.fd[STDOUT_FILENO] = to;
 
 	git_on_store(&pack, packer, store);
@@ -112,7 +111,7 @@ static int pack_difference(const char *store, const struct packer *packer, const
 	strvec_pushf(&pack.argv, "%s/pack/pack", store);
 	pack.fd[STDIN_FILENO] = from;
 
-	if (process_begin(&list, NULL, err) < 0 || process_begin(&pack, NULL, err) < 0)
+	if (process_begin(&list, revisions, err) < 0 || process_begin(&pack, NULL, err) < 0)
 		return -1;
 	close_fd(&from);
 	close_fd(&to);
@@ -141,37 +140,57 @@ static int share_held(const char *store, const struct packer *packer, struct err
 	return 0;
 }
 
-/* Makes the entry for `commit` from the held one, and holds it instead. */
-static int extend(struct packer *packer, const struct oid *commit, const struct oid *top,
-		  struct error *err)
+/* A partial clone may have got the base's files since its commit was packed. */
+static void add_checked_out(struct strbuf *revisions, const struct packer *packer)
 {
-	int64_t length = json_get_int(packer->held.state, "length", -1) + 1;
+	const char *earlier = json_get_string(packer->held.state, "base");
+
+	strbuf_addf(revisions, "%s^{tree}\n", OID_HEX(&packer->base));
+	if (earlier)
+		strbuf_addf(revisions, "^%s^{tree}\n", earlier);
+}
+
+/* Makes an entry from the held one and `tips`, and holds it instead. The `last` reaches the goal.
+ */
+static int extend(struct packer *packer, const struct strvec *tips, bool last, struct error *err)
+{
+	AUTO(strbuf) revisions = {}, files = {};
 	AUTO(cache_entry) entry = {};
 	AUTO(error) ignored = {};
 	json_object *state;
 
-	if (packer->held.path && oid_equal(&packer->held_commit, commit))
+	add_difference(&revisions, tips, &packer->held_tips);
+	if (!revisions.len && !last)
 		return 0;
+	if (last && packer->held.path && repo_is_partial_clone(packer->repo))
+		add_checked_out(&files, packer);
+	for (size_t i = 0, known = packer->held_tips.nr; i < tips->nr; i++)
+		if (!paths_have(&(struct strvec){ packer->held_tips.v, known }, tips->v[i]))
+			strvec_push(&packer->held_tips, tips->v[i]);
+	strvec_sort(&packer->held_tips);
 	if (cache_create(&entry, packer->snapshot->cache, CACHE_PACKS, packer->repo, err) < 0 ||
 	    share_held(entry.data, packer, err) < 0 ||
-	    pack_difference(entry.data, packer, top, true, err) < 0) {
+	    add_pack(entry.data, packer, &revisions, true, err) < 0 ||
+	    add_pack(entry.data, packer, &files, true, err) < 0 ||
+	    paths_save(&packer->held_tips, entry.data, "tips", err) < 0) {
 		error_ignore(cache_remove(&entry, &ignored), &ignored);
 		return -1;
 	}
 	state = cache_new_state(&entry, packer->repo);
 	json_set_string(state, "family", packer->family.hex);
-	json_set_string(state, "commit", OID_HEX(commit));
-	json_set_string(state, "top", OID_HEX(top));
-	json_set_int(state, "length", length);
+	json_set_string(state, "goal", last ? packer->goal.hex : NULL);
+	json_set_string(state, "base",
+			last ? OID_HEX(&packer->base)
+			     : json_get_string(packer->held.state, "base"));
+	json_set_int(state, "length", json_get_int(packer->held.state, "length", -1) + 1);
 	json_set_int(state, "files", (int64_t)path_measure(AT_FDCWD, entry.data).files);
 	if (cache_save(&entry, err) < 0)
 		return -1;
+
 	cache_share(&entry);
 	cache_entry_release(&packer->held);
 	packer->held = entry;
 	entry = (struct cache_entry){};
-	packer->held_commit = *commit;
-	packer->held_top = *top;
 	return 0;
 }
 
@@ -188,88 +207,68 @@ static int list_links(struct packer *packer, struct error *err)
 		return -1;
 	strvec_for_each(path, &paths) {
 		AUTO(cache_entry) entry = {};
-		struct link link;
 		struct stat st;
 
 		if (!cache_take(&entry, path, CACHE_PEEK) || stat(path, &st) < 0 ||
-		    !text_equal(json_get_string(entry.state, "family"), packer->family.hex) ||
-		    !oid_parse(&link.commit, json_get_string(entry.state, "commit")) ||
-		    !oid_parse(&link.top, json_get_string(entry.state, "top")))
+		    !text_equal(json_get_string(entry.state, "family"), packer->family.hex))
 			continue;
-		link.path = xstrdup(path);
-		link.length = json_get_int(entry.state, "length", 0);
-		link.made = st.st_mtim;
-		*ARRAY_APPEND(packer->links, packer->links_nr) = link;
+		*ARRAY_APPEND(packer->links, packer->links_nr) = (struct link){
+			.path = xstrdup(path),
+			.exact = text_equal(json_get_string(entry.state, "goal"), packer->goal.hex),
+			.length = json_get_int(entry.state, "length", 0),
+			.made = st.st_mtim,
+		};
 	}
 	if (packer->links_nr)
 		qsort(packer->links, packer->links_nr, sizeof(*packer->links), newest_first);
 	return 0;
 }
 
-/* Packs cannot be reused if a hidden file is new or changed: it may hold a once visible blob. */
-static bool hides_no_more(const struct packer *packer, const struct oid *then)
-{
-	const struct snapshot_spec *spec = &packer->snapshot->spec;
-	AUTO(changes) changes = {};
-	AUTO(error) err = {};
-
-	if (changes_list(&changes, packer->repo, then, &spec->base, &err) < 0)
-		return false;
-	for (size_t i = 0; i < changes.nr; i++)
-		if (changes.v[i].new_mode && !policy_is_visible(spec->policy, changes.v[i].path))
-			return false;
-	return true;
-}
-
-static bool leads_to_base(const struct packer *packer, const struct link *link)
+/* False after a branch was deleted or rewritten, since a role must not find its objects. */
+static bool holds_only_wanted(const struct packer *packer)
 {
 	AUTO(process) git = {};
+	AUTO(strvec) wanted = {};
+	AUTO(strbuf) revisions = {}, others = {};
 	AUTO(error) err = {};
 
-	plain_git(&git, packer->repo);
-	strvec_pushl(&git.argv, "merge-base", "--is-ancestor", OID_HEX(&link->commit),
-		     OID_HEX(&packer->snapshot->spec.base), NULL);
-	return !process_run(&git, NULL, NULL, &err) &&
-	       (!packer->view->store || hides_no_more(packer, &link->commit));
+	strvec_extend(&wanted, &packer->refs);
+	strvec_push(&wanted, OID_HEX(&packer->base));
+	strvec_sort(&wanted);
+	add_difference(&revisions, &packer->held_tips, &wanted);
+	list_objects(&git, packer, NULL);
+	strvec_pushl(&git.argv, "--max-count=1", NULL);
+	return !revisions.len || (!process_run(&git, &revisions, &others, &err) && !others.len);
 }
 
-/* Fails where a cleaner of old files has been at the entry. */
+/* It also fails where a cleaner of old files has been at the entry. */
 static bool hold(struct packer *packer, const struct link *link)
 {
 	struct cache_entry *entry = &packer->held;
+	AUTO(error) err = {};
 
-	if (!cache_take(entry, link->path, CACHE_SHARED) ||
-	    json_get_int(entry->state, "files", -1) !=
-		    (int64_t)path_measure(AT_FDCWD, entry->data).files) {
-		cache_entry_release(entry);
-		return false;
+	if (cache_take(entry, link->path, CACHE_SHARED) &&
+	    json_get_int(entry->state, "files", -1) ==
+		    (int64_t)path_measure(AT_FDCWD, entry->data).files &&
+	    !paths_load(&packer->held_tips, entry->data, "tips", &err) &&
+	    (link->exact || holds_only_wanted(packer))) {
+		futimens(entry->lock, NULL);
+		return true;
 	}
-	packer->held_commit = link->commit;
-	packer->held_top = link->top;
-	futimens(entry->lock, NULL);
-	return true;
-}
-
-static bool hold_base(struct packer *packer)
-{
-	for (size_t i = 0; i < packer->links_nr; i++)
-		if (oid_equal(&packer->links[i].commit, &packer->snapshot->spec.base) &&
-		    hold(packer, &packer->links[i]))
-			return true;
+	cache_entry_release(entry);
+	strvec_release(&packer->held_tips);
 	return false;
 }
 
-static void hold_ancestor(struct packer *packer)
+static void hold_nearest(struct packer *packer)
 {
 	bool too_long = false;
 
 	for (size_t i = 0; i < packer->links_nr; i++) {
 		const struct link *link = &packer->links[i];
 
-		if ((too_long && link->length) || !leads_to_base(packer, link))
-			continue;
-		too_long = link->length >= CHAIN_MAX;
-		if (!too_long && hold(packer, link))
+		too_long |= link->length >= CHAIN_MAX;
+		if ((!too_long || link->length <= 1) && hold(packer, link))
 			return;
 	}
 }
@@ -279,70 +278,73 @@ static int extend_to_ancestor(struct packer *packer, const char *back, struct er
 {
 	AUTO(process) git = {};
 	AUTO(strbuf) hex = {};
-	struct oid commit;
+	AUTO(strvec) tips = {};
 
-	plain_git(&git, packer->repo);
+	git_on_store(&git, packer, NULL);
 	strvec_pushl(&git.argv, "rev-list", "--first-parent", "-1", "--skip", back,
-		     OID_HEX(&packer->snapshot->spec.base), "--", NULL);
+		     OID_HEX(&packer->base), "--", NULL);
 	if (process_run(&git, NULL, &hex, err) < 0)
 		return -1;
-	strbuf_rtrim(&hex);
-	return oid_parse(&commit, hex.buf) ? extend(packer, &commit, &commit, err) : 0;
+	strvec_split(&tips, strbuf_str(&hex), "\n");
+	return extend(packer, &tips, false, err);
 }
 
-/*
- * The base's parent gets an entry too, which outlasts an amended commit or a base of
- * uncommitted work. A partial clone may lack files of any commit that was not checked out.
- */
-static int pack_base(struct packer *packer, const struct oid *top, struct error *err)
+/* What changes least comes first. The entry for the base's parent outlasts an amended commit. */
+static int pack_wanted(struct packer *packer, struct error *err)
 {
-	hold_ancestor(packer);
-	if (!packer->view->store && !is_partial_clone(packer->repo) &&
-	    ((!packer->held.path && extend_to_ancestor(packer, START_DEPTH, err) < 0) ||
-	     extend_to_ancestor(packer, "1", err) < 0))
+	AUTO(strvec) base = {};
+
+	hold_nearest(packer);
+	strvec_push(&base, OID_HEX(&packer->base));
+	if ((!packer->held.path && extend_to_ancestor(packer, START_DEPTH, err) < 0) ||
+	    extend(packer, &packer->refs, false, err) < 0 ||
+	    extend_to_ancestor(packer, "1", err) < 0)
 		return -1;
-	return extend(packer, &packer->snapshot->spec.base, top, err);
+	return extend(packer, &base, true, err);
 }
 
-/* A view's own objects are few. To pack them, git would first walk all of the visible tree. */
-static int add_own_objects(const char *store, const struct packer *packer, const struct oid *head,
-			   struct error *err)
-{
-	AUTO_CLOSE int from = -1, to = -1;
-	struct oid view_head = {};
-
-	if (packer->view->store && view_read_id(&view_head, packer->view, VIEW_HEAD, err) < 0)
-		return -1;
-	if (!oid_equal(head, &view_head))
-		return pack_difference(store, packer, head, false, err);
-	if (folder_open_root(&from, packer->view->store, err) < 0 ||
-	    folder_open_root(&to, store, err) < 0)
-		return -1;
-	return copy_in_parallel(from, to, err);
-}
-
-/* Holds the entry for the base, which is made if need be. */
-static int prepare(struct packer *packer, struct error *err)
+static int describe_wanted(struct packer *packer, struct error *err)
 {
 	const struct snapshot *snapshot = packer->snapshot;
-	bool restricted = packer->view->store;
-	AUTO_CLOSE int turn = -1;
-	struct oid top = snapshot->spec.base;
-	size_t starts = 0, others = 0;
+	const struct view *view = packer->view;
+	AUTO(strvec) refs = {};
+
+	if (view_list_refs(&refs, view, snapshot, err) < 0)
+		return -1;
+	packer->base = view->restricted ? view->head : snapshot->spec.base;
+	shown_list_ids(&packer->refs, &refs);
+	strvec_sort(&packer->refs);
+
+	cache_key_init(&packer->goal);
+	cache_key_add(&packer->goal, OID_HEX(&packer->base));
+	strvec_for_each(id, &packer->refs)
+		cache_key_add(&packer->goal, id);
+	cache_key_end(&packer->goal);
 
 	cache_key_init(&packer->family);
 	cache_key_add(&packer->family, snapshot->repo->common_dir);
 	cache_key_add(&packer->family, snapshot->gitdir.shallow.buf);
-	cache_key_add(&packer->family,
-		      restricted ? policy_visibility_key(snapshot->spec.policy) : NULL);
-	if ((restricted && view_read_id(&top, packer->view, VIEW_TREE, err) < 0) ||
-	    cache_take_turn(&turn, snapshot->cache, cache_key_end(&packer->family), err) < 0 ||
+	cache_key_add(&packer->family, view->twins.path);
+	cache_key_end(&packer->family);
+	return 0;
+}
+
+/* Holds the entry for the base and the refs, which is made if need be. */
+static int prepare(struct packer *packer, struct error *err)
+{
+	AUTO_CLOSE int turn = -1;
+	size_t starts = 0, others = 0;
+
+	if (describe_wanted(packer, err) < 0 ||
+	    cache_take_turn(&turn, packer->snapshot->cache, packer->family.hex, err) < 0 ||
 	    list_links(packer, err) < 0)
 		return -1;
-	if (hold_base(packer))
-		return 0;
-	if (pack_base(packer, &top, err) < 0)
+	for (size_t i = 0; i < packer->links_nr; i++)
+		if (packer->links[i].exact && hold(packer, &packer->links[i]))
+			return 0;
+	if (pack_wanted(packer, err) < 0)
 		return -1;
+
 	for (size_t i = 0; i < packer->links_nr; i++)
 		if (packer->links[i].length ? ++others > LINKS_KEPT : ++starts > STARTS_KEPT)
 			evict_unless_used(packer->links[i].path);
@@ -361,8 +363,12 @@ int packs_provide(const char *store, const struct snapshot *snapshot, const stru
 		  const struct oid *head, struct error *err)
 {
 	AUTO(packer) packer = { snapshot, view, snapshot->repo };
+	AUTO(strbuf) revisions = {};
+	AUTO(strvec) tips = {};
 
 	if (prepare(&packer, err) < 0 || share_held(store, &packer, err) < 0)
 		return -1;
-	return oid_equal(head, &packer.held_top) ? 0 : add_own_objects(store, &packer, head, err);
+	strvec_push(&tips, OID_HEX(head));
+	add_difference(&revisions, &tips, &packer.held_tips);
+	return add_pack(store, &packer, &revisions, false, err);
 }

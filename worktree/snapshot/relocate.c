@@ -4,6 +4,7 @@
  * snapshot's code and not the candidate's. The two paths have one length, so
  * binary files take no harm.
  */
+#include "lib/path.h"
 #include "worktree/repo/paths.h"
 #include "worktree/snapshot/snapshot.h"
 
@@ -43,24 +44,40 @@ static int search(struct strvec *found, int dir, struct strbuf *path, const char
 	return 0;
 }
 
+static char *list_name(const char *folder)
+{
+	return xasprintf("relocated-%s", path_name(folder));
+}
+
+static int search_folder(const struct snapshot *snapshot, const char *folder,
+			 const struct strvec *paths, struct error *err)
+{
+	AUTO_FREE char *list = list_name(folder);
+	AUTO_CLOSE int root = folder_open(AT_FDCWD, folder);
+	AUTO(strvec) found = {};
+
+	strvec_for_each(top, paths) {
+		AUTO_CLOSE int parent = folder_open_parent(root, top, false);
+		AUTO(strbuf) path = {};
+
+		strbuf_addstr(&path, top);
+		if (search(&found, parent, &path, snapshot->entry.data, err) < 0)
+			return -1;
+	}
+	return paths_save(&found, snapshot->entry.data, list, err);
+}
+
 int relocate_find(struct snapshot *snapshot, struct error *err)
 {
-	AUTO(strvec) found = {};
-	AUTO_CLOSE int root = -1;
+	AUTO(strvec) in_home = {};
 
 	if (snapshot->spec.backend->provides.relocation)
 		return 0;
-	if (folder_open_root(&root, snapshot->tree, err) < 0)
+	if ((file_exists(AT_FDCWD, snapshot->home) &&
+	     dir_list(&in_home, AT_FDCWD, snapshot->home, err) < 0) ||
+	    search_folder(snapshot, snapshot->home, &in_home, err) < 0)
 		return -1;
-	strvec_for_each(output, &snapshot->outputs) {
-		AUTO_CLOSE int parent = folder_open_parent(root, output, false);
-		AUTO(strbuf) path = {};
-
-		strbuf_addstr(&path, output);
-		if (search(&found, parent, &path, snapshot->tree, err) < 0)
-			return -1;
-	}
-	return paths_save(&found, snapshot->entry.data, "relocated", err);
+	return search_folder(snapshot, snapshot->tree, &snapshot->outputs, err);
 }
 
 /* The times of the file and its folder stay, so that no build tool takes them for new. */
@@ -90,10 +107,11 @@ static int rewrite(int dir, const char *name, const char *old, const char *new, 
 int relocate_copies(const struct snapshot *snapshot, const char *folder,
 		    const struct strvec *copied, struct error *err)
 {
+	AUTO_FREE char *list = list_name(folder), *entry = path_parent(folder);
 	AUTO(strvec) paths = {};
 	AUTO_CLOSE int root = -1;
 
-	if (paths_load(&paths, snapshot->entry.data, "relocated", err) < 0 ||
+	if (paths_load(&paths, snapshot->entry.data, list, err) < 0 ||
 	    folder_open_root(&root, folder, err) < 0)
 		return -1;
 	strvec_for_each(path, &paths) {
@@ -102,7 +120,7 @@ int relocate_copies(const struct snapshot *snapshot, const char *folder,
 		if (copied && !paths_cover(copied, path))
 			continue;
 		parent = folder_open_parent(root, path, false);
-		if (rewrite(parent, path_name(path), snapshot->tree, folder, err) < 0)
+		if (rewrite(parent, path_name(path), snapshot->entry.data, entry, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -18,7 +18,7 @@ static int give_git_dir(const struct worktree *worktree, int tree, struct error 
 	const struct snapshot *snapshot = worktree->snapshot;
 	AUTO_CLOSE int data = -1, git_dir = -1;
 
-	if (gitdir_write(snapshot->tree, &snapshot->gitdir, &snapshot->commit, false,
+	if (gitdir_write(snapshot->tree, &snapshot->gitdir, &snapshot->commit, NULL,
 			 &snapshot->outputs, err) < 0 ||
 	    folder_open_root(&data, snapshot->entry.data, err) < 0)
 		return -1;
@@ -33,10 +33,10 @@ static int take_hidden_away(struct worktree *worktree, int tree, struct error *e
 	AUTO_CLOSE int layer = -1;
 
 	if (view_open(&worktree->view, worktree->snapshot, true, err) < 0 ||
-	    view_read_id(&worktree->lender.head, &worktree->view, VIEW_HEAD, err) < 0 ||
 	    paths_load(&masked, worktree->view.folder, "masked", err) < 0 ||
 	    folder_open_root(&layer, worktree->view.layer, err) < 0)
 		return -1;
+	worktree->lender.head = worktree->view.head;
 	strvec_for_each(path, &masked)
 		if (path_remove(tree, path, err) < 0)
 			return -1;
@@ -79,6 +79,7 @@ static void learn(struct snapshot *snapshot, struct setup_call *call)
 	json_set_bool(lessons, "used_history",
 		      json_get_bool(earlier, "used_history", false) ||
 			      worktree_used_history(call->worktree));
+	json_set_string(lessons, "tags", snapshot->gitdir.tags.hex);
 	json_set_bool(lessons, "private",
 		      json_get_bool(earlier, "private", false) || call->private);
 	if (!earlier)

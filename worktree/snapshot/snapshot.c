@@ -7,7 +7,7 @@
 #include "worktree/snapshot/evict.h"
 
 /* Part of every snapshot's name, so that no other layout is taken for this one. */
-#define LAYOUT "3"
+#define LAYOUT "4"
 
 /* How far a busy snapshot may be from the base, and still be cheaper than a new one. */
 #define BORROW_MAX 200
@@ -54,6 +54,7 @@ static void forget_entry(struct snapshot *snapshot)
 	cache_entry_release(&snapshot->entry);
 	free(steal(snapshot->tree));
 	free(steal(snapshot->index));
+	free(steal(snapshot->home));
 	strvec_release(&snapshot->outputs);
 	strvec_release(&snapshot->submodules);
 	json_replace(&snapshot->lessons, NULL);
@@ -65,6 +66,7 @@ static void name_parts(struct snapshot *snapshot)
 {
 	snapshot->tree = path_join(snapshot->entry.data, "tree");
 	snapshot->index = path_join(snapshot->entry.data, "index");
+	snapshot->home = path_join(snapshot->entry.data, HOME_FOLDER);
 }
 
 /* Others that use it may finish, but nobody takes it again, and eviction removes it. */
@@ -99,6 +101,10 @@ bool snapshot_take(struct snapshot *snapshot, const char *path, enum cache_acces
 
 static bool is_prepared_alike(const struct snapshot *snapshot)
 {
+	/* A set-up that asks git may have taken its version number from a tag. */
+	if (json_get_bool(snapshot->lessons, "used_history", false) &&
+	    !text_equal(json_get_string(snapshot->lessons, "tags"), snapshot->gitdir.tags.hex))
+		return false;
 	return state_has(snapshot, "setup", snapshot->setup.hex) &&
 	       state_has(snapshot, "includes", snapshot->includes.hex) &&
 	       (!snapshot->spec.setup ||
@@ -142,7 +148,7 @@ static bool find_way(struct changes *changes, const struct snapshot *snapshot)
 }
 
 /* A set-up that ran on an executor's work may have left anything, and only that line keeps it. */
-static bool would_carry_agents_output(const struct snapshot *snapshot)
+static bool would_carry_agents_output(const struct snapshot *snapshot, const struct oid *commit)
 {
 	AUTO(strbuf) left_behind = {};
 	AUTO(error) err = {};
@@ -150,7 +156,7 @@ static bool would_carry_agents_output(const struct snapshot *snapshot)
 	if (!snapshot->spec.setup)
 		return false;
 	return repo_git(&left_behind, snapshot->repo, &err, "rev-list", "-1", "--fixed-strings",
-			"--grep=" RUN_TRAILER, OID_HEX(&snapshot->commit), "--not",
+			"--grep=" RUN_TRAILER, OID_HEX(commit), "--not",
 			OID_HEX(&snapshot->spec.base), "--", NULL) < 0 ||
 	       left_behind.len;
 }
@@ -160,7 +166,7 @@ static bool take_movable(struct changes *changes, struct snapshot *snapshot,
 {
 	strvec_for_each(path, paths)
 		if (snapshot_take(snapshot, path, CACHE_ALONE) && find_way(changes, snapshot) &&
-		    !would_carry_agents_output(snapshot))
+		    !would_carry_agents_output(snapshot, &snapshot->commit))
 			return true;
 	return false;
 }
@@ -229,6 +235,26 @@ static int move(struct snapshot *snapshot, const struct changes *changes, struct
 	return snapshot_move(snapshot, changes, redo, err);
 }
 
+/* From a snapshot that could not be moved, as it is in use or too different. */
+static int inherit_downloads(struct snapshot *snapshot, const struct strvec *paths,
+			     struct error *err)
+{
+	for (size_t i = 0; snapshot->spec.setup && i < paths->nr; i++) {
+		AUTO(cache_entry) other = {};
+		AUTO_FREE char *home = NULL;
+		struct oid commit;
+
+		if (!cache_take(&other, paths->v[i], CACHE_SHARED) ||
+		    !text_equal(json_get_string(other.state, "family"), snapshot->family.hex) ||
+		    !oid_parse(&commit, json_get_string(other.state, "commit")) ||
+		    would_carry_agents_output(snapshot, &commit))
+			continue;
+		home = path_join(other.data, HOME_FOLDER);
+		return home_copy_downloads(home, snapshot->home, err);
+	}
+	return 0;
+}
+
 static int prepare(struct snapshot *snapshot, const struct strvec *paths, struct error *err)
 {
 	AUTO(changes) changes = {};
@@ -237,8 +263,11 @@ static int prepare(struct snapshot *snapshot, const struct strvec *paths, struct
 		return snapshot_conclude(snapshot, move(snapshot, &changes, err));
 	if (take_borrowed(snapshot, paths))
 		return 0;
-	return snapshot_conclude(
-		snapshot, snapshot_create(snapshot, err) < 0 ? -1 : snapshot_build(snapshot, err));
+	return snapshot_conclude(snapshot,
+				 snapshot_create(snapshot, err) < 0 ||
+						 inherit_downloads(snapshot, paths, err) < 0
+					 ? -1
+					 : snapshot_build(snapshot, err));
 }
 
 static int find_or_prepare(struct snapshot *snapshot, struct error *err)
@@ -280,8 +309,7 @@ int snapshot_new(struct snapshot **out, struct repo *repo, const struct snapshot
 			cache_key_add(&snapshot->setup, glob);
 	}
 	cache_key_end(&snapshot->setup);
-	gitdir_describe(&snapshot->gitdir, repo, spec->backend->provides.relocation);
-	return 0;
+	return gitdir_describe(&snapshot->gitdir, repo, spec->backend->provides.relocation, err);
 }
 
 int snapshot_open(struct snapshot **out, struct repo *repo, const struct snapshot_spec *spec,

@@ -3,10 +3,11 @@
  *
  *	tree/		the files, with no .git
  *	index		their index
+ *	home/		what the set-up left in its HOME, if anything
  *	outputs		the topmost untracked paths: set-up output and included files
  *	included	the files that .worktreeinclude brought
  *	submodules	where the gitlinks are; modules/ has an index for each that is filled
- *	relocated	the outputs that spell out the tree's own path
+ *	relocated-*	the files of tree/ and home/ that spell out the entry's own path
  *	inputs		the set-up's footprint among the tracked paths
  *	views/		see view.h; and notes, see snapshot_note_path()
  *
@@ -31,7 +32,7 @@ struct snapshot {
 	struct strvec included;
 
 	struct cache_entry entry;
-	char *tree, *index;
+	char *tree, *index, *home;
 	struct oid commit; /* the base, unless a busy snapshot close to it was borrowed */
 	struct strvec outputs, submodules;
 
@@ -81,6 +82,17 @@ bool snapshot_is_whole(const struct snapshot *snapshot);
 MUST_USE int setup_run(bool *trusted, struct snapshot *snapshot, const struct changes *on_top,
 		       struct error *err);
 
+/* home.c */
+
+#define HOME_FOLDER "home"
+
+/* Copies the download caches of one HOME to a new one; leaves only those in the snapshot's. */
+MUST_USE int home_copy_downloads(const char *from, const char *to, struct error *err);
+MUST_USE int home_reset(struct snapshot *snapshot, struct error *err);
+
+/* After the set-up. An empty HOME is removed, so that it costs no run anything. */
+MUST_USE int home_settle(struct snapshot *snapshot, struct error *err);
+
 /* inputs.c */
 
 MUST_USE int inputs_load(struct snapshot *snapshot, struct error *err);
@@ -116,9 +128,10 @@ MUST_USE int submodules_check_out(struct snapshot *snapshot, struct strvec *untr
 /* A name for which of them are initialised. */
 const char *submodules_key(struct cache_key *key, const struct snapshot *snapshot);
 
-/* Lists the outputs that hold the tree's path. */
+/* Lists the outputs that hold the entry's path. */
 MUST_USE int relocate_find(struct snapshot *snapshot, struct error *err);
 
-/* Points those of them that `copied` covers, or all for NULL, at their copy in `folder`. */
+/* Points those of them that `copied` covers, or all for NULL, at their copy in `folder`, which is
+ * the tree/ or home/ of another entry. */
 MUST_USE int relocate_copies(const struct snapshot *snapshot, const char *folder,
 			     const struct strvec *copied, struct error *err);

@@ -44,6 +44,8 @@ uint64_t worktree_written(const struct worktree *worktree, const struct timespec
 
 	path_walk(AT_FDCWD, worktree->root, note, &written);
 	path_walk(AT_FDCWD, worktree->scratch, note, &written);
+	if (worktree->home && !worktree->driver->layered)
+		path_walk(AT_FDCWD, worktree->home, note, &written);
 	return written.bytes;
 }
 

@@ -6,40 +6,18 @@
 #include "worktree/repo/index.h"
 #include "worktree/snapshot/copy.h"
 
-static int write_id(const struct view *view, const char *name, const struct oid *id,
-		    struct error *err)
+/* Gives a restricted view its history, and `refs` what a role is shown of that. */
+static int write_history(struct strvec *refs, struct view *view, const struct snapshot *snapshot,
+			 struct error *err)
 {
-	AUTO_FREE char *file = path_join(view->folder, name);
+	AUTO(strvec) history = {};
 
-	return file_write(AT_FDCWD, file, OID_HEX(id), OID_DIGITS, 0600, err);
-}
-
-int view_read_id(struct oid *out, const struct view *view, const char *name, struct error *err)
-{
-	AUTO_FREE char *file = path_join(view->folder, name);
-	AUTO(strbuf) hex = {};
-
-	if (file_read(&hex, AT_FDCWD, file, KIB, err) < 0)
+	if (twins_update(&view->twins, &view->head, refs, snapshot, err) < 0)
 		return -1;
-	return oid_parse(out, hex.buf) ? 0 : error_set(err, "'%s' names no object", file);
-}
-
-static int write_visible_objects(struct oid *head, const struct view *view,
-				 const struct snapshot *snapshot, struct changes *removals,
-				 struct error *err)
-{
-	const struct history history = { .repo = snapshot->repo,
-					 .commit = &snapshot->commit,
-					 .from = &snapshot->commit,
-					 .changes = removals,
-					 .store = view->store };
-	struct oid tree;
-
-	if (dir_make(AT_FDCWD, view->store, 0777, err) < 0 ||
-	    history_write(head, &tree, &history, err) < 0 ||
-	    write_id(view, VIEW_TREE, &tree, err) < 0)
+	strvec_pushl(&history, view->twins.path, OID_HEX(&view->head), NULL);
+	if (paths_save(&history, view->folder, "history", err) < 0)
 		return -1;
-	return write_id(view, VIEW_HEAD, head, err);
+	return paths_save(refs, view->folder, "refs", err);
 }
 
 static int write_masks(const struct view *view, const struct snapshot *snapshot,
@@ -57,25 +35,47 @@ static int write_masks(const struct view *view, const struct snapshot *snapshot,
 	return 0;
 }
 
-static int build_restricted(const struct view *view, const struct snapshot *snapshot,
-			    struct error *err)
+/* A build cache may hold anything that the set-up has read. */
+static int write_home(const struct view *view, struct snapshot *snapshot,
+		      const struct hiding *hiding, struct error *err)
+{
+	AUTO_FREE char *home = path_join(view->folder, HOME_FOLDER);
+	const struct footprint *inputs = &snapshot->inputs;
+	bool tainted;
+
+	/* While the set-up is yet to run there are no lessons, and its HOME has only downloads. */
+	if (!snapshot->lessons || !file_exists(AT_FDCWD, snapshot->home))
+		return 0;
+	if (inputs_load(snapshot, err) < 0)
+		return -1;
+	tainted = !inputs->whole || json_get_bool(snapshot->lessons, "used_history", false);
+	footprint_for_each(step, inputs)
+		tainted |= (step->uses & (USE_READ | USE_MOVED) &&
+			    paths_cover(&hiding->masked, step->path)) ||
+			   (step->uses & USE_MOVED && paths_any_below(&hiding->masked, step->path));
+	return tainted && !snapshot->without_hidden ? home_copy_downloads(snapshot->home, home, err)
+						    : 0;
+}
+
+static int build_restricted(struct view *view, struct snapshot *snapshot, struct error *err)
 {
 	AUTO(hiding) hiding = {};
 	AUTO(changes) removals = {};
-	AUTO(strvec) outputs = {};
+	AUTO(strvec) outputs = {}, refs = {};
 	AUTO(index) whole = {};
-	struct oid head;
 
 	if (hiding_find(&hiding, snapshot, err) < 0 ||
-	    write_masks(view, snapshot, &hiding, err) < 0)
+	    write_masks(view, snapshot, &hiding, err) < 0 ||
+	    write_home(view, snapshot, &hiding, err) < 0)
 		return -1;
 	strvec_for_each(path, &hiding.hidden)
 		changes_add(&removals, path, 0, NULL);
 	strvec_for_each(output, &snapshot->outputs)
 		if (!paths_cover(&hiding.masked, output))
 			strvec_push(&outputs, output);
-	if (write_visible_objects(&head, view, snapshot, &removals, err) < 0 ||
-	    gitdir_write(view->layer, &snapshot->gitdir, &head, true, &outputs, err) < 0 ||
+	changes_sort(&removals);
+	if (write_history(&refs, view, snapshot, err) < 0 ||
+	    gitdir_write(view->layer, &snapshot->gitdir, &view->head, &refs, &outputs, err) < 0 ||
 	    index_open(&whole, snapshot->index, err) < 0)
 		return -1;
 	/* Its cached tree would name the hidden folders. */
@@ -83,11 +83,11 @@ static int build_restricted(const struct view *view, const struct snapshot *snap
 	return index_write(view->index, &whole, &removals, -1, err);
 }
 
-static int build_open(const struct view *view, const struct snapshot *snapshot, struct error *err)
+static int build_open(struct view *view, struct snapshot *snapshot, struct error *err)
 {
 	AUTO(index) whole = {};
 
-	if (gitdir_write(view->layer, &snapshot->gitdir, &snapshot->commit, false,
+	if (gitdir_write(view->layer, &snapshot->gitdir, &snapshot->commit, NULL,
 			 &snapshot->outputs, err) < 0)
 		return -1;
 	if (!link(snapshot->index, view->index))
@@ -97,51 +97,30 @@ static int build_open(const struct view *view, const struct snapshot *snapshot, 
 	return index_write(view->index, &whole, &(struct changes){}, -1, err);
 }
 
-static char *count_files(const struct view *view)
+static int build(struct view *view, struct snapshot *snapshot, struct error *err)
 {
-	uint64_t files = path_measure(AT_FDCWD, view->folder).files;
-
-	return xasprintf("%ju", (uintmax_t)files);
-}
-
-static int build(const struct view *view, const struct snapshot *snapshot, const char *done,
-		 struct error *err)
-{
-	AUTO_FREE char *count = NULL;
-
 	if (tree_remove(AT_FDCWD, view->folder, err) < 0 ||
 	    cache_check(&snapshot->entry, err) < 0 ||
 	    dir_make(AT_FDCWD, view->layer, 0777, err) < 0 ||
-	    (view->store ? build_restricted : build_open)(view, snapshot, err) < 0)
+	    (view->restricted ? build_restricted : build_open)(view, snapshot, err) < 0)
 		return -1;
-	cache_mark_checked(view->folder);
-	if (file_write(AT_FDCWD, done, "", 0, 0600, err) < 0)
-		return -1;
-	count = count_files(view);
-	return file_replace(AT_FDCWD, done, count, strlen(count), 0600, err);
+	return cache_count_files(view->folder, err);
 }
 
-static bool is_whole(const struct view *view, const char *done)
+static bool take_built(struct view *view)
 {
-	AUTO_FREE char *count = NULL;
-	AUTO(strbuf) expected = {};
+	AUTO(strvec) history = {};
 	AUTO(error) err = {};
 
-	if (file_read(&expected, AT_FDCWD, done, KIB, &err) < 0 || !expected.len)
+	if (!cache_has_all_files(view->folder))
 		return false;
-	if (!cache_is_due_for_check(view->folder))
-		return true;
-	count = count_files(view);
-	if (strcmp(count, expected.buf) != 0)
-		return false;
-	cache_mark_checked(view->folder);
-	return true;
+	return !view->restricted ||
+	       (!paths_load(&history, view->folder, "history", &err) && history.nr == 2 &&
+		twins_take(&view->twins, history.v[0]) && oid_parse(&view->head, history.v[1]));
 }
 
-int view_open(struct view *view, const struct snapshot *snapshot, bool restricted,
-	      struct error *err)
+int view_open(struct view *view, struct snapshot *snapshot, bool restricted, struct error *err)
 {
-	AUTO_FREE char *done = NULL;
 	AUTO_CLOSE int turn = -1;
 	struct cache_key key;
 
@@ -155,25 +134,38 @@ int view_open(struct view *view, const struct snapshot *snapshot, bool restricte
 	view->folder = xasprintf("%s/views/%.16s", snapshot->entry.data, cache_key_end(&key));
 	view->layer = path_join(view->folder, "layer");
 	view->index = path_join(view->layer, ".git/index");
-	view->store = restricted ? path_join(view->folder, "objects") : NULL;
-	done = path_join(view->folder, "done");
-	if (is_whole(view, done))
+	view->restricted = restricted;
+	view->head = snapshot->commit;
+
+	if (take_built(view))
 		return 0;
 	if (cache_take_turn(&turn, snapshot->cache, key.hex, err) < 0)
 		return -1;
-	return is_whole(view, done) ? 0 : build(view, snapshot, done, err);
+	return take_built(view) ? 0 : build(view, snapshot, err);
 }
 
-int view_extend(struct oid *head, const struct view *view, struct repo *repo,
-		const struct oid *commit, struct changes *changes, const char *folder,
-		struct error *err)
+int view_list_refs(struct strvec *refs, const struct view *view, const struct snapshot *snapshot,
+		   struct error *err)
 {
-	struct oid from, tree;
-	const struct history history = { repo, commit, &from, changes, folder, view->store };
+	if (view->restricted)
+		return paths_load(refs, view->folder, "refs", err);
+	strvec_extend(refs, &snapshot->gitdir.refs);
+	return 0;
+}
 
-	if (view_read_id(&from, view, VIEW_TREE, err) < 0)
+int view_translate(struct oid *head, const struct view *view, const struct snapshot *snapshot,
+		   const struct oid *commit, const char *store, struct error *err)
+{
+	AUTO(history) history = { snapshot->repo, snapshot->spec.policy, *commit };
+
+	*head = *commit;
+	if (!view->restricted)
+		return 0;
+	if (twins_load(&history, view->twins.data, err) < 0 ||
+	    history_open(&history, store, view->twins.data, err) < 0 ||
+	    history_extend_to(&history, commit, err) < 0)
 		return -1;
-	return history_write(head, &tree, &history, err);
+	return history_translate(head, &history, commit, err);
 }
 
 void view_release(struct view *view)
@@ -181,5 +173,5 @@ void view_release(struct view *view)
 	free(view->folder);
 	free(view->layer);
 	free(view->index);
-	free(view->store);
+	cache_entry_release(&view->twins);
 }

@@ -6,37 +6,40 @@
  *	layer/		.git, and for an overlay a whiteout on each of `masked`
  *	masked		the topmost paths that are wholly hidden
  *	hidden		each tracked file among them
- *	objects/	the trees that lack them, and a history on those trees
- *	tree, head	the ids of the visible tree and of that history's tip
- *	done		how many files it has
+ *	home/		the set-up's downloads, if the rest of its HOME may hold what is hidden
+ *	history		the cache entry whose commits lack them (twins.c), and the base's twin
+ *	refs		the refs that a role is shown of that history
  */
 #pragma once
 
+#include "worktree/repo/history.h"
 #include "worktree/snapshot/snapshot.h"
-
-#define VIEW_TREE "tree"
-#define VIEW_HEAD "head"
 
 struct view {
 	char *folder, *layer, *index;
-	char *store; /* NULL unless it is restricted */
+	bool restricted;
+	struct cache_entry twins; /* if it is restricted */
+	struct oid head;	  /* the snapshot's commit, as a role knows it */
 };
 
-MUST_USE int view_open(struct view *view, const struct snapshot *snapshot, bool restricted,
+MUST_USE int view_open(struct view *view, struct snapshot *snapshot, bool restricted,
 		       struct error *err);
 void view_release(struct view *view);
 
-/* VIEW_TREE or VIEW_HEAD of a restricted view. */
-MUST_USE int view_read_id(struct oid *out, const struct view *view, const char *name,
-			  struct error *err);
+/* Appends the refs that a role is shown, as in repo/shown.h. */
+MUST_USE int view_list_refs(struct strvec *refs, const struct view *view,
+			    const struct snapshot *snapshot, struct error *err);
 
-/*
- * For a restricted worktree at another commit: writes the trees and the history for
- * the visible `changes` that lead to `commit` to the object folder `store`.
- */
-MUST_USE int view_extend(struct oid *head, const struct view *view, struct repo *repo,
-			 const struct oid *commit, struct changes *changes, const char *store,
-			 struct error *err);
+/* A run's `commit` as a role knows it. Any objects that this takes go to the folder `store`. */
+MUST_USE int view_translate(struct oid *head, const struct view *view,
+			    const struct snapshot *snapshot, const struct oid *commit,
+			    const char *store, struct error *err);
+
+/* twins.c: holds an entry that has the twins of the snapshot's commit and refs, and gives them. */
+MUST_USE int twins_update(struct cache_entry *entry, struct oid *head, struct strvec *refs,
+			  const struct snapshot *snapshot, struct error *err);
+bool twins_take(struct cache_entry *entry, const char *path);
+MUST_USE int twins_load(struct history *history, const char *store, struct error *err);
 
 struct hiding {
 	struct strvec masked, hidden;

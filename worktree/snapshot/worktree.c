@@ -96,11 +96,9 @@ int worktree_advance(struct worktree *worktree, struct changes *changes, struct 
 	if (checkout_changes(&checkout, err) < 0 ||
 	    folder_open_root(&root, checkout.folder, err) < 0)
 		return -1;
-	if (worktree->view.store &&
-	    view_extend(head, &worktree->view, worktree->repo, &worktree->commit, changes,
-			worktree->lender.store, err) < 0)
-		return -1;
-	if (gitdir_write_head(root, head, err) < 0)
+	if (view_translate(head, &worktree->view, worktree->snapshot, &worktree->commit,
+			   worktree->lender.store, err) < 0 ||
+	    gitdir_write_head(root, &worktree->snapshot->gitdir, head, err) < 0)
 		return -1;
 	return write_index(worktree, changes, checkout.folder, root, err);
 }
@@ -134,6 +132,7 @@ static struct worktree *worktree_new(struct snapshot *snapshot,
 	worktree->commit = *commit;
 	worktree->lender = (struct lender){ snapshot, &worktree->view, *commit };
 	worktree->original = xstrdup(snapshot->tree);
+	worktree->branch = xstrdup_or_null(snapshot->gitdir.branch);
 	strvec_extend(&worktree->outputs, &snapshot->outputs);
 	strvec_extend(&worktree->submodules, &snapshot->submodules);
 	return worktree;
@@ -157,17 +156,19 @@ int worktree_open(struct worktree **out, struct snapshot *snapshot,
 	worktree->owned = spec->owner;
 	worktree->inspected = spec->inspected;
 	if (cache_check(&snapshot->entry, err) < 0 ||
-	    view_open(&worktree->view, snapshot, restricted, err) < 0 ||
-	    changes_list(&changes, snapshot->repo, &snapshot->commit, &spec->commit, err) < 0 ||
-	    (restricted &&
-	     (drop_hidden(&changes, worktree, err) < 0 ||
-	      view_read_id(&worktree->lender.head, &worktree->view, VIEW_HEAD, err) < 0)) ||
+	    view_open(&worktree->view, snapshot, restricted, err) < 0)
+		return -1;
+	worktree->lender.head = worktree->view.head;
+	if (changes_list(&changes, snapshot->repo, &snapshot->commit, &spec->commit, err) < 0 ||
+	    (restricted && drop_hidden(&changes, worktree, err) < 0) ||
 	    worktree->driver->methods->open(worktree, &changes, err) < 0 ||
+	    home_lend(worktree, err) < 0 ||
 	    (spec->owner && worktree_sign(worktree, spec->owner, err) < 0) ||
 	    cache_check(&snapshot->entry, err) < 0) {
 		worktree->owned = false;
 		return -1;
 	}
+	worktree->twins = xstrdup_or_null(worktree->view.twins.data);
 	choose_path(worktree);
 	*out = steal(worktree);
 	return 0;
@@ -179,9 +180,11 @@ int worktree_open_in_place(struct worktree **out, struct snapshot *snapshot, str
 		worktree_new(snapshot, &checkout_driver, &snapshot->commit);
 
 	if (worktree_create_entry(worktree, err) < 0 ||
+	    dir_make(AT_FDCWD, snapshot->home, 0700, err) < 0 ||
 	    lender_open(&worktree->lender, worktree->entry.data, err) < 0)
 		return -1;
 	text_replace(&worktree->root, snapshot->tree);
+	worktree->home = xstrdup(snapshot->home);
 	choose_path(worktree);
 	return 0;
 }
@@ -292,5 +295,8 @@ void worktree_free(struct worktree *worktree)
 	free(worktree->path);
 	free(worktree->scratch);
 	free(worktree->layer);
+	free(worktree->twins);
+	free(worktree->branch);
+	free(worktree->home);
 	free(worktree);
 }

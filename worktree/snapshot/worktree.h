@@ -148,6 +148,9 @@ const char *worktree_scratch(const struct worktree *worktree);
 /* Adds the worktree and its private git directory, sets `cwd` and conceals the real ones. */
 void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec);
 
+/* Gives it the HOME that the set-up left, if there is one. Call this before any use of `home`. */
+void worktree_mount_home(const struct worktree *worktree, struct sandbox_spec *spec);
+
 /*
  * Serves the role's git, which waits for this the first time that it needs an object.
  * `packing` says that it is waiting now, while the objects are gathered.

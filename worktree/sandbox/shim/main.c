@@ -75,6 +75,23 @@ static int furnish_home(const struct orders *orders, struct error *err)
 	return 0;
 }
 
+/* A set-up's HOME is kept, and these are made anew for each command. */
+static void unfurnish_home(const struct orders *orders)
+{
+	const struct strvec *files = &orders->list[ORDERS_FILES],
+			    *links = &orders->list[ORDERS_LINKS];
+	AUTO_CLOSE int home =
+		open(orders->list[ORDERS_HOME].v[0], O_PATH | O_DIRECTORY | O_CLOEXEC);
+	char first;
+
+	for (size_t i = 0; i < files->nr; i += 2)
+		if (make_parents(home, files->v[i]))
+			unlinkat(home, files->v[i], 0);
+	for (size_t i = 0; i < links->nr; i += 2)
+		if (make_parents(home, links->v[i]) && readlinkat(home, links->v[i], &first, 1) > 0)
+			unlinkat(home, links->v[i], 0);
+}
+
 static int open_terminal(struct shim *shim, struct error *err)
 {
 	int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC), *slave = &shim->terminal;
@@ -322,6 +339,8 @@ static int run(struct shim *shim, struct error *err)
 		close_fd(&shim->orders.stream[i]);
 	supervise(shim);
 	end_all(shim);
+	if (shim->orders.footprint >= 0)
+		unfurnish_home(&shim->orders);
 	if (is_watched(shim))
 		watch_hand_over(&shim->watch);
 	for (enum resource resource = 0; resource < RESOURCE_DISK; resource++)
