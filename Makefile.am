@@ -79,7 +79,7 @@ libagent_a_SOURCES = \
 	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/dynamic.c \
 	lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/match.c lib/mention.c \
 	lib/options.c lib/parallel.c lib/path-find.c lib/path.c lib/process.c lib/secrets.c \
-	lib/strbuf.c lib/strvec.c lib/text.c lib/units.c lib/url.c lib/yaml.c \
+	lib/strbuf.c lib/strvec.c lib/text.c lib/toml.c lib/units.c lib/url.c lib/xml.c lib/yaml.c \
 	roles/config.c roles/disk.c roles/output.c roles/protocol.c roles/role.c roles/supervise.c \
 	roles/agents/agent.c roles/agents/answer.c roles/agents/preset.c roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
@@ -90,6 +90,9 @@ libagent_a_SOURCES = \
 	roles/network/relay.c roles/network/reporter.c roles/network/response.c \
 	roles/network/route.c roles/network/service.c roles/network/shape.c roles/network/usage.c \
 	roles/network/wire-read.c roles/network/wire.c \
+	roles/registries/cargo.c roles/registries/go.c roles/registries/maven.c \
+	roles/registries/npm.c roles/registries/python.c roles/registries/registries.c \
+	roles/registries/repositories.c roles/registries/settings.c \
 	worktree/capture/capture.c worktree/capture/intake-store.c worktree/capture/intake.c \
 	worktree/capture/merges.c \
 	worktree/policy/commands.c worktree/policy/conventions.c worktree/policy/decision.c \

@@ -7,6 +7,7 @@
 #include "lib/strvec.h"
 
 static struct curl curl;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 /* libcurl is a dependency like any that is linked, so there is no going on without it. */
 static void bind_curl(void)
@@ -50,9 +51,19 @@ static char *spelt_host(const char *after_scheme)
 	return xstrndup(host, *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":"));
 }
 
+char *url_decode(const char *text)
+{
+	char *plain, *copy;
+
+	pthread_once(&once, bind_curl);
+	plain = curl.easy_unescape(NULL, text, 0, NULL);
+	copy = xstrdup(plain ?: "");
+	curl.free(plain);
+	return copy;
+}
+
 bool url_parse(struct url *out, const char *text)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const char *rest = after_prefix(text + strcspn(text, ":/"), "://");
 	AUTO_FREE char *host = NULL, *port = NULL, *user = NULL, *password = NULL, *path = NULL,
 		       *query = NULL;

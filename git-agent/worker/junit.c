@@ -1,32 +1,11 @@
 #include "git-agent/worker/junit.h"
 
 #include <ctype.h>
-#include <expat.h>
-
-#include "lib/dynamic.h"
 #include "lib/file.h"
-
-#define DEPTH_MAX 100
+#include "lib/xml.h"
 #define NAME_PART_MAX 1000
 
-#define EXPAT_FUNCTIONS(X)      \
-	X(ParserCreate)         \
-	X(ParserFree)           \
-	X(SetUserData)          \
-	X(SetElementHandler)    \
-	X(SetEntityDeclHandler) \
-	X(Parse) X(StopParser) X(GetErrorCode) X(ErrorString) X(GetCurrentLineNumber)
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
-#define EXPAT_POINTER(name) typeof(XML_##name) *name;
-
 struct reader {
-	struct {
-		EXPAT_FUNCTIONS(EXPAT_POINTER)
-	} xml;
-	XML_Parser parser;
-	const char *fault;
-
 	json_object *tests;
 	json_object *failures; /* how often each name has failed */
 	const char *prefix;
@@ -38,16 +17,8 @@ struct reader {
 
 static void reader_release(struct reader *reader)
 {
-	if (reader->parser)
-		reader->xml.ParserFree(reader->parser);
 	json_object_put(reader->failures);
 	free(reader->test);
-}
-
-static void refuse(struct reader *reader, const char *fault)
-{
-	reader->fault = fault;
-	reader->xml.StopParser(reader->parser, XML_FALSE);
 }
 
 static const char *attribute(const char **attributes, const char *name)
@@ -73,7 +44,7 @@ static void begin_test(struct reader *reader, const char **attributes)
 										 : TEST_PASSED;
 }
 
-static void begin_element(void *data, const char *name, const char **attributes)
+static const char *begin_element(void *data, const char *name, const char **attributes)
 {
 	static const struct {
 		const char *element;
@@ -86,24 +57,23 @@ static void begin_element(void *data, const char *name, const char **attributes)
 	struct reader *reader = data;
 
 	if (!reader->depth++ && strcmp(name, "testsuites") != 0 && strcmp(name, "testsuite") != 0)
-		refuse(reader, "it does not start with <testsuites> or <testsuite>");
-	else if (reader->depth > DEPTH_MAX)
-		refuse(reader, "its elements are nested too deeply");
-	else if (!reader->test && !strcmp(name, "testcase"))
+		return "it does not start with <testsuites> or <testsuite>";
+	if (!reader->test && !strcmp(name, "testcase"))
 		begin_test(reader, attributes);
 	for (size_t i = 0; reader->test && i < ARRAY_SIZE(marks); i++)
 		if (!strcmp(name, marks[i].element))
 			reader->state = MAX(reader->state, marks[i].state);
+	return NULL;
 }
 
 /* Further failures under one name are numbered, so that an old one cannot cover for a new one. */
-static void end_element(void *data, UNUSED const char *element)
+static const char *end_element(void *data, UNUSED const char *element)
 {
 	struct reader *reader = data;
 	AUTO_FREE char *name = NULL;
 
 	if (reader->depth-- != reader->test_depth || !(name = steal(reader->test)))
-		return;
+		return NULL;
 	if (reader->state == TEST_FAILED && test_state_of(reader->tests, name) == TEST_FAILED) {
 		AUTO_FREE char *first = name;
 		int before =
@@ -114,33 +84,8 @@ static void end_element(void *data, UNUSED const char *element)
 	}
 	json_set_int(reader->tests, name, MAX(reader->state, test_state_of(reader->tests, name)));
 	if (json_object_object_length(reader->tests) > JUNIT_TESTS_MAX)
-		refuse(reader, "it lists more than a million tests");
-}
-
-/* No test runner declares one, and a few lines of them can expand to gigabytes. */
-static void declare_entity(void *data, UNUSED const char *name, UNUSED int is_parameter,
-			   UNUSED const char *value, UNUSED int len, UNUSED const char *base,
-			   UNUSED const char *system_id, UNUSED const char *public_id,
-			   UNUSED const char *notation)
-{
-	refuse(data, "it declares an entity");
-}
-
-static int start_parser(struct reader *reader, struct error *err)
-{
-	static const char *const files[] = { "libexpat.so.1", NULL };
-#define SLOT(name) { "XML_" #name, &reader->xml.name },
-	const struct dynamic_slot slots[] = { EXPAT_FUNCTIONS(SLOT) };
-#undef SLOT
-
-	if (dynamic_bind(files, slots, ARRAY_SIZE(slots), err) < 0)
-		return -1;
-	if (!(reader->parser = reader->xml.ParserCreate(NULL)))
-		abort();
-	reader->xml.SetUserData(reader->parser, reader);
-	reader->xml.SetElementHandler(reader->parser, begin_element, end_element);
-	reader->xml.SetEntityDeclHandler(reader->parser, declare_entity);
-	return 0;
+		return "it lists more than a million tests";
+	return NULL;
 }
 
 static bool is_forbidden(unsigned long c)
@@ -175,15 +120,10 @@ int junit_read(json_object *tests, int fd, const char *prefix, struct error *err
 	if ((size_t)st.st_size > JUNIT_FILE_MAX)
 		return error_set(err, "it is larger than %zu MiB", JUNIT_FILE_MAX / MIB);
 
-	if (start_parser(&reader, err) < 0 || fd_read_all(&text, fd, JUNIT_FILE_MAX, err) < 0)
+	if (fd_read_all(&text, fd, JUNIT_FILE_MAX, err) < 0)
 		return -1;
 	if (!text.len)
 		return error_set(err, "it is empty");
 	blank_control_characters(&text);
-	/* In one piece: expat before 2.6 takes quadratic time over a token that comes in many. */
-	if (reader.xml.Parse(reader.parser, text.buf, (int)text.len, true) == XML_STATUS_OK)
-		return 0;
-	return error_set(
-		err, "line %lu: %s", (unsigned long)reader.xml.GetCurrentLineNumber(reader.parser),
-		reader.fault ?: reader.xml.ErrorString(reader.xml.GetErrorCode(reader.parser)));
+	return xml_read(&text, &(struct xml_handlers){ begin_element, end_element }, &reader, err);
 }

@@ -28,15 +28,13 @@ static int open_tunnel(struct outbound *out, const struct curl *curl, CURL *easy
 	return 0;
 }
 
-static char *basic_authorization(const struct curl *curl, CURL *easy, const char *userinfo)
+static char *basic_authorization(const char *userinfo)
 {
 	AUTO_FREE char *pair = xasprintf("%s%s", userinfo, strchr(userinfo, ':') ? "" : ":");
+	AUTO_FREE char *plain = url_decode(pair);
 	AUTO(strbuf) encoded = {};
-	int len = 0;
-	char *plain = curl->easy_unescape(easy, pair, 0, &len);
 
-	base64_encode(&encoded, plain, len);
-	curl->free(plain);
+	base64_encode(&encoded, plain, strlen(plain));
 	return xasprintf("Proxy-Authorization: Basic %s", strbuf_str(&encoded));
 }
 
@@ -57,7 +55,7 @@ static int open_chain(struct outbound *out, const struct curl *curl, CURL *easy,
 		return error_set(err, "its setting is not a URL");
 	out->to_proxy = true;
 	if (proxy.userinfo)
-		out->authorization = basic_authorization(curl, easy, proxy.userinfo);
+		out->authorization = basic_authorization( proxy.userinfo);
 	destination_resolve(&destination, &proxy);
 	return destination_dial(&out->fd, &destination, &proxy, err);
 }
