@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir) -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
-	$(BSD_CFLAGS) $(CURL_CFLAGS) $(EXPAT_CFLAGS) $(GIT2_CFLAGS) $(HTTP_CFLAGS) $(JSON_CFLAGS) \
-	$(PCRE2_CFLAGS) $(SECCOMP_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
+	$(BSD_CFLAGS) $(CURL_CFLAGS) $(EXPAT_CFLAGS) $(GIT2_CFLAGS) $(GNUTLS_CFLAGS) $(HTTP_CFLAGS) \
+	$(JSON_CFLAGS) $(PCRE2_CFLAGS) $(SECCOMP_CFLAGS) $(YAML_CFLAGS) $(ZLIB_CFLAGS) $(CMOCKA_CFLAGS)
 BASE_CFLAGS = -std=gnu23 -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral \
 	-Wmissing-prototypes -Wstrict-prototypes -Wno-missing-field-initializers -Wvla \
 	-fstack-protector-strong $(WERROR)
@@ -9,7 +9,7 @@ AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 AM_DEFAULT_SOURCE_EXT = .c
 
-# libcurl is absent here on purpose: lib/ loads it on first use, because linking it
+# libcurl, expat and GnuTLS are absent here on purpose: each is loaded on first use, as linking it
 # would cost every run several milliseconds.
 LDADD = libagent.a $(GIT2_LIBS) $(JSON_LIBS) $(PCRE2_LIBS) $(YAML_LIBS) $(ZLIB_LIBS) \
 	$(BSD_LIBS) $(CMOCKA_LIBS) $(HTTP_LIBS) -ldl -lpthread -lm
@@ -80,15 +80,19 @@ libagent_a_SOURCES = \
 	lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/match.c lib/mention.c \
 	lib/options.c lib/parallel.c lib/path-find.c lib/path.c lib/process.c lib/secrets.c \
 	lib/strbuf.c lib/strvec.c lib/text.c lib/toml.c lib/units.c lib/url.c lib/xml.c lib/yaml.c \
-	roles/config.c roles/disk.c roles/output.c roles/protocol.c roles/role.c roles/supervise.c \
+	roles/config.c roles/disk.c roles/output.c roles/protocol.c roles/role.c roles/services.c \
+	roles/supervise.c roles/troubles.c \
 	roles/agents/agent.c roles/agents/answer.c roles/agents/preset.c roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
-	roles/network/budget.c roles/network/dial.c roles/network/exchange.c roles/network/fault.c \
-	roles/network/fetches.c roles/network/gateway.c roles/network/llm.c roles/network/meter.c \
-	roles/network/network.c roles/network/outbound.c roles/network/proxy.c \
-	roles/network/relay.c roles/network/reporter.c roles/network/response.c \
-	roles/network/route.c roles/network/service.c roles/network/shape.c roles/network/usage.c \
+	roles/network/budget.c roles/network/certificates.c roles/network/defaults.c \
+	roles/network/dial.c roles/network/exchange.c roles/network/fault.c \
+	roles/network/fetches.c roles/network/gateway.c roles/network/guard.c \
+	roles/network/guarded.c roles/network/llm.c roles/network/meter.c roles/network/mirror.c \
+	roles/network/network.c roles/network/outbound.c roles/network/ports.c \
+	roles/network/proxy.c roles/network/relay.c roles/network/remake.c \
+	roles/network/reporter.c roles/network/response.c roles/network/route.c \
+	roles/network/service.c roles/network/shape.c roles/network/tls.c roles/network/usage.c \
 	roles/network/wire-read.c roles/network/wire.c \
 	roles/registries/cargo.c roles/registries/go.c roles/registries/maven.c \
 	roles/registries/npm.c roles/registries/python.c roles/registries/registries.c \

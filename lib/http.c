@@ -104,6 +104,8 @@ static void set_request(struct transfer *transfer, const struct http_request *re
 	CURL *easy = transfer->easy;
 
 	curl_prepare(curl, easy, request->url, request->proxy, transfer->failure);
+	if (request->authorities)
+		curl->easy_setopt(easy, CURLOPT_CAINFO, request->authorities);
 	curl->easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
 	curl->easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
 	curl->easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);

@@ -42,6 +42,8 @@ struct http_request {
 	/* NULL: the user's own, as by url_user_proxy(); "": none; else always this one. */
 	const char *proxy;
 
+	const char *authorities; /* a file of them, in place of the user's usual ones */
+
 	/* For GET and HEAD. Once a redirect leaves the origin, `headers` are no longer sent. */
 	bool follow_redirects;
 };

@@ -27,16 +27,17 @@ DEFINE_AUTO_PTR(json, json_object, json_object_put)
 		     ((item) = json_object_array_get_idx(item##_all, item##_at), true);           \
 		     item##_at++)
 /* The same for each member of an object, whose key is `name`. */
-#define json_for_each_member(name, item, object)                                              \
-	for (struct lh_entry *item##_at = json_first_member(object); item##_at;               \
-	     item##_at = item##_at->next)                                                     \
-		for (const char *name = lh_entry_k(item##_at); name; name = NULL)             \
+#define json_for_each_member(name, item, object)                                  \
+	for (struct lh_entry *item##_at = json_first_member(object); item##_at;   \
+	     item##_at = item##_at->next)                                         \
+		for (const char *name = lh_entry_k(item##_at); name; name = NULL) \
 			for (json_object *item = lh_entry_v(item##_at); name; name = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct lh_entry *json_first_member(json_object *object)
 {
-	return json_object_is_type(object, json_type_object) ? json_object_get_object(object)->head : NULL;
+	return json_object_is_type(object, json_type_object) ? json_object_get_object(object)->head
+							     : NULL;
 }
 
 /*

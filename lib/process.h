@@ -15,7 +15,7 @@
 #include "lib/strbuf.h"
 #include "lib/strvec.h"
 
-#define PROCESS_FDS 16
+#define PROCESS_FDS 24
 
 /* Values for `fd`, beside real descriptors. */
 #define PROCESS_NULL (-1)  /* /dev/null */

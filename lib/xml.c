@@ -93,8 +93,10 @@ int xml_read(const struct strbuf *text, const struct xml_handlers *handlers, voi
 	reader.xml.SetCharacterDataHandler(reader.parser, handlers->text ? on_text : NULL);
 	reader.xml.SetEntityDeclHandler(reader.parser, on_entity);
 	/* In one piece: expat before 2.6 takes quadratic time over a token that comes in many. */
-	if (reader.xml.Parse(reader.parser, strbuf_str(text), (int)text->len, true) == XML_STATUS_OK)
+	if (reader.xml.Parse(reader.parser, strbuf_str(text), (int)text->len, true) ==
+	    XML_STATUS_OK)
 		return 0;
-	return error_set(err, "line %lu: %s", (unsigned long)reader.xml.GetCurrentLineNumber(reader.parser),
+	return error_set(
+		err, "line %lu: %s", (unsigned long)reader.xml.GetCurrentLineNumber(reader.parser),
 		reader.fault ?: reader.xml.ErrorString(reader.xml.GetErrorCode(reader.parser)));
 }

@@ -16,3 +16,14 @@ const char *role_name(enum role_kind kind)
 
 	return names[kind];
 }
+
+void role_list_hosts(struct strvec *hosts, const struct role_def *def,
+		     const struct role_config *config)
+{
+	strvec_extend(hosts, &config->policy.network);
+	strvec_extend(hosts, &def->network);
+	for (size_t i = 0; i < config->host_rules.nr; i++)
+		strvec_push(hosts, config->host_rules.v[i].host);
+	for (size_t i = 0; i < def->host_rules.nr; i++)
+		strvec_push(hosts, def->host_rules.v[i].host);
+}

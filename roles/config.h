@@ -1,6 +1,7 @@
 /* What roles are, and the settings that they all run under. */
 #pragma once
 
+#include "roles/network/guard.h"
 #include "roles/network/llm.h"
 #include "worktree/policy/policy.h"
 #include "worktree/sandbox/sandbox.h"
@@ -29,6 +30,7 @@ struct role_def {
 	char *model, *prompt;
 	double timeout; /* 0 leaves it to the run's */
 	struct strvec network;
+	struct host_rules host_rules; /* those of its network rules that have the long form */
 	bool gateway; /* it has an agent or a model, or its file format gives it the gateway */
 	/* It gets --input, --output and --worktree, and must write its output. */
 	bool file_arguments;
@@ -57,13 +59,28 @@ struct role_list {
 	size_t nr;
 };
 
+/* Only root could listen below this. */
+#define PORT_LOWEST 1024
+
+struct ports {
+	int *v;
+	size_t nr;
+};
+
 struct role_config {
 	char *task, *instructions;
 	struct policy_spec policy;
 	struct strvec host_read, host_env, host_devices, sandbox_args;
+	struct host_rules host_rules;
+	struct ports host_ports, exposed_ports;
+	bool registries;
 	double timeout;
 	uint64_t limits[RESOURCES]; /* for one role; 0 leaves one to the default */
 	struct llm_config llm;
 	json_object *agents; /* the manifest's own presets by name, or NULL */
 	int max_turns;	     /* of the built-in agent */
 };
+
+/* Appends the hosts of all the network rules that a role has, in either form. */
+void role_list_hosts(struct strvec *hosts, const struct role_def *def,
+		     const struct role_config *config);

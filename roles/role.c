@@ -12,6 +12,7 @@ struct launch {
 	const struct role_call *call;
 	struct sandbox_spec spec;
 	struct sandbox *warm;
+	struct services services;
 	struct llm llm;
 	bool gateway;
 	struct agent_call agent;
@@ -25,6 +26,7 @@ void launch_free(struct launch *launch)
 {
 	sandbox_cleanup(&launch->warm);
 	sandbox_spec_release(&launch->spec);
+	services_release(&launch->services);
 	llm_release(&launch->llm);
 	json_object_put(launch->input);
 	free(launch->exchange);
@@ -53,8 +55,11 @@ int role_check(const struct role_def *def, const struct role_config *config,
 	       const struct usage_limit *limit, struct error *err)
 {
 	AUTO(llm) llm = {};
+	AUTO(guard) guard = {};
 
-	if (def->agent && agent_check(def, config, err) < 0)
+	if ((def->agent && agent_check(def, config, err) < 0) ||
+	    guard_add_rules(&guard, &config->host_rules, err) < 0 ||
+	    guard_add_rules(&guard, &def->host_rules, err) < 0)
 		return -1;
 	if (!uses_gateway(def, config))
 		return 0;
@@ -68,12 +73,21 @@ int role_check(const struct role_def *def, const struct role_config *config,
 	return 0;
 }
 
+static void add_token_variables(struct strvec *names, const struct host_rules *rules)
+{
+	for (size_t i = 0; i < rules->nr; i++)
+		if (rules->v[i].token_env)
+			strvec_push(names, rules->v[i].token_env);
+}
+
 void role_variables(struct strvec *names, const struct role_def *def,
 		    const struct role_config *config)
 {
 	AUTO(error) err = {};
 	AUTO(llm) llm = {};
 
+	add_token_variables(names, &config->host_rules);
+	add_token_variables(names, &def->host_rules);
 	if (uses_gateway(def, config) && !resolve_model(&llm, def, config, &err) && llm.key_env)
 		strvec_push(names, llm.key_env);
 }
@@ -98,13 +112,8 @@ static int add_services(struct launch *launch, struct error *err)
 {
 	const struct role_call *call = launch->call;
 	struct sandbox_spec *spec = &launch->spec;
-	AUTO(strvec) rules = {};
-
-	strvec_extend(&rules, &call->config->policy.network);
-	strvec_extend(&rules, &call->def->network);
-	if (sandbox_spec_listen(spec, SERVICE_PROXY, err) < 0)
+	if (services_prepare(&launch->services, spec, call, err) < 0)
 		return -1;
-	network_environment(&spec->env, spec->port[SERVICE_PROXY], &rules);
 	if (!launch->gateway)
 		return 0;
 	if (resolve_model(&launch->llm, call->def, call->config, err) < 0 ||
@@ -292,7 +301,7 @@ int role_run(struct role_result *out, const struct role_call *call, struct error
 	launch = call->warm ? call->warm : cold;
 	out->input = json_object_get(launch->input);
 	if (protocol_write_plan(launch->exchange, call->plan, err) < 0 ||
-	    supervise(out, &launch->spec, steal(launch->warm), call,
+	    supervise(out, &launch->spec, steal(launch->warm), &launch->services, call,
 		      launch->gateway ? &launch->llm : NULL, err) < 0 ||
 	    (call->watched && read_footprint(&out->footprint, launch->footprint, err) < 0) ||
 	    (call->artifacts &&

@@ -15,6 +15,7 @@
 struct role_monitor {
 	void (*printed)(void *data, const char *text, size_t len);
 	void (*spent)(void *data, const struct usage *more);
+	void (*troubled)(void *data, const char *text); /* see troubles.h */
 	/* Called at least every 50 ms. To end the role, it gives the name of a limit of the run. */
 	const char *(*tick)(void *data);
 	void *data;
@@ -34,7 +35,8 @@ struct role_call {
 	const struct sandbox_limits *limits;
 	struct worktree *worktree;
 	const struct secrets *secrets;
-	struct usage_limit limit; /* what is left of the budget */
+	const struct registries *registries; /* NULL unless they are granted */
+	struct usage_limit limit;	     /* what is left of the budget */
 
 	const char *run_id;
 	int round, candidate;

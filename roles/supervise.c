@@ -6,6 +6,7 @@
 #include "roles/disk.h"
 #include "roles/network/network.h"
 #include "roles/output.h"
+#include "roles/troubles.h"
 #include "worktree/sandbox/pty.h"
 
 /* Bounds on what an agent may report of its own tool calls. */
@@ -23,7 +24,9 @@ struct watch {
 	struct output output;
 	struct sandbox *sandbox;
 	struct policy *policy;
+	struct services *services;
 	struct network *network;
+	struct troubles troubles;
 	struct channel reports;
 	size_t reported;
 	struct terminal_relay terminal;
@@ -40,6 +43,7 @@ static void watch_release(struct watch *watch)
 	sandbox_cleanup(&watch->sandbox);
 	network_cleanup(&watch->network);
 	policy_cleanup(&watch->policy);
+	troubles_release(&watch->troubles);
 	channel_release(&watch->reports);
 	output_release(&watch->output);
 }
@@ -76,6 +80,7 @@ static void take_network_message(struct watch *watch, json_object *message)
 
 	if (json_get_object(message, "action"))
 		json_append(watch->result->actions, json_object_get(json_get(message, "action")));
+	troubles_take(&watch->troubles, watch->call, message);
 	if (json_get_object(message, "usage"))
 		role_result_spend(watch->result, watch->call, &more);
 	if (limit)
@@ -133,11 +138,13 @@ static int start_network(struct watch *watch, struct error *err)
 		.gateway_listener = sandbox_listener(watch->sandbox, SERVICE_GATEWAY),
 		.llm = watch->llm,
 		.limit = call->limit,
+		.rules = &call->config->policy,
 	};
 
 	if (policy_compile(&watch->policy, &call->config->policy, &call->def->network, err) < 0)
 		return -1;
 	spec.policy = watch->policy;
+	services_describe(&spec, watch->services, watch->sandbox);
 	return network_start(&watch->network, &spec, err);
 }
 
@@ -233,7 +240,8 @@ static void stop_if_due(struct watch *watch, bool asked)
 
 	if (asked || watch->signal)
 		role_result_fail(watch->result, ROLE_STOPPED, "the %s was stopped", name);
-	if (!clock_poll_timeout(watch->deadline)) {
+	if (!clock_poll_timeout(watch->deadline) ||
+	    troubles_are_hopeless(&watch->troubles, watch->call)) {
 		AUTO_FREE char *allowed = clock_format_duration(role_time_allowed(watch->call));
 
 		role_result_fail(watch->result, ROLE_TIMEOUT,
@@ -334,9 +342,14 @@ static void judge_exit(struct role_result *result, const struct role_call *call,
 }
 
 int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox *warm,
-	      const struct role_call *call, const struct llm *llm, struct error *err)
+	      struct services *services, const struct role_call *call, const struct llm *llm,
+	      struct error *err)
 {
-	AUTO(watch) watch = { .call = call, .llm = llm, .result = out, .reports = CHANNEL_INIT };
+	AUTO(watch) watch = { .call = call,
+			      .llm = llm,
+			      .result = out,
+			      .services = services,
+			      .reports = CHANNEL_INIT };
 	struct sandbox_status status;
 
 	watch.sandbox = warm;
@@ -345,8 +358,9 @@ int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox
 	disk_watch_begin(&watch.disk, call);
 	if (role_time_allowed(call) > 0 && !call->terminal)
 		watch.deadline = watch.began + role_time_allowed(call);
-	/* A model is sure to be called. */
-	if (start(&watch, spec, err) < 0 || (llm && start_network(&watch, err) < 0))
+	/* A model is sure to be called, and only that process watches forwarded ports. */
+	if (start(&watch, spec, err) < 0 ||
+	    ((llm || services->forwards_nr) && start_network(&watch, err) < 0))
 		return -1;
 	if (spec->terminal)
 		terminal_relay_begin(&watch.terminal, sandbox_terminal(watch.sandbox));
@@ -362,5 +376,6 @@ int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox
 	if (watch.signal)
 		status.exit = 128 + watch.signal;
 	judge_exit(out, call, &status);
+	troubles_explain(out, &watch.troubles, call);
 	return 0;
 }

@@ -36,14 +36,20 @@ static void check_role_domains(const struct verifier *verifier, enum role_kind k
 {
 	AUTO_FREE char *whom = xasprintf("the %s", role_name(kind));
 
-	/* The set-up runs only the base's own code. */
+	AUTO(strvec) hosts = {};
+
+	role_list_hosts(&hosts, def, &(struct role_config){});
+	/* The set-up gets such a rule only with the base's own code. */
 	if (kind != ROLE_SETUP)
-		check_rules(verifier, whom, &def->network);
+		check_rules(verifier, whom, &hosts);
 }
 
 static void check_domains(const struct verifier *verifier)
 {
-	check_rules(verifier, "every role", &verifier->settings->config.policy.network);
+	AUTO(strvec) hosts = {};
+
+	role_list_hosts(&hosts, &(struct role_def){}, &verifier->settings->config);
+	check_rules(verifier, "every role", &hosts);
 	verifier_each_role(verifier, check_role_domains);
 }
 

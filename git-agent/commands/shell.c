@@ -46,8 +46,10 @@ const struct command command_shell = {
 	.name = "shell",
 	.synopsis = "[<options>] [-- <command>...]",
 	.summary = "open a shell in the sandbox that the executor would get",
-	.of_run = "config base dirty trust setup read hide allow-domain allow-read env max-memory "
-		  "max-processes max-disk sandbox worktree",
+	.of_run =
+		"config base dirty trust setup read hide allow-domain registries allow-port expose "
+		"allow-read env max-memory "
+		"max-processes max-disk sandbox worktree",
 	.max_args = ANY_ARGS,
 	.run = shell,
 };

@@ -26,6 +26,29 @@ static int int_at(json_object *json, const char *path)
 	return (int)json_get_int(json, path, 0);
 }
 
+/* A rule is text, or in its long form a mapping. */
+static void fill_network(struct strvec *plain, struct host_rules *rules, json_object *list)
+{
+	json_for_each(item, list) {
+		struct host_rule *rule;
+
+		if (!json_is_object(item)) {
+			strvec_push(plain, json_get_text(item, ""));
+			continue;
+		}
+		rule = ARRAY_APPEND(rules->v, rules->nr);
+		rule->host = text_at(item, "host");
+		rule->token_env = text_at(item, "token_env");
+		json_get_strings(&rule->methods, item, "methods");
+	}
+}
+
+static void fill_ports(struct ports *ports, json_object *list)
+{
+	json_for_each(port, list)
+		*ARRAY_APPEND(ports->v, ports->nr) = int_at(port, "");
+}
+
 static void add_role(struct role_list *list, json_object *json)
 {
 	struct role_def *def = ARRAY_APPEND(list->v, list->nr);
@@ -36,7 +59,7 @@ static void add_role(struct role_list *list, json_object *json)
 	def->model = text_at(json, "model");
 	def->prompt = text_at(json, "prompt");
 	def->timeout = json_get_number(json, "timeout", 0);
-	json_get_strings(&def->network, json, "network");
+	fill_network(&def->network, &def->host_rules, json_get(json, "network"));
 	def->gateway = def->agent || def->model || json_get_bool(json, "gateway", false);
 	def->file_arguments = json_get_bool(json, "file_arguments", false);
 	json_get_strings(&def->tests, json, "tests");
@@ -56,6 +79,7 @@ static void release_roles(struct role_list *list)
 		free(def->model);
 		free(def->prompt);
 		strvec_release(&def->network);
+		host_rules_release(&def->host_rules);
 		strvec_release(&def->tests);
 	}
 	free(list->v);
@@ -70,7 +94,6 @@ static void fill_policy(struct policy_spec *policy, json_object *json)
 	json_get_strings(&policy->guarded, json, "paths.guarded");
 	json_get_strings(&policy->commands, json, "commands");
 	policy->any_command = !json_get(json, "commands");
-	json_get_strings(&policy->network, json, "network");
 	policy->rules = json_object_get(json_get(json, "policy_rules"));
 }
 
@@ -109,6 +132,10 @@ static void fill_config(struct role_config *config, json_object *json)
 	config->task = text_at(json, "task");
 	config->instructions = text_at(json, "instructions");
 	fill_policy(&config->policy, json);
+	fill_network(&config->policy.network, &config->host_rules, json_get(json, "network"));
+	fill_ports(&config->host_ports, json_get(json, "host.ports"));
+	fill_ports(&config->exposed_ports, json_get(json, "host.expose"));
+	config->registries = json_get_bool(json, "registries", false);
 	json_get_strings(&config->host_read, json, "host.read");
 	json_get_strings(&config->host_env, json, "host.env");
 	json_get_strings(&config->host_devices, json, "host.devices");
@@ -131,6 +158,9 @@ static void release_config(struct role_config *config)
 	free(config->task);
 	free(config->instructions);
 	policy_spec_release(&config->policy);
+	host_rules_release(&config->host_rules);
+	free(config->host_ports.v);
+	free(config->exposed_ports.v);
 	strvec_release(&config->host_read);
 	strvec_release(&config->host_env);
 	strvec_release(&config->host_devices);

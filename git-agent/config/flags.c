@@ -27,6 +27,9 @@ const struct option_spec run_options[] = {
 	{ "hide", 0, "<glob>", "planner and executor do not see these paths" },
 	{ "allow-command", 0, "<regex>", "the built-in agent may start only such commands" },
 	{ "allow-domain", 0, "<host>[:<port>]", "roles may connect to this host" },
+	{ "registries", 0, NULL, "roles may install from your package registries" },
+	{ "allow-port", 0, "<port>", "roles may connect to this port of this machine" },
+	{ "expose", 0, "<port>", "this port of the executor is on this machine too" },
 	{ "allow-read", 0, "<path>", "roles may read this file or folder" },
 	{ "env", 0, "<name>", "roles get this variable" },
 	{ "provider", 0, "<name>", "anthropic, openai, gemini, openrouter or ollama" },
@@ -87,7 +90,7 @@ static json_object *as_written(const char *flag, const char *text)
 
 		return json_new_string(path);
 	}
-	if (!strcmp(flag, "prove"))
+	if (!strcmp(flag, "prove") || !strcmp(flag, "registries"))
 		return json_object_new_boolean(true);
 	if (strcmp(flag, "agent") != 0)
 		return json_new_string(text);

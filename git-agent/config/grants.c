@@ -13,6 +13,8 @@ static void add_line(struct strvec *lines, const char *path, const char *meaning
 	strbuf_addf(&line, "%s: %s ", path, meaning);
 	if (text)
 		text_add_path(&line, text);
+	else if (json_object_is_type(value, json_type_boolean))
+		strbuf_rtrim(&line);
 	else
 		strbuf_addstr(&line, json_compact(value));
 	strvec_push_owned(lines, strbuf_detach(&line));

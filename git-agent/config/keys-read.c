@@ -324,7 +324,7 @@ static int read_map(json_object **out, const struct place *at, struct error *err
 
 static int read_one(json_object **out, const struct place *at, struct error *err)
 {
-	if (at->key->type == KEY_MAP || at->key->type == KEY_NAMED)
+	if (at->key->members && (at->key->type != KEY_TEXT || json_is_object(at->value)))
 		return read_map(out, at, err);
 	if (at->key->type == KEY_COMMAND && json_is_array(at->value))
 		return read_arguments(out, at, err);

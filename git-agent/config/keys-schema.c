@@ -113,7 +113,7 @@ static json_object *one_value(const struct key *key)
 	case KEY_NAMED:
 		return named(key->members);
 	default:
-		return text();
+		return key->members ? either(text(), mapping(key->members)) : text();
 	}
 }
 

@@ -10,7 +10,7 @@
 #include "lib/json.h"
 
 enum key_type {
-	KEY_TEXT,
+	KEY_TEXT,    /* with `members`, a mapping of those may stand in its place */
 	KEY_COMMAND, /* a line for the shell, or a list of arguments */
 	KEY_CHOICE,
 	KEY_BOOL,

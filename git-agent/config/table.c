@@ -88,6 +88,20 @@ static int check_source(UNUSED const char *name, json_object *source, struct err
 	return 0;
 }
 
+static int check_host_rule(UNUSED const char *name, json_object *rule, struct error *err)
+{
+	if (json_get(rule, "token_env") && *json_get_text(rule, "host") == '*')
+		return error_set(err, "a token needs a host that is named in full");
+	if (json_get(rule, "methods") && !json_length(json_get(rule, "methods")))
+		return error_set(err, "'methods' is empty; leave it out to allow all");
+	return 0;
+}
+
+static bool is_true(json_object *value)
+{
+	return json_get_bool(value, "", false);
+}
+
 static bool is_lifted(json_object *limit)
 {
 	return json_get_string(limit, "");
@@ -107,7 +121,9 @@ static bool raises_processes(json_object *limit)
 #define DURATION KEY_DURATION, .min = 0.001, .max = DURATION_MAX
 #define MEMORY KEY_SIZE, .min = MIB
 #define GLOBS KEY_TEXT, .list = true, .check = policy_check_glob
-#define HOSTS KEY_TEXT, .list = true, .check = policy_check_domain
+#define HOSTS KEY_TEXT, host_rule_keys, .list = true, .check = policy_check_domain, \
+	.check_map = check_host_rule
+#define PORTS KEY_INTEGER, .list = true, .min = PORT_LOWEST, .max = 65535, .adds = true
 #define ARGUMENTS KEY_TEXT, .list = true, .verbatim = true
 #define ROLE KEY_MAP, role_keys, .check_map = check_role
 #define RUN_KEY(...) { "run", KEY_COMMAND, .shorthand = true, __VA_ARGS__ \
@@ -120,6 +136,15 @@ const char *const provider_names[] = {
 const char *const method_names[] = { "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", NULL };
 const struct key header_value_key[] = { { .check = check_header_value } };
 static const struct key text_key[] = { { .verbatim = true } };
+
+static const struct key host_rule_keys[] = {
+	{ "host", .required = true, .check = policy_check_domain, .help = "As in the short form." },
+	{ "methods", KEY_CHOICE, .list = true, .choices = method_names,
+	  .help = "The only ones allowed. GET includes HEAD and git's fetch." },
+	{ "token_env", .check = check_variable,
+	  .help = "The variable that holds a bearer token, which the proxy adds." },
+	{},
+};
 
 static const struct key setup_keys[] = {
 	RUN_KEY(.required = true,),
@@ -281,6 +306,10 @@ static const struct key host_keys[] = {
 	  .grant = "every role gets the value of", .help = "Variables that roles get." },
 	{ "devices", .list = true, .check = check_host_path, .grant = "every role may use",
 	  .help = "Devices that roles may use." },
+	{ "ports", PORTS, .flag = "allow-port", .grant = "every role may connect to this machine's port",
+	  .help = "Ports of this machine's loopback that are on a role's too." },
+	{ "expose", PORTS, .flag = "expose", .grant = "the executor may answer on this machine's port",
+	  .help = "Ports of the executor's loopback that are on this machine's too." },
 	{},
 };
 
@@ -339,6 +368,9 @@ static const struct key top_keys[] = {
 	{ "network", HOSTS, .flag = "allow-domain", .adds = true,
 	  .grant = "every role may connect to",
 	  .help = "Hosts that roles may reach: HOST[:PORT], *.DOMAIN, or * for any public one." },
+	{ "registries", KEY_BOOL, .flag = "registries", .is_grant = is_true,
+	  .grant = "roles may read, as you, your package registries and the project's git dependencies",
+	  .help = "Roles may install packages. They cannot publish, and get no token." },
 	{ "policy", .check = check_repository_path,
 	  .help = "A file of rules that narrow what roles may do." },
 	{ "observe", KEY_MAP, observe_keys, .list = true, .check_map = check_source,

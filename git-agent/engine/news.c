@@ -70,6 +70,14 @@ static int on_printed(const struct audience *to, struct ticket *ticket, json_obj
 	return 0;
 }
 
+static int on_troubled(const struct audience *to, struct ticket *ticket, json_object *value,
+		       UNUSED struct error *err)
+{
+	progress_say(to->progress, "[%s] %s: %s", ticket->row->label,
+		     json_get_text(ticket->role, "name"), json_get_text(value, ""));
+	return 0;
+}
+
 static int on_spent(const struct audience *to, struct ticket *ticket, json_object *value,
 		    struct error *err)
 {
@@ -178,8 +186,9 @@ int news_take_message(const struct audience *to, struct ticket *ticket, json_obj
 		int (*handle)(const struct audience *to, struct ticket *ticket, json_object *value,
 			      struct error *err);
 	} handlers[] = {
-		{ "printed", on_printed }, { "phase", on_phase }, { "placed", on_placed },
-		{ "started", on_started }, { "spent", on_spent }, { "ended", on_ended },
+		{ "printed", on_printed },   { "phase", on_phase }, { "placed", on_placed },
+		{ "started", on_started },   { "spent", on_spent }, { "ended", on_ended },
+		{ "troubled", on_troubled },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)

@@ -29,6 +29,9 @@ static int check_settings(const struct settings *settings, struct error *err)
 	if (!settings->roles[ROLE_EXECUTOR].nr)
 		return error_usage(err, "there is no executor; name a command with --executor, "
 					"or an agent with --agent");
+	if (settings->config.exposed_ports.nr && settings->search.jobs > 1)
+		return error_usage(
+			err, "only one executor at a time can have an exposed port; add -j 1");
 	for (int kind = 0; kind < ROLE_KINDS; kind++) {
 		for (size_t i = 0; i < settings->roles[kind].nr; i++) {
 			const struct role_def *def = &settings->roles[kind].v[i];

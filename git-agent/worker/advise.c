@@ -45,8 +45,10 @@ int work_shell(struct worker *worker, struct error *err)
 	struct role_def def = { .argv = worker->job->argv };
 	struct role_call call = { .kind = ROLE_EXECUTOR, .def = &def, .terminal = true };
 
-	if (executor)
+	if (executor) {
 		def.network = executor->network;
+		def.host_rules = executor->host_rules;
+	}
 	if (consult(&role, worker, &call, err) < 0)
 		return -1;
 	worker->result.exit = role.exit;

@@ -10,10 +10,9 @@
 /* All that could make the evaluators judge the base differently, beside its snapshot. */
 static char *describe_conditions(const struct worker *worker)
 {
-	static const char *const keys[] = {
-		"roles.evaluator", "roles.judge",   "tests",  "host",
-		"network",	   "paths.protect", "limits", "sandbox"
-	};
+	static const char *const keys[] = { "roles.evaluator", "roles.judge",	"tests",  "host",
+					    "network",	       "paths.protect", "limits", "sandbox",
+					    "registries" };
 	const struct settings *settings = worker->settings;
 	struct strbuf text = {};
 

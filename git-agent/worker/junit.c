@@ -1,8 +1,8 @@
 #include "git-agent/worker/junit.h"
 
-#include <ctype.h>
 #include "lib/file.h"
 #include "lib/xml.h"
+#include <ctype.h>
 #define NAME_PART_MAX 1000
 
 struct reader {

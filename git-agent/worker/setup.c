@@ -28,17 +28,15 @@ static int list_candidates_hosts(struct strvec *hosts, const struct worker *work
 				 struct error *err)
 {
 	const struct policy_spec *spec = &worker->settings->config.policy;
-	const struct strvec *own = &worker->settings->roles[ROLE_SETUP].v->network;
 	AUTO(strvec) rules = {}, reached = {};
 	AUTO_PTR(policy) policy = NULL;
 
-	strvec_extend(&rules, own);
-	strvec_extend(&rules, &spec->network);
+	role_list_hosts(&rules, worker->settings->roles[ROLE_SETUP].v, &worker->settings->config);
 	strvec_for_each(rule, &rules)
 		if (*rule != '*')
 			strvec_push(hosts, rule);
 	snapshot_list_hosts(&reached, worker->snapshot);
-	if (reached.nr && policy_compile(&policy, spec, own, err) < 0)
+	if (reached.nr && policy_compile(&policy, spec, &rules, err) < 0)
 		return -1;
 	strvec_for_each(host, &reached) {
 		AUTO(decision) decision = {};
@@ -54,13 +52,13 @@ static int list_candidates_hosts(struct strvec *hosts, const struct worker *work
 /* A candidate's set-up runs untrusted code. This is all that it is granted. */
 struct leash {
 	struct role_config config; /* a shallow copy, but for `host_env` */
-	struct role_def def;	   /* the same, but for `network` */
+	struct role_def def;	   /* the same, but for `host_rules` */
 };
 
 static void leash_release(struct leash *leash)
 {
 	strvec_release(&leash->config.host_env);
-	strvec_release(&leash->def.network);
+	host_rules_release(&leash->def.host_rules);
 }
 
 static int leash_init(struct leash *leash, const struct worker *worker, bool with_network,
@@ -68,9 +66,14 @@ static int leash_init(struct leash *leash, const struct worker *worker, bool wit
 {
 	const struct settings *settings = worker->settings;
 
+	AUTO(strvec) hosts = {};
+
 	*leash = (struct leash){ settings->config, *settings->roles[ROLE_SETUP].v };
 	leash->config.host_env = leash->config.policy.network = leash->def.network =
 		(struct strvec){};
+	leash->config.host_rules = leash->def.host_rules = (struct host_rules){};
+	leash->config.host_ports = (struct ports){};
+	leash->config.registries &= with_network;
 	strvec_for_each(name, &settings->config.host_env) {
 		AUTO(secrets) secrets = {};
 
@@ -79,7 +82,16 @@ static int leash_init(struct leash *leash, const struct worker *worker, bool wit
 		if (!secrets.values.nr)
 			strvec_push(&leash->config.host_env, name);
 	}
-	return with_network ? list_candidates_hosts(&leash->def.network, worker, err) : 0;
+	if (with_network && list_candidates_hosts(&hosts, worker, err) < 0)
+		return -1;
+	strvec_for_each(host, &hosts) {
+		struct host_rule *rule =
+			ARRAY_APPEND(leash->def.host_rules.v, leash->def.host_rules.nr);
+
+		rule->host = xstrdup(host);
+		strvec_push(&rule->methods, "GET");
+	}
+	return 0;
 }
 
 static void blame_candidate(struct worker *worker, const struct role_result *role,
@@ -150,7 +162,7 @@ static char *setup_key(const struct settings *settings)
 
 	json_append(key, json_new_string(setup->shell));
 	json_append(key, json_new_strings(&setup->argv));
-	json_append(key, json_new_strings(&setup->network));
+	json_append(key, json_copy(json_get(settings->json, "setup.network")));
 	strvec_for_each(name, &settings->config.host_env)
 		json_append(key,
 			    json_new_string(secrets_is_secret_name(name) ? NULL : getenv(name)));
@@ -158,13 +170,20 @@ static char *setup_key(const struct settings *settings)
 }
 
 /* The output may hold what the set-up was granted, so it is reused only with the same grants. */
-static char *setup_grants(const struct role_config *config)
+static char *setup_grants(const struct settings *settings)
 {
+	const struct role_config *config = &settings->config;
 	AUTO_PTR(json) grants = json_object_new_array();
 
+	AUTO(strvec) tokens = {};
+
+	role_variables(&tokens, settings->roles[ROLE_SETUP].v, config);
 	json_append(grants, json_new_strings(&config->host_read));
 	json_append(grants, json_new_strings(&config->host_env));
 	json_append(grants, json_new_strings(&config->sandbox_args));
+	json_append(grants, json_copy(json_get(settings->json, "host.ports")));
+	json_append(grants, json_object_new_boolean(config->registries));
+	json_append(grants, json_new_strings(&tokens));
 	return xstrdup(json_compact(grants));
 }
 
@@ -186,7 +205,7 @@ static int open_snapshot(struct worker *worker, struct error *err)
 	if (settings->roles[ROLE_SETUP].nr) {
 		worker->setup = (struct setup_spec){
 			setup_key(settings),
-			setup_grants(&settings->config),
+			setup_grants(settings),
 			&settings->setup_inputs,
 			&settings->setup_scripts,
 			run_setup,
@@ -223,7 +242,7 @@ static int hides_from_setup(bool *out, struct worker *worker, struct error *err)
 	if (list_candidates_hosts(&hosts, worker, err) < 0 ||
 	    snapshot_inputs(&inputs, worker->snapshot, err) < 0)
 		return -1;
-	*out = hosts.nr;
+	*out = hosts.nr || worker->settings->config.registries;
 	for (size_t i = 0; *out && i < inputs->nr; i++) {
 		const char *path = inputs->v[i].path;
 		unsigned mode = 0;

@@ -21,6 +21,8 @@ struct worker {
 	bool may_spend;			   /* the role that runs has the gateway */
 
 	struct policy *policy;
+	struct registries registries; /* found when a role first needs them */
+	bool knows_registries;
 	struct strvec names; /* of the roles that it has started */
 	bool aside; /* the role that runs is not on the candidate's own commit, and may well fail */
 	bool on_base;

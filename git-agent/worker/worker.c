@@ -4,6 +4,7 @@
 #include "git-agent/worker/work.h"
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "roles/network/network.h"
 #include "worktree/snapshot/cache.h"
 
 #define CANCELLATION_MILLISECONDS 2000
@@ -38,6 +39,15 @@ static void on_printed(void *data, const char *text, size_t len)
 
 	if (worker->link && worker->link->backlog.len < BACKLOG_MAX)
 		link_post(worker->link, "printed", json_new_bytes(text, len));
+}
+
+static void on_troubled(void *data, const char *text)
+{
+	struct worker *worker = data;
+
+	link_post(worker->link, "troubled", json_new_string(text));
+	if (!worker->link)
+		text_print(stderr, "note: %s\n", text);
 }
 
 /* What the run's other jobs that are under way have spent. */
@@ -112,10 +122,27 @@ bool worker_may_start(struct role_result *out, struct worker *worker, const stru
 	return out->end == ROLE_PASSED;
 }
 
-static void complete_call(struct role_call *call, struct worker *worker)
+/* The git dependencies are those of the run's base, so that no candidate can name more. */
+static int find_registries(struct role_call *call, struct worker *worker, struct error *err)
+{
+	struct registries *registries = &worker->registries;
+
+	if (!worker->knows_registries &&
+	    (registries_find(registries, worker->place->repo, &worker->job->base, err) < 0 ||
+	     network_add_default_registries(registries, worker->place->backend,
+					    worktree_scratch(call->worktree), err) < 0))
+		return -1;
+	worker->knows_registries = true;
+	call->registries = registries;
+	return 0;
+}
+
+static int complete_call(struct role_call *call, struct worker *worker, struct error *err)
 {
 	if (!call->config)
 		call->config = &worker->settings->config;
+	if (call->config->registries && find_registries(call, worker, err) < 0)
+		return -1;
 	call->backend = worker->place->backend;
 	call->limits = &worker->place->limits;
 	call->secrets = &worker->secrets;
@@ -124,17 +151,20 @@ static void complete_call(struct role_call *call, struct worker *worker)
 	call->round = worker->on_base ? 0 : worker->job->round;
 	call->candidate = worker->on_base ? 0 : worker->job->candidate;
 	call->foreign_config = call->def->file_arguments ? worker->settings->foreign : NULL;
-	call->monitor = (struct role_monitor){ on_printed, on_spent, on_tick, worker,
-					       worker->link ? worker->link->in.fd : -1 };
+	call->monitor = (struct role_monitor){
+		on_printed, on_spent, on_troubled,
+		on_tick,    worker,   worker->link ? worker->link->in.fd : -1
+	};
 	/* A set-up's output is shared between runs, so it is told nothing of this one. */
 	if (call->kind == ROLE_SETUP) {
 		call->run_id = "";
 		call->round = call->candidate = 0;
-		return;
+		return 0;
 	}
 	call->observation = worker->job->observation;
 	if (!call->input)
 		call->input = worker->job->input;
+	return 0;
 }
 
 static void report_start(struct worker *worker, const struct role_call *call, const char *name)
@@ -171,8 +201,7 @@ static void report_end(struct worker *worker, const struct role_call *call,
 int worker_warm_role(struct launch **out, struct worker *worker, struct role_call *call,
 		     struct error *err)
 {
-	complete_call(call, worker);
-	if (role_warm(out, call, err) < 0)
+	if (complete_call(call, worker, err) < 0 || role_warm(out, call, err) < 0)
 		return -1;
 	call->warm = *out;
 	return 0;
@@ -209,7 +238,8 @@ int worker_run_role(struct role_result *out, struct worker *worker, struct role_
 {
 	if (!worker_may_start(out, worker, call))
 		return 0;
-	complete_call(call, worker);
+	if (complete_call(call, worker, err) < 0)
+		return -1;
 	worker->may_spend = call->def->gateway;
 	report_start(worker, call, take_name(worker, name));
 	if (role_run(out, call, err) < 0)
@@ -317,6 +347,7 @@ static void worker_release(struct worker *worker)
 	snapshot_cleanup(&worker->own);
 	snapshot_cleanup(&worker->snapshot);
 	policy_cleanup(&worker->policy);
+	registries_release(&worker->registries);
 	free(worker->setup.key);
 	free(worker->setup.grants);
 	pass_cleanup(&worker->baseline);

@@ -225,7 +225,8 @@ static json_object *builtin_policy(const struct agent_call *call)
 	AUTO(policy_spec) policy = {};
 
 	agent_policy(&policy, call->config, call->kind);
-	strvec_extend(&policy.network, &call->def->network);
+	strvec_release(&policy.network);
+	role_list_hosts(&policy.network, call->def, call->config);
 	return policy_spec_to_json(&policy);
 }
 

@@ -139,8 +139,11 @@ static void add_scope(struct strbuf *out, const struct agent_call *call)
 	strvec_for_each(path, &policy->guarded)
 		if (!strvec_has(&policy->write, path))
 			strvec_push(&kept, path);
-	strvec_extend(&hosts, &policy->network);
-	strvec_extend(&hosts, &call->def->network);
+	role_list_hosts(&hosts, call->def, call->config);
+	for (size_t i = 0; i < call->config->host_ports.nr; i++)
+		strvec_pushf(&hosts, "localhost:%d", call->config->host_ports.v[i]);
+	if (call->config->registries)
+		strvec_push(&hosts, "the package registries, to install from");
 	add_heading(out, "Scope");
 	add_list(out, "Only these paths may change", &policy->write);
 	add_list(out, "These must stay as they are", &kept);

@@ -42,13 +42,13 @@ static bool is_ours(const struct address *address)
 }
 
 static bool is_granted(const struct address *address, const struct url *url,
-		       struct reporter *reporter)
+		       struct reporter *reporter, const struct policy *policy)
 {
 	AUTO_FREE char *host = address_format(address);
 	AUTO_FREE char *text = xasprintf("%s://%s:%d%s", url->scheme, host, url->port, url->target);
 	AUTO(decision) decision = {};
 
-	reporter_judge(&decision, reporter, text);
+	reporter_judge_by(&decision, reporter, policy, text);
 	return decision.effect != EFFECT_DENY && decision.literal_address;
 }
 
@@ -68,7 +68,8 @@ static void deny(struct decision *decision, const struct url *url, const struct 
 }
 
 void destination_check(struct destination *destination, const struct url *url,
-		       struct reporter *reporter, struct decision *decision)
+		       struct reporter *reporter, const struct policy *policy,
+		       struct decision *decision)
 {
 	size_t kept = 0;
 
@@ -76,7 +77,7 @@ void destination_check(struct destination *destination, const struct url *url,
 		struct address address = address_of_socket(destination->v[i].ai_addr);
 
 		if ((address_is_public(&address) && !is_ours(&address)) ||
-		    is_granted(&address, url, reporter))
+		    is_granted(&address, url, reporter, policy))
 			destination->v[kept++] = destination->v[i];
 	}
 	if (destination->nr && !kept)

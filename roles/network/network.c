@@ -5,6 +5,8 @@
 
 static const char *const loopback[] = { "localhost", "127.0.0.1", "::1", "0.0.0.0" };
 
+static_assert(SANDBOX_PORTS_MAX + 4 <= PROCESS_FDS, "the network process gets every listener");
+
 struct network {
 	struct process process;
 	struct channel channel;
@@ -36,8 +38,10 @@ int network_start(struct network **out, const struct network_spec *spec, struct 
 	/* Ctrl-C must not end it before it has reported. */
 	network->process = (struct process){
 		.new_session = true,
-		.fd = { theirs, spec->proxy_listener, spec->gateway_listener },
+		.fd = { theirs, spec->proxy_listener, spec->gateway_listener, spec->sockets },
 	};
+	for (size_t i = 0; i < spec->forwards_nr; i++)
+		network->process.fd[PROCESS_FDS - 1 - i] = spec->forwards[i].listener;
 	if (process_fork(&network->process, run_service, &(struct launch){ spec, theirs }, err) < 0)
 		return -1;
 	*out = steal(network);
@@ -84,19 +88,27 @@ static void add_own_hosts(struct strvec *hosts, const struct strvec *rules)
 			strvec_push(hosts, loopback[i]);
 }
 
-static void set_java_options(struct strvec *env, int port, bool grants_loopback)
+void network_add_java_options(struct strvec *env, const char *options)
 {
 	const char *earlier = strvec_getenv(env, "JAVA_TOOL_OPTIONS");
+	AUTO_FREE char *all = xasprintf("%s%s%s", earlier ?: "", earlier ? " " : "", options);
+
+	strvec_setenv(env, "JAVA_TOOL_OPTIONS", all);
+}
+
+static void set_java_options(struct strvec *env, int port, bool grants_loopback)
+{
 	AUTO(strbuf) options = {};
 
-	if (earlier)
-		strbuf_addf(&options, "%s ", earlier);
+	/* Maven goes by the JVM's settings only when told to, in the words of 3.9 and of 3.10. */
+	strbuf_addstr(&options, "-Daether.connector.http.useSystemProperties=true "
+				"-Daether.transport.apache.useSystemProperties=true ");
 	strbuf_addf(&options, "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%d ", port);
 	strbuf_addf(&options, "-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%d", port);
 	/* The JVM keeps all of loopback away from a proxy unless this list is empty. */
 	if (grants_loopback)
 		strbuf_addstr(&options, " -Dhttp.nonProxyHosts=");
-	strvec_setenv(env, "JAVA_TOOL_OPTIONS", options.buf);
+	network_add_java_options(env, options.buf);
 }
 
 void network_environment(struct strvec *env, int proxy_port, const struct strvec *rules)
@@ -116,5 +128,7 @@ void network_environment(struct strvec *env, int proxy_port, const struct strvec
 	if (!rules->nr)
 		return;
 	strvec_setenv(env, "NODE_USE_ENV_PROXY", "1");
+	strvec_setenv(env, "YARN_HTTP_PROXY", proxy);
+	strvec_setenv(env, "YARN_HTTPS_PROXY", proxy);
 	set_java_options(env, proxy_port, own_hosts.nr < ARRAY_SIZE(loopback));
 }

@@ -55,7 +55,7 @@ static int open_chain(struct outbound *out, const struct curl *curl, CURL *easy,
 		return error_set(err, "its setting is not a URL");
 	out->to_proxy = true;
 	if (proxy.userinfo)
-		out->authorization = basic_authorization( proxy.userinfo);
+		out->authorization = basic_authorization(proxy.userinfo);
 	destination_resolve(&destination, &proxy);
 	return destination_dial(&out->fd, &destination, &proxy, err);
 }

@@ -32,13 +32,18 @@ int proxy_read_target(struct url *url, char **text, const struct wire *client, s
 	return 0;
 }
 
+bool proxy_header_is_for_one_hop(const char *line)
+{
+	static const char *const names[] = { "connection", "keep-alive", "proxy-",
+					     "te",	   "upgrade",	 NULL };
+
+	return wire_header_is(line, names);
+}
+
 static void add_headers(struct strbuf *out, const struct wire *from, const char *const *dropped)
 {
-	static const char *const for_one_hop[] = { "connection", "keep-alive", "proxy-",
-						   "te",	 "upgrade",    NULL };
-
 	strvec_for_each(line, &from->headers)
-		if (!wire_header_is(line, for_one_hop) && !wire_header_is(line, dropped))
+		if (!proxy_header_is_for_one_hop(line) && !wire_header_is(line, dropped))
 			strbuf_addf(out, "%s\r\n", line);
 }
 
@@ -62,12 +67,18 @@ void proxy_add_request(struct strbuf *out, const struct wire *client, const stru
 }
 
 /* Many clients show only the status line of a failed CONNECT, so the reason goes there too. */
-static void refuse(const struct wire *client, int status, const char *reason)
+void proxy_refuse(const struct wire *client, int status, const char *reason)
 {
 	AUTO_FREE char *body = xasprintf("git agent: %s\n", reason);
 	AUTO_FREE char *phrase = text_one_line(body, PHRASE_MAX);
 
-	wire_respond(client->fd, status, phrase, "text/plain; charset=utf-8", body);
+	wire_respond(client->fd, client->tls, status, phrase, "text/plain; charset=utf-8", body);
+}
+
+void proxy_fail(struct service *service, const struct wire *client, const char *trouble)
+{
+	reporter_send(&service->reporter, "trouble", json_new_string(trouble));
+	proxy_refuse(client, HTTP_BAD_GATEWAY, trouble);
 }
 
 /* A server may answer and stop reading, so a failure to send is not yet an error. */
@@ -75,7 +86,7 @@ static int send_body(struct wire *client, int server, struct strbuf *unsent, str
 {
 	AUTO(strbuf) piece = {};
 
-	while (wire_send(server, unsent) && !client->complete) {
+	while (wire_send(server, NULL, unsent) && !client->complete) {
 		if (wire_read_body(client, &piece, err) < 0)
 			return -1;
 		if (!client->chunked)
@@ -107,7 +118,7 @@ static bool withhold_error_page(const struct wire *client, const struct wire *pr
 	AUTO_FREE char *reason = code ? xasprintf("the host's own proxy: %s", code) : NULL;
 
 	if (reason)
-		refuse(client, proxy->status, reason);
+		proxy_refuse(client, proxy->status, reason);
 	return reason;
 }
 
@@ -131,7 +142,7 @@ static int forward(struct wire *client, const struct url *url, const struct outb
 	add_headers(&out, &server, (const char *const[]){ NULL });
 	strbuf_addstr(&out, "Connection: close\r\n\r\n");
 	strbuf_add(&out, server.pending.buf, server.pending.len);
-	if (wire_send(client->fd, &out))
+	if (wire_send(client->fd, NULL, &out))
 		relay_response(client->fd, server.fd);
 	return 0;
 }
@@ -144,7 +155,7 @@ static int establish(struct wire *client, struct error *err)
 	if (wire_read_body(client, &out, err) < 0)
 		return -1;
 	strbuf_addstr(&out, "HTTP/1.1 200 Connection established\r\n\r\n");
-	wire_send(client->fd, &out);
+	wire_send(client->fd, NULL, &out);
 	return 0;
 }
 
@@ -159,7 +170,7 @@ static int carry(struct service *service, struct wire *client, const struct url 
 		return forward(client, url, &outbound, err);
 	if (establish(client, err) < 0)
 		return -1;
-	if (wire_send(outbound.fd, &client->pending))
+	if (wire_send(outbound.fd, NULL, &client->pending))
 		relay_tunnel(client->fd, outbound.fd);
 	return 0;
 }
@@ -181,7 +192,7 @@ static void refuse_denied(const struct wire *client, const struct url *url, cons
 				     : "";
 	AUTO_FREE char *text = xasprintf("%s%s", reason, advice);
 
-	refuse(client, HTTP_FORBIDDEN, text);
+	proxy_refuse(client, HTTP_FORBIDDEN, text);
 }
 
 static int judge_and_carry(struct service *service, struct wire *client, const struct url *url,
@@ -194,7 +205,8 @@ static int judge_and_carry(struct service *service, struct wire *client, const s
 	/* A refused name is not even looked up: the query itself could carry data out. */
 	if (decision.effect != EFFECT_DENY) {
 		destination_resolve(&destination, url);
-		destination_check(&destination, url, &service->reporter, &decision);
+		destination_check(&destination, url, &service->reporter, service->reporter.policy,
+				  &decision);
 	}
 	reporter_action(&service->reporter, text, &decision);
 	if (decision.effect != EFFECT_DENY)
@@ -203,19 +215,36 @@ static int judge_and_carry(struct service *service, struct wire *client, const s
 	return 0;
 }
 
+static int dispatch(struct service *service, struct wire *client, const struct url *url,
+		    const char *text, struct error *err)
+{
+	const struct guard *guard = service->spec->guard;
+
+	if (url->port == service->gateway_port && !strcmp(url->host, "127.0.0.1"))
+		return hand_to_gateway(service, client, err);
+	if (guard && guard->registries && !is_tunnel(client) && !strcmp(url->host, REPOSITORY_HOST))
+		mirror_serve(service, client, url);
+	else if (!guarded_is_host(service, url, text))
+		return judge_and_carry(service, client, url, text, err);
+	else if (!is_tunnel(client))
+		guarded_serve_request(service, client, url);
+	else if (establish(client, err) < 0)
+		return -1;
+	else
+		guarded_serve_connection(service, client, url);
+	return 0;
+}
+
 void proxy_serve(struct service *service, struct wire *client)
 {
 	AUTO_FREE char *text = NULL;
 	AUTO(error) err = {};
 	AUTO(url) url = {};
-	bool for_gateway;
 
 	if (proxy_read_target(&url, &text, client, &err) < 0) {
-		refuse(client, HTTP_BAD_REQUEST, err.message);
+		proxy_refuse(client, HTTP_BAD_REQUEST, err.message);
 		return;
 	}
-	for_gateway = url.port == service->gateway_port && !strcmp(url.host, "127.0.0.1");
-	if ((for_gateway ? hand_to_gateway(service, client, &err)
-			 : judge_and_carry(service, client, &url, text, &err)) < 0)
-		refuse(client, HTTP_BAD_GATEWAY, err.message);
+	if (dispatch(service, client, &url, text, &err) < 0)
+		proxy_fail(service, client, err.message);
 }

@@ -27,7 +27,8 @@ void destination_resolve(struct destination *out, const struct url *url);
  * names them. If that leaves none, `decision` becomes a denial.
  */
 void destination_check(struct destination *destination, const struct url *url,
-		       struct reporter *reporter, struct decision *decision);
+		       struct reporter *reporter, const struct policy *policy,
+		       struct decision *decision);
 
 MUST_USE int destination_dial(int *fd, const struct destination *destination, const struct url *url,
 			      struct error *err);
@@ -35,6 +36,12 @@ void destination_release(struct destination *destination);
 
 /* `client` has the head of a request. */
 void proxy_serve(struct service *service, struct wire *client);
+
+/* These answer the request at hand with an error. The second tells the user too. */
+void proxy_refuse(const struct wire *client, int status, const char *reason);
+void proxy_fail(struct service *service, const struct wire *client, const char *trouble);
+
+bool proxy_header_is_for_one_hop(const char *line);
 
 /*
  * Where a request wants to go; a CONNECT counts as https. `text` is the one
@@ -49,6 +56,34 @@ MUST_USE int proxy_read_target(struct url *url, char **text, const struct wire *
  */
 void proxy_add_request(struct strbuf *out, const struct wire *client, const struct url *url,
 		       bool whole_url);
+
+/* guarded.c: guarded hosts. `text` is the URL as proxy_read_target() spells it. */
+bool guarded_is_host(struct service *service, const struct url *url, const char *text);
+
+/* A request whose head has been read; a connection to `origin`, with or without TLS. */
+void guarded_serve_request(struct service *service, struct wire *client, const struct url *url);
+void guarded_serve_connection(struct service *service, struct wire *client,
+			      const struct url *origin);
+
+/* remake.c: a request that the guard has allowed. Everything is lent. */
+struct fetch {
+	struct service *service;
+	struct wire *client;
+	const char *url;
+	const char *authorization; /* or NULL */
+	const struct destination
+		*destination; /* NULL for a registry, which may be at any address */
+	int redirects;	      /* that were followed to get here */
+};
+
+/* Answers the client whatever happens. True if the connection can take another request. */
+bool fetch_run(const struct fetch *fetch);
+
+/* mirror.c: a request for REPOSITORY_HOST. */
+void mirror_serve(struct service *service, struct wire *client, const struct url *url);
+
+/* ports.c: a connection to a forwarded port, of which nothing has been read. */
+void port_serve(struct service *service, struct wire *client, const struct forward *forward);
 
 /* The proxy's way out: straight to the checked addresses, or through the user's own proxy. */
 struct outbound {

@@ -28,10 +28,15 @@ void reporter_send(struct reporter *reporter, const char *key, json_object *valu
 
 void reporter_judge(struct decision *out, struct reporter *reporter, const char *url)
 {
+	reporter_judge_by(out, reporter, reporter->policy, url);
+}
+
+void reporter_judge_by(struct decision *out, struct reporter *reporter, const struct policy *policy,
+		       const char *url)
+{
 	HOLD(&reporter->lock);
 
-	policy_judge(out, reporter->policy,
-		     &(struct action){ .tool = TOOL, .kind = KIND, .url = url });
+	policy_judge(out, policy, &(struct action){ .tool = TOOL, .kind = KIND, .url = url });
 }
 
 static json_object *new_action(const char *url, const struct decision *decision)

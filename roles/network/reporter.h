@@ -27,6 +27,9 @@ void reporter_send(struct reporter *reporter, const char *key, json_object *valu
 /* Asks the policy about a request; nothing is recorded. */
 void reporter_judge(struct decision *out, struct reporter *reporter, const char *url);
 
+void reporter_judge_by(struct decision *out, struct reporter *reporter, const struct policy *policy,
+		       const char *url);
+
 /* Records a request with the decision that was acted on. */
 void reporter_action(struct reporter *reporter, const char *url, const struct decision *decision);
 

@@ -11,15 +11,21 @@ static const char *const passed_headers[] = {
 
 void response_begin(struct response *response, int status, const struct strvec *headers)
 {
-	static const struct secrets none;
 	AUTO(strbuf) passed = {};
 
 	strvec_for_each(line, headers)
 		if (wire_header_is(line, passed_headers) && !strchr(line, '\r'))
 			strbuf_addf(&passed, "%s\r\n", line);
-	secrets_strike(response->key, &passed);
+	response_begin_with(response, status, &passed);
+}
+
+void response_begin_with(struct response *response, int status, struct strbuf *lines)
+{
+	static const struct secrets none;
+
+	secrets_strike(response->key, lines);
 	strbuf_addf(&response->head, "HTTP/1.1 %d %s\r\n%s%s\r\n\r\n", status, http_phrase(status),
-		    strbuf_str(&passed),
+		    strbuf_str(lines),
 		    response->chunked ? "Transfer-Encoding: chunked" : "Connection: close");
 	if (status == HTTP_OK && response->key->longest < REAL_KEY_MIN)
 		response->key = &none;
@@ -36,7 +42,7 @@ static void send_held(struct response *response, size_t len, bool last)
 	if (response->chunked && last)
 		wire_add_chunk(out, "", 0);
 	strbuf_drop_front(&response->held, len);
-	response->gone = !wire_send(response->fd, out);
+	response->gone = !wire_send(response->fd, response->tls, out);
 }
 
 void response_send(struct response *response, const char *data, size_t len)
@@ -71,5 +77,5 @@ void response_error(int fd, int status, const char *message)
 	json_set_string(error, "type", "gateway_error");
 	json_set_int(error, "code", status);
 	json_set_stringf(error, "message", "git agent: %s", message);
-	wire_respond(fd, status, NULL, "application/json", json_compact(body));
+	wire_respond(fd, NULL, status, NULL, "application/json", json_compact(body));
 }

@@ -21,7 +21,8 @@
 struct connection {
 	struct service *service;
 	void (*serve)(struct service *, struct wire *);
-	int fd, ended; /* `ended` is an eventfd that counts finished connections */
+	const struct forward *forward; /* in place of `serve` */
+	int fd, ended;		       /* `ended` is an eventfd that counts finished connections */
 };
 
 static int load_curl(struct service *service, struct error *err)
@@ -70,10 +71,12 @@ static void *serve_connection(void *data)
 	AUTO(error) err = {};
 
 	wire_tune(client.fd, IDLE_SECONDS);
-	if (!wire_read_head(&client, WIRE_REQUEST, &err))
+	if (connection->forward)
+		port_serve(connection->service, &client, connection->forward);
+	else if (!wire_read_head(&client, WIRE_REQUEST, &err))
 		connection->serve(connection->service, &client);
 	else if (err.errnum != ENODATA)
-		wire_respond(client.fd, HTTP_BAD_REQUEST, NULL, "text/plain", err.message);
+		wire_respond(client.fd, NULL, HTTP_BAD_REQUEST, NULL, "text/plain", err.message);
 	linger(client.fd);
 	close(client.fd);
 	eventfd_write(connection->ended, 1);
@@ -103,29 +106,50 @@ static bool accept_one(int listener, const struct connection *model)
 	return true;
 }
 
+enum {
+	AT_CHANNEL,
+	AT_ENDED,
+	AT_GATEWAY,
+	AT_PROXY,
+	AT_FORWARDS
+};
+
 static void accept_until_stopped(struct service *service, int channel, int ended)
 {
-	const struct connection proxy = { service, proxy_serve, -1, ended };
-	const struct connection gateway = { service, gateway_serve, -1, ended };
+	const struct network_spec *spec = service->spec;
+	size_t nr = AT_FORWARDS + spec->forwards_nr;
+	AUTO_FREE struct pollfd *ready = xcalloc(nr, sizeof(*ready));
 	eventfd_t open = 0, finished;
 
+	ready[AT_CHANNEL].fd = channel;
+	ready[AT_ENDED].fd = ended;
+	ready[AT_GATEWAY].fd = spec->gateway_listener;
+	ready[AT_PROXY].fd = spec->proxy_listener;
+	for (size_t i = 0; i < nr; i++) {
+		if (i >= AT_FORWARDS)
+			ready[i].fd = spec->forwards[i - AT_FORWARDS].listener;
+		if (i >= AT_GATEWAY)
+			fcntl(ready[i].fd, F_SETFL, O_NONBLOCK);
+		ready[i].events = POLLIN;
+	}
 	for (;;) {
-		bool room = open < SERVICE_CONNECTIONS_MAX;
-		struct pollfd ready[] = {
-			{ .fd = channel, .events = POLLIN },
-			{ .fd = ended, .events = POLLIN },
-			{ .fd = room ? service->spec->gateway_listener : -1, .events = POLLIN },
-			{ .fd = room ? service->spec->proxy_listener : -1, .events = POLLIN },
-		};
+		size_t watched = open < SERVICE_CONNECTIONS_MAX ? nr : AT_GATEWAY;
 
-		if (TEMP_FAILURE_RETRY(poll(ready, ARRAY_SIZE(ready), -1)) < 0 || ready[0].revents)
+		if (TEMP_FAILURE_RETRY(poll(ready, watched, -1)) < 0 || ready[AT_CHANNEL].revents)
 			return;
-		if (ready[1].revents && !eventfd_read(ended, &finished))
+		if (ready[AT_ENDED].revents && !eventfd_read(ended, &finished))
 			open -= finished;
-		if (ready[2].revents)
-			open += accept_one(ready[2].fd, &gateway);
-		else if (ready[3].revents)
-			open += accept_one(ready[3].fd, &proxy);
+		for (size_t i = AT_GATEWAY; i < watched && open < SERVICE_CONNECTIONS_MAX; i++) {
+			const struct connection model = {
+				service,
+				i == AT_GATEWAY ? gateway_serve : proxy_serve,
+				i >= AT_FORWARDS ? &spec->forwards[i - AT_FORWARDS] : NULL,
+				-1,
+				ended,
+			};
+
+			open += ready[i].revents && accept_one(ready[i].fd, &model);
+		}
 	}
 }
 
@@ -169,14 +193,14 @@ void service_run(const struct network_spec *spec, int channel)
 			      .policy = spec->policy,
 			      .lock = PTHREAD_MUTEX_INITIALIZER },
 		.gateway_port = port_of(spec->gateway_listener),
+		.mirror_lock = PTHREAD_MUTEX_INITIALIZER,
+		.listing_lock = PTHREAD_MUTEX_INITIALIZER,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	int ended = eventfd(0, EFD_CLOEXEC);
 	struct rlimit files;
 
 	signal(SIGPIPE, SIG_IGN);
-	fcntl(spec->proxy_listener, F_SETFL, O_NONBLOCK);
-	fcntl(spec->gateway_listener, F_SETFL, O_NONBLOCK);
 	/* A tunnel takes six descriptors. */
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
@@ -188,6 +212,9 @@ void service_run(const struct network_spec *spec, int channel)
 		accept_until_stopped(&service, channel, ended);
 	budget_close(&service.budget, STOP_GRACE_SECONDS);
 	reporter_close(&service.reporter);
+	/* A clone that is under way is in our process group, which network_start() made. */
+	if (pthread_mutex_trylock(&service.mirror_lock) && signal(SIGTERM, SIG_IGN) != SIG_ERR)
+		kill(-getpid(), SIGTERM);
 	/* Other threads may still be using this frame. */
 	_exit(ended < 0);
 }

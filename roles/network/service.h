@@ -21,6 +21,11 @@ struct service {
 	sem_t model_calls;
 	_Atomic bool model_answered; /* some call has succeeded */
 
+	pthread_mutex_t mirror_lock;  /* held while a git dependency is cloned */
+	pthread_mutex_t listing_lock; /* of the next two */
+	struct registries download_hosts;
+	bool listings_read;
+
 	pthread_mutex_t lock; /* of what follows */
 	struct curl curl;
 	bool curl_loaded;

@@ -187,7 +187,9 @@ static int advance(struct wire *wire, struct error *err)
 	size_t taken;
 
 	/* After a pause the parser may have more to say without more input. */
-	if (!wire->paused && !pending->len && fd_read_some(pending, wire->fd) <= 0) {
+	if (!wire->paused && !pending->len &&
+	    (wire->tls ? tls_read_some(pending, wire->tls) : fd_read_some(pending, wire->fd)) <=
+		    0) {
 		error_store(err, 0, false, "the connection ended early");
 		err->errnum = wire->start.len ? 0 : ENODATA;
 		return -1;
@@ -204,7 +206,9 @@ static int advance(struct wire *wire, struct error *err)
 int wire_read_head(struct wire *wire, enum wire_message kind, struct error *err)
 {
 	parser_t *parser = xcalloc(1, sizeof(*parser));
-	struct wire next = { .fd = wire->fd, .pending = wire->pending, .parser = parser };
+	struct wire next = {
+		.fd = wire->fd, .tls = wire->tls, .pending = wire->pending, .parser = parser
+	};
 
 	wire->pending = (struct strbuf){};
 	wire_release(wire);
@@ -225,7 +229,7 @@ static void answer_expectation(struct wire *wire)
 	if (!expect || strcasecmp(expect, "100-continue") != 0)
 		return;
 	strbuf_addstr(&interim, "HTTP/1.1 100 Continue\r\n\r\n");
-	wire_send(wire->fd, &interim);
+	wire_send(wire->fd, wire->tls, &interim);
 }
 
 int wire_read_body(struct wire *wire, struct strbuf *out, struct error *err)

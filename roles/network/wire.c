@@ -21,13 +21,14 @@ void wire_add_chunk(struct strbuf *out, const char *data, size_t len)
 	strbuf_addstr(out, "\r\n");
 }
 
-bool wire_send(int fd, struct strbuf *data)
+bool wire_send(int fd, struct tls *tls, struct strbuf *data)
 {
 	size_t sent = 0, len = data->len;
 
 	while (sent < len) {
-		ssize_t more =
-			TEMP_FAILURE_RETRY(send(fd, data->buf + sent, len - sent, MSG_NOSIGNAL));
+		ssize_t more = tls ? tls_send(tls, data->buf + sent, len - sent)
+				   : TEMP_FAILURE_RETRY(
+					     send(fd, data->buf + sent, len - sent, MSG_NOSIGNAL));
 
 		if (more < 0)
 			break;
@@ -37,7 +38,8 @@ bool wire_send(int fd, struct strbuf *data)
 	return sent == len;
 }
 
-void wire_respond(int fd, int status, const char *phrase, const char *type, const char *body)
+void wire_respond(int fd, struct tls *tls, int status, const char *phrase, const char *type,
+		  const char *body)
 {
 	AUTO(strbuf) response = {};
 
@@ -46,7 +48,7 @@ void wire_respond(int fd, int status, const char *phrase, const char *type, cons
 	if (status < HTTP_INTERNAL_SERVER_ERROR)
 		strbuf_addstr(&response, "X-Should-Retry: false\r\n");
 	strbuf_addf(&response, "Connection: close\r\n\r\n%s", body);
-	wire_send(fd, &response);
+	wire_send(fd, tls, &response);
 }
 
 void wire_tune(int fd, int seconds)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/http.h"
+#include "roles/network/tls.h"
 
 enum wire_message {
 	WIRE_REQUEST,
@@ -13,6 +14,7 @@ enum wire_message {
 
 struct wire {
 	int fd;		       /* lent */
+	struct tls *tls;       /* lent: the session on `fd`, or NULL */
 	struct strbuf pending; /* read from `fd` and not yet parsed */
 
 	/* The message at hand. */
@@ -49,14 +51,15 @@ bool wire_header_is(const char *line, const char *const *names);
 /* Adds one chunk of a chunked body; an empty one ends the body. */
 void wire_add_chunk(struct strbuf *out, const char *data, size_t len);
 
-/* Sends `data` and empties it; false if the peer is gone. */
-bool wire_send(int fd, struct strbuf *data);
+/* Sends `data` and empties it; false if the peer is gone. `tls` may be NULL. */
+bool wire_send(int fd, struct tls *tls, struct strbuf *data);
 
 /*
  * Sends a whole response, the last on its connection; `phrase` may be NULL for
  * the usual one. The client is told not to retry a 4xx.
  */
-void wire_respond(int fd, int status, const char *phrase, const char *type, const char *body);
+void wire_respond(int fd, struct tls *tls, int status, const char *phrase, const char *type,
+		  const char *body);
 
 /* Sends small writes at once, and gives up on a peer that is silent or stuck for `seconds`. */
 void wire_tune(int fd, int seconds);

@@ -28,9 +28,11 @@ static char *add_index(struct registries *out, const char *index, const char *to
 	return xasprintf("%s%s", sparse ? SPARSE : "", url);
 }
 
-static void add_registry(struct registries *out, const char *name, json_object *entry, json_object *credentials)
+static void add_registry(struct registries *out, const char *name, json_object *entry,
+			 json_object *credentials)
 {
-	const char *index = settings_variable(VARIABLE "%s_INDEX", name) ?: json_get_string(entry, "index");
+	const char *index =
+		settings_variable(VARIABLE "%s_INDEX", name) ?: json_get_string(entry, "index");
 	const char *token = settings_variable(VARIABLE "%s_TOKEN", name)
 		?: json_get_string(json_object_object_get(json_get(credentials, "registries"), name), "token")
 		?: json_get_string(entry, "token");
@@ -40,14 +42,16 @@ static void add_registry(struct registries *out, const char *name, json_object *
 		return;
 	registries_write(out, FILE_INSIDE, "[registries.\"%s\"]\n", name);
 	write_value(out, "index", shown);
-	/* Cargo insists on having one for a registry that asks. The proxy puts the real one in its place. */
+	/* Cargo insists on having one for a registry that asks. The proxy puts the real one in its
+	 * place. */
 	write_value(out, "credential-provider", "cargo:token");
 	write_value(out, "token", "dummy");
 }
 
 static void add_source(struct registries *out, const char *name, json_object *entry)
 {
-	const char *index = json_get_string(entry, "registry"), *other = json_get_string(entry, "replace-with");
+	const char *index = json_get_string(entry, "registry"),
+		   *other = json_get_string(entry, "replace-with");
 	AUTO_FREE char *shown = index ? add_index(out, index, NULL) : NULL;
 
 	registries_write(out, FILE_INSIDE, "[source.\"%s\"]\n", name);
@@ -63,7 +67,8 @@ static void add_source(struct registries *out, const char *name, json_object *en
 static void add_from_variables(json_object *registries)
 {
 	for (char **entry = environ; *entry; entry++) {
-		const char *rest = after_prefix(*entry, VARIABLE), *end = rest ? strstr(rest, "_INDEX=") : NULL;
+		const char *rest = after_prefix(*entry, VARIABLE),
+			   *end = rest ? strstr(rest, "_INDEX=") : NULL;
 		AUTO_FREE char *name = end ? xstrndup(rest, end - rest) : NULL;
 
 		for (char *at = name; at && *at; at++)
@@ -77,7 +82,8 @@ static void add_from_variables(json_object *registries)
 static int read_file(json_object **out, const char *name, struct error *err)
 {
 	AUTO_FREE char *home = path_expand_home(getenv("CARGO_HOME") ?: "~/.cargo");
-	AUTO_FREE char *path = xasprintf("%s/%s%s", home, name, folder_has(home, name) ? "" : ".toml");
+	AUTO_FREE char *path =
+		xasprintf("%s/%s%s", home, name, folder_has(home, name) ? "" : ".toml");
 
 	return settings_read_toml(out, path, err);
 }
@@ -88,14 +94,14 @@ int registries_read_cargo(struct registries *out, struct error *err)
 	AUTO_PTR(json) credentials = NULL;
 	json_object *registries;
 
-	if (read_file(&config, "config", err) < 0 || read_file(&credentials, "credentials", err) < 0)
+	if (read_file(&config, "config", err) < 0 ||
+	    read_file(&credentials, "credentials", err) < 0)
 		return -1;
-	registries = json_get_object(config, "registries") ?: json_set(config, "registries", json_object_new_object());
+	registries = json_get_object(config, "registries")
+			     ?: json_set(config, "registries", json_object_new_object());
 	add_from_variables(registries);
-	json_for_each_member(name, entry, registries)
-		add_registry(out, name, entry, credentials);
-	json_for_each_member(name, entry, json_get(config, "source"))
-		add_source(out, name, entry);
+	json_for_each_member(name, entry, registries) add_registry(out, name, entry, credentials);
+	json_for_each_member(name, entry, json_get(config, "source")) add_source(out, name, entry);
 	registries_trust(out, json_get_string(config, "http.cainfo"));
 	/* Only git itself follows the rewritten URLs of the project's git dependencies. */
 	strvec_setenv(&out->env, "CARGO_NET_GIT_FETCH_WITH_CLI", "true");

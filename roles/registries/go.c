@@ -18,7 +18,9 @@ static void add_proxies(struct registries *out, const char *list)
 
 	while (*list) {
 		AUTO_FREE char *entry = xstrndup(list, strcspn(list, ",|"));
-		AUTO_FREE char *whole = xasprintf("%s%s", strstr(entry, "://") || !strchr(entry, '.') ? "" : "https://", entry);
+		AUTO_FREE char *whole = xasprintf(
+			"%s%s", strstr(entry, "://") || !strchr(entry, '.') ? "" : "https://",
+			entry);
 		AUTO_FREE char *url = registry_add(out, whole, true);
 
 		list += strlen(entry);
@@ -54,7 +56,8 @@ static void add_module(struct registries *out, struct repo *repo, const char *mo
 	repository_add(out, repo, url);
 }
 
-static void add_private_modules(struct registries *out, struct repo *repo, const struct oid *commit, const char *list)
+static void add_private_modules(struct registries *out, struct repo *repo, const struct oid *commit,
+				const char *list)
 {
 	AUTO(strvec) patterns = {}, words = {};
 	AUTO(strbuf) text = {};
@@ -64,13 +67,15 @@ static void add_private_modules(struct registries *out, struct repo *repo, const
 	if (!repo_read_file(&text, repo, commit, "go.mod", GO_MOD_MAX, &absent))
 		strvec_split(&words, strbuf_str(&text), " \t\r\n");
 	for (size_t i = 0; i + 1 < words.nr; i++)
-		if (is_private(words.v[i], &patterns) && text_count_matches(words.v[i + 1], "^v[0-9]"))
+		if (is_private(words.v[i], &patterns) &&
+		    text_count_matches(words.v[i + 1], "^v[0-9]"))
 			add_module(out, repo, words.v[i]);
 }
 
 void registries_read_go(struct registries *out, struct repo *repo, const struct oid *commit)
 {
-	static const char *const passed[] = { "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB", "GOTOOLCHAIN" };
+	static const char *const passed[] = { "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB",
+					      "GOTOOLCHAIN" };
 	AUTO_FREE char *own = settings_config_path("go/env");
 	AUTO(strvec) pairs = {};
 	const char *value;

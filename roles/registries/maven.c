@@ -11,8 +11,8 @@
 struct reader {
 	struct registries *out;
 	struct strbuf path, text, copy;
-	struct strvec fields;  /* NAME=TEXT, of the mirror, repository or server at hand */
-	struct strvec places;  /* pairs: an id, and a URL */
+	struct strvec fields; /* NAME=TEXT, of the mirror, repository or server at hand */
+	struct strvec places; /* pairs: an id, and a URL */
 	json_object *servers; /* their fields, by id */
 };
 
@@ -57,7 +57,8 @@ static void add_escaped(struct strbuf *out, const char *text)
 
 static void end_record(struct reader *reader, const char *name)
 {
-	const char *id = strvec_getenv(&reader->fields, "id") ?: "", *url = strvec_getenv(&reader->fields, "url");
+	const char *id = strvec_getenv(&reader->fields, "id") ?: "",
+		   *url = strvec_getenv(&reader->fields, "url");
 
 	if (!strcmp(name, "server"))
 		json_set(reader->servers, id, json_new_strings(&reader->fields));
@@ -72,7 +73,8 @@ static const char *end(void *data, const char *name)
 	AUTO_FREE char *value = NULL, *url = NULL;
 
 	strbuf_rtrim(&reader->text);
-	value = settings_expand(strbuf_str(&reader->text) + strspn(strbuf_str(&reader->text), " \t\r\n"));
+	value = settings_expand(strbuf_str(&reader->text) +
+				strspn(strbuf_str(&reader->text), " \t\r\n"));
 	if (kept && !strcmp(name, "url"))
 		url = registry_add(reader->out, value, false);
 	if (is_record(name))
@@ -94,10 +96,13 @@ static void authorize(struct registries *out, const char *url, json_object *serv
 	const char *header;
 
 	json_get_strings(&fields, server, "");
-	registry_log_in(out, url, strvec_getenv(&fields, "username"), strvec_getenv(&fields, "password"));
+	registry_log_in(out, url, strvec_getenv(&fields, "username"),
+			strvec_getenv(&fields, "password"));
 	/* GitLab takes the token of its own headers as a bearer's too. */
-	if ((header = strvec_getenv(&fields, "name")) && text_count_matches(header, "^(authorization|private-token)$"))
-		registry_authorize(out, url, strcasecmp(header, "authorization") ? "Bearer " : "", strvec_getenv(&fields, "value"));
+	if ((header = strvec_getenv(&fields, "name")) &&
+	    text_count_matches(header, "^(authorization|private-token)$"))
+		registry_authorize(out, url, strcasecmp(header, "authorization") ? "Bearer " : "",
+				   strvec_getenv(&fields, "value"));
 }
 
 int registries_read_maven(struct registries *out, struct error *err)
@@ -111,7 +116,8 @@ int registries_read_maven(struct registries *out, struct error *err)
 	if (xml_read(&text, &(struct xml_handlers){ begin, end, add_text }, &reader, err) < 0)
 		return error_prefix(err, "~/" FILE_NAME);
 	for (size_t i = 0; i < reader.places.nr; i += 2)
-		authorize(out, reader.places.v[i + 1], json_object_object_get(reader.servers, reader.places.v[i]));
+		authorize(out, reader.places.v[i + 1],
+			  json_object_object_get(reader.servers, reader.places.v[i]));
 	if (reader.copy.len)
 		registries_write(out, FILE_NAME, "%s\n", reader.copy.buf);
 	return 0;

@@ -1,11 +1,13 @@
-/* npm, pnpm, Bun and Yarn 1 go by ~/.npmrc, Yarn 1 by ~/.yarnrc too, and later Yarns by ~/.yarnrc.yml. */
+/* npm, pnpm, Bun and Yarn 1 go by ~/.npmrc, Yarn 1 by ~/.yarnrc too, and later Yarns by
+ * ~/.yarnrc.yml. */
 #include "lib/text.h"
 #include "lib/yaml.h"
 #include "roles/registries/reader.h"
 
 #define BERRY_FILE ".yarnrc.yml"
 
-/* A credential names its registry as "//HOST/PATH", which is https unless a setting says otherwise. */
+/* A credential names its registry as "//HOST/PATH", which is https unless a setting says otherwise.
+ */
 static char *add_by_credential(struct registries *out, const char *place)
 {
 	AUTO_FREE char *plain = xasprintf("http:%s", place), *secure = xasprintf("https:%s", place);
@@ -39,7 +41,8 @@ static void read_credential(struct registries *out, const struct strvec *pairs, 
 }
 
 /* `file` is the role's, and `format` that of a key and its value there. */
-static void read_pairs(struct registries *out, const struct strvec *pairs, const char *file, const char *format)
+static void read_pairs(struct registries *out, const struct strvec *pairs, const char *file,
+		       const char *format)
 {
 	/* Registries come first, as they tell which scheme a credential is for. */
 	for (int pass = 0; pass < 2; pass++) {
@@ -51,8 +54,10 @@ static void read_pairs(struct registries *out, const struct strvec *pairs, const
 				read_credential(out, pairs, key, value);
 			else if (!strcmp(key, "cafile"))
 				registries_trust(out, value);
-			else if (!strcmp(key, "registry") || (*key == '@' && ends_with(key, ":registry")))
-				registries_write(out, file, format, key, url = registry_add(out, value, false));
+			else if (!strcmp(key, "registry") ||
+				 (*key == '@' && ends_with(key, ":registry")))
+				registries_write(out, file, format, key,
+						 url = registry_add(out, value, false));
 		}
 	}
 }
@@ -71,7 +76,8 @@ static void authorize_berry(struct registries *out, const char *url, json_object
 /* The caller frees the URL, which is NULL if the entry names none. */
 static char *add_berry_server(struct registries *out, json_object *entry, const char *instead)
 {
-	AUTO_FREE char *named = settings_expand(instead ?: json_get_text(entry, "npmRegistryServer"));
+	AUTO_FREE char *named =
+		settings_expand(instead ?: json_get_text(entry, "npmRegistryServer"));
 	char *url = *named ? registry_add(out, named, false) : NULL;
 
 	if (url)
@@ -92,20 +98,26 @@ static int read_berry(struct registries *out, struct error *err)
 	registries_trust(out, json_get_string(file, "httpsCaFilePath"));
 	if ((server = add_berry_server(out, file, getenv("YARN_NPM_REGISTRY_SERVER"))))
 		json_set_string(kept, "npmRegistryServer", server);
-	json_for_each_member(name, scope, json_get(file, "npmScopes")) {
+	json_for_each_member(name, scope, json_get(file, "npmScopes"))
+	{
 		AUTO_FREE char *url = add_berry_server(out, scope, NULL);
-		json_object *scopes = json_get(kept, "npmScopes") ?: json_set(kept, "npmScopes", json_object_new_object());
+		json_object *scopes =
+			json_get(kept, "npmScopes")
+				?: json_set(kept, "npmScopes", json_object_new_object());
 
 		if (url)
-			json_set_string(json_set(scopes, name, json_object_new_object()), "npmRegistryServer", url);
+			json_set_string(json_set(scopes, name, json_object_new_object()),
+					"npmRegistryServer", url);
 	}
-	json_for_each_member(place, entry, json_get(file, "npmRegistries")) {
+	json_for_each_member(place, entry, json_get(file, "npmRegistries"))
+	{
 		AUTO_FREE char *url = add_by_credential(out, place);
 
 		authorize_berry(out, url, entry);
 	}
 	if (json_get(file, "unsafeHttpWhitelist"))
-		json_set(kept, "unsafeHttpWhitelist", yaml_to_json(json_get(file, "unsafeHttpWhitelist")));
+		json_set(kept, "unsafeHttpWhitelist",
+			 yaml_to_json(json_get(file, "unsafeHttpWhitelist")));
 	if (json_object_object_length(kept))
 		registries_write(out, BERRY_FILE, "%s\n", json_pretty(kept));
 	return 0;
@@ -115,7 +127,8 @@ int registries_read_npm(struct registries *out, struct error *err)
 {
 	const char *file = getenv("npm_config_userconfig") ?: getenv("NPM_CONFIG_USERCONFIG");
 	const char *chosen = getenv("npm_config_registry") ?: getenv("NPM_CONFIG_REGISTRY");
-	AUTO_FREE char *pnpm = settings_config_path("pnpm/rc"), *logins = settings_config_path("pnpm/auth.ini");
+	AUTO_FREE char *pnpm = settings_config_path("pnpm/rc"),
+		       *logins = settings_config_path("pnpm/auth.ini");
 	AUTO_FREE char *corepack = NULL;
 	AUTO(strvec) npm = {}, yarn = {};
 
@@ -128,7 +141,8 @@ int registries_read_npm(struct registries *out, struct error *err)
 	read_pairs(out, &yarn, ".yarnrc", "\"%s\" \"%s\"\n");
 	read_pairs(out, &npm, ".npmrc", "%s=%s\n");
 	if ((chosen = getenv("COREPACK_NPM_REGISTRY"))) {
-		strvec_setenv(&out->env, "COREPACK_NPM_REGISTRY", corepack = registry_add(out, chosen, false));
+		strvec_setenv(&out->env, "COREPACK_NPM_REGISTRY",
+			      corepack = registry_add(out, chosen, false));
 		registry_authorize(out, corepack, "Bearer ", getenv("COREPACK_NPM_TOKEN"));
 	}
 	/* An audit is a POST. */

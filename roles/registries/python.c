@@ -36,7 +36,8 @@ static const char *pip_setting(const struct strvec *pairs, const char *name)
 static void read_pip(struct registries *out)
 {
 	AUTO_FREE char *own = settings_config_path("pip/pip.conf");
-	const char *const files[] = { "/etc/xdg/pip/pip.conf", "/etc/pip.conf", "~/.pip/pip.conf", own, getenv("PIP_CONFIG_FILE") };
+	const char *const files[] = { "/etc/xdg/pip/pip.conf", "/etc/pip.conf", "~/.pip/pip.conf",
+				      own, getenv("PIP_CONFIG_FILE") };
 	AUTO(strvec) pairs = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
@@ -65,7 +66,8 @@ static int read_uv(struct registries *out, struct error *err)
 		const char *name = json_get_text(index, "name");
 		bool is_default = text_equal(json_get_string(index, "default"), "true");
 
-		strbuf_addf(is_default ? &first : &others, " %s%s%s", name, *name ? "=" : "", json_get_text(index, "url"));
+		strbuf_addf(is_default ? &first : &others, " %s%s%s", name, *name ? "=" : "",
+			    json_get_text(index, "url"));
 	}
 	add_indexes(out, "UV_DEFAULT_INDEX", chosen ?: first.buf ?: json_get_string(file, "index-url"));
 	add_indexes(out, "UV_INDEX", others.buf);

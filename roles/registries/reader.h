@@ -9,7 +9,8 @@ MUST_USE int registries_read_python(struct registries *out, struct error *err);
 MUST_USE int registries_read_cargo(struct registries *out, struct error *err);
 MUST_USE int registries_read_maven(struct registries *out, struct error *err);
 void registries_read_go(struct registries *out, struct repo *repo, const struct oid *commit);
-void registries_read_repositories(struct registries *out, struct repo *repo, const struct oid *commit);
+void registries_read_repositories(struct registries *out, struct repo *repo,
+				  const struct oid *commit);
 
 /*
  * Adds a registry, unless `url` is no http or https URL. A user and password in it, or else in
@@ -18,8 +19,10 @@ void registries_read_repositories(struct registries *out, struct repo *repo, con
 ALLOCATES char *registry_add(struct registries *out, const char *url, bool netrc);
 
 /* Gives a registry a credential. `scheme` is such as "Bearer ", or "". NULL values do nothing. */
-void registry_authorize(struct registries *out, const char *url, const char *scheme, const char *token);
-void registry_log_in(struct registries *out, const char *url, const char *user, const char *password);
+void registry_authorize(struct registries *out, const char *url, const char *scheme,
+			const char *token);
+void registry_log_in(struct registries *out, const char *url, const char *user,
+		     const char *password);
 
 /* Adds a git repository, unless it is the project's own, and has a role's git ask us for it. */
 void repository_add(struct registries *out, struct repo *repo, const char *url);
@@ -28,7 +31,8 @@ void repository_add(struct registries *out, struct repo *repo, const char *url);
 void registries_trust(struct registries *out, const char *path);
 
 /* Appends to a file of the role's HOME. */
-void registries_write(struct registries *out, const char *path, const char *format, ...) PRINTF(3, 4);
+void registries_write(struct registries *out, const char *path, const char *format, ...)
+	PRINTF(3, 4);
 
 /* Appends a file, if it is there. `path` may be NULL, or start with "~". */
 void settings_read_text(struct strbuf *out, const char *path);

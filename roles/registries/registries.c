@@ -5,13 +5,15 @@
 /* A server may resolve these in a way that leaves the registry's path. */
 #define LEAVES_PATH "(^|/|%2f)(\\.|%2e){1,2}($|/|%2f|;|%3b)|\\\\|%5c|%25|%00"
 /* These answer a user with that user's tokens or account: npm's own, and Artifactory's. */
-#define TELLS_SECRETS "/-/(npm/v1/(tokens|user)|user/)|/api/npm/([^/]+/)?auth(/[^/]*)?$|/api/security/"
+#define TELLS_SECRETS \
+	"/-/(npm/v1/(tokens|user)|user/)|/api/npm/([^/]+/)?auth(/[^/]*)?$|/api/security/"
 
 void registries_add_site(struct registries *out, const char *text)
 {
 	AUTO(url) url = {};
 
-	if (!url_parse(&url, text) || (strcmp(url.scheme, "https") != 0 && strcmp(url.scheme, "http") != 0) ||
+	if (!url_parse(&url, text) ||
+	    (strcmp(url.scheme, "https") != 0 && strcmp(url.scheme, "http") != 0) ||
 	    registries_site(out, &url))
 		return;
 	*ARRAY_APPEND(out->sites, out->sites_nr) = url;
@@ -33,7 +35,8 @@ static void cut_to_registry(char *path)
 			*last = '\0';
 }
 
-void registry_authorize(struct registries *out, const char *url, const char *scheme, const char *token)
+void registry_authorize(struct registries *out, const char *url, const char *scheme,
+			const char *token)
 {
 	AUTO(url) below = {};
 
@@ -46,7 +49,8 @@ void registry_authorize(struct registries *out, const char *url, const char *sch
 	below = (struct url){};
 }
 
-void registry_log_in(struct registries *out, const char *url, const char *user, const char *password)
+void registry_log_in(struct registries *out, const char *url, const char *user,
+		     const char *password)
 {
 	AUTO_FREE char *pair = xasprintf("%s:%s", user ?: "", password ?: "");
 	AUTO(strbuf) encoded = {};
@@ -124,7 +128,8 @@ void registries_write(struct registries *out, const char *path, const char *form
 	out->files.v[at + 1] = xasprintf("%s%s", before, more);
 }
 
-int registries_find(struct registries *out, struct repo *repo, const struct oid *commit, struct error *err)
+int registries_find(struct registries *out, struct repo *repo, const struct oid *commit,
+		    struct error *err)
 {
 	if (registries_read_npm(out, err) < 0 || registries_read_python(out, err) < 0 ||
 	    registries_read_cargo(out, err) < 0 || registries_read_maven(out, err) < 0)
@@ -138,7 +143,8 @@ int registries_find(struct registries *out, struct repo *repo, const struct oid 
 const struct url *registries_site(const struct registries *registries, const struct url *url)
 {
 	for (size_t i = 0; i < registries->sites_nr; i++)
-		if (registries->sites[i].port == url->port && !strcmp(registries->sites[i].host, url->host))
+		if (registries->sites[i].port == url->port &&
+		    !strcmp(registries->sites[i].host, url->host))
 			return &registries->sites[i];
 	return NULL;
 }
@@ -158,7 +164,9 @@ const char *registries_authorization(const struct registries *registries, const 
 		    (!found || strlen(below->target) >= strlen(found->below.target)))
 			found = credential;
 	}
-	return found && !text_count_matches(path, LEAVES_PATH "|" TELLS_SECRETS) ? found->authorization : NULL;
+	return found && !text_count_matches(path, LEAVES_PATH "|" TELLS_SECRETS)
+		       ? found->authorization
+		       : NULL;
 }
 
 void registries_release(struct registries *registries)

@@ -5,7 +5,7 @@
 
 #define FILE_MAX (64 * MIB)
 #define REPOSITORIES_MAX 200
-#define FILES                                                                            \
+#define FILES                                                                              \
 	"^(package(-lock)?\\.json|pnpm-lock\\.yaml|(yarn|bun|uv|poetry|pdm|Cargo)\\.lock|" \
 	"(Cargo|pyproject)\\.toml|requirements.*\\.txt|\\.pre-commit-config\\.yaml|CMakeLists\\.txt)$"
 
@@ -91,7 +91,8 @@ static bool introduces_repository(const char *word)
 	return !strcmp(word, "git") || !strcmp(word, "repo:") || !strcmp(word, "GIT_REPOSITORY");
 }
 
-/* The URL that git would take for a word such as "name@git+ssh://git@host/path.git#main", or NULL. */
+/* The URL that git would take for a word such as "name@git+ssh://git@host/path.git#main", or NULL.
+ */
 static char *read_url(const char *word, const char *before)
 {
 	const char *marked = strstr(word, "git+"), *github = strstr(word, "github:");
@@ -102,7 +103,8 @@ static char *read_url(const char *word, const char *before)
 		return NULL;
 	if (github)
 		url = xasprintf("https://github.com/%s", github + strlen("github:"));
-	else if (marked || introduces_repository(before) || starts_with(word, "git@") || starts_with(word, "ssh://"))
+	else if (marked || introduces_repository(before) || starts_with(word, "git@") ||
+		 starts_with(word, "ssh://"))
 		url = xstrdup(marked ? marked + strlen("git+") : word);
 	else
 		return NULL;
@@ -114,12 +116,14 @@ static char *read_url(const char *word, const char *before)
 	path[strcspn(path, "@")] = '\0';
 	/* npm writes "ssh://git@host:path". */
 	colon = memrchr(url, ':', path - url);
-	if (starts_with(url, "ssh://") && colon > url + strlen("ssh") && colon + 1 + strspn(colon + 1, "0123456789") < path)
+	if (starts_with(url, "ssh://") && colon > url + strlen("ssh") &&
+	    colon + 1 + strspn(colon + 1, "0123456789") < path)
 		memmove(url, url + strlen("ssh://"), strlen(url) - strlen("ssh://") + 1);
 	return steal(url);
 }
 
-static void read_file(struct registries *out, struct repo *repo, const struct oid *commit, const char *name)
+static void read_file(struct registries *out, struct repo *repo, const struct oid *commit,
+		      const char *name)
 {
 	AUTO(strbuf) text = {};
 	AUTO(error) err = {};
@@ -138,7 +142,8 @@ static void read_file(struct registries *out, struct repo *repo, const struct oi
 	}
 }
 
-void registries_read_repositories(struct registries *out, struct repo *repo, const struct oid *commit)
+void registries_read_repositories(struct registries *out, struct repo *repo,
+				  const struct oid *commit)
 {
 	AUTO(changes) entries = {};
 	AUTO(error) err = {};

@@ -82,7 +82,8 @@ char *settings_expand(const char *text)
 {
 	struct strbuf out = {};
 
-	for (const char *start, *end; (start = strstr(text, "${")) && (end = strchr(start, '}')); text = end + 1) {
+	for (const char *start, *end; (start = strstr(text, "${")) && (end = strchr(start, '}'));
+	     text = end + 1) {
 		const char *inner = after_prefix(start + 2, "env.") ?: start + 2;
 		AUTO_FREE char *name = xstrndup(inner, strcspn(inner, "}?:-"));
 
@@ -90,7 +91,8 @@ char *settings_expand(const char *text)
 		if (getenv(name))
 			strbuf_addstr(&out, getenv(name));
 		else if (strchr(name, '.'))
-			strbuf_add(&out, start, end + 1 - start); /* one of Maven's own properties */
+			strbuf_add(&out, start,
+				   end + 1 - start); /* one of Maven's own properties */
 	}
 	strbuf_addstr(&out, text);
 	return strbuf_detach(&out);

@@ -6,8 +6,7 @@
 
 #define CONFIG_MAX (64 * MIB)
 
-/* In a hook's environment, these would steer git to the hook's own repository. */
-static void repo_unset_variables(struct strvec *env)
+void repo_unset_variables(struct strvec *env)
 {
 	strvec_pushl(env, "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR",
 		     "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG",

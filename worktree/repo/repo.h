@@ -51,6 +51,10 @@ bool repo_is_partial_clone(struct repo *repo);
 /* Such as "1.5.1". The caller frees it. */
 ALLOCATES char *repo_libgit2_version(void);
 
+/* For a process's `env`. In a hook's environment, these would steer git to the hook's repository.
+ */
+void repo_unset_variables(struct strvec *env);
+
 /* Starts the arguments of a git command for this repository; push the rest and run it. */
 void repo_git_command(struct process *git, const struct repo *repo);
 

@@ -14,7 +14,7 @@
 
 union packet_control {
 	struct cmsghdr header;
-	char space[CMSG_SPACE(PACKET_FDS * sizeof(int))];
+	char space[CMSG_SPACE(MAX(PACKET_FDS, REPORT_FDS) * sizeof(int))];
 };
 
 /* A packet starts with a bit for each slot of `fds` that is filled. */
@@ -148,7 +148,7 @@ char *orders_file_identity(const char *path)
 	return xasprintf("%ju:%ju", (uintmax_t)st.st_dev, (uintmax_t)st.st_ino);
 }
 
-int orders_listen(int *fd, int *port, struct error *err)
+int sandbox_listen_here(int *fd, int *port, struct error *err)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(*port),
@@ -158,13 +158,34 @@ int orders_listen(int *fd, int *port, struct error *err)
 
 	/* Pacing, as BBR does it, only slows a loopback down. Every user may choose Reno. */
 	setsockopt(listener, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
+	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	if (listener < 0 || bind(listener, (struct sockaddr *)&address, len) < 0 ||
 	    listen(listener, SOMAXCONN) < 0 ||
 	    getsockname(listener, (struct sockaddr *)&address, &len) < 0)
-		return error_errno(err, "cannot listen on the sandbox's loopback");
+		return error_errno(err, "cannot listen on port %d", *port);
 	*port = ntohs(address.sin_port);
 	*fd = steal_fd(&listener);
 	return 0;
+}
+
+int sandbox_take_socket(int channel, int family)
+{
+	int fd = -1;
+
+	if (packet_send(channel, &family, sizeof(family), NULL, 0))
+		packet_receive(channel, &family, sizeof(family), &fd, 1);
+	return fd;
+}
+
+bool orders_lend_socket(int channel)
+{
+	AUTO_CLOSE int fd = -1;
+	int family;
+
+	if (!packet_receive(channel, &family, sizeof(family), NULL, 0))
+		return false;
+	fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	return packet_send(channel, &family, sizeof(family), &fd, 1);
 }
 
 void report_send(int channel, const struct shim_report *report, const int *fds)

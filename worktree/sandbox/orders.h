@@ -41,7 +41,7 @@ enum orders_list {
 struct orders_settings {
 	struct sandbox_traits provided;
 	struct sandbox_limits limits;
-	bool terminal, overlay;
+	bool terminal, overlay, lends_sockets;
 	bool widened; /* by arguments for the wrapper, which may show any socket on purpose */
 	bool root;    /* the supervisor is */
 	int port[SERVICE_COUNT];	     /* to listen on, or 0 */
@@ -80,8 +80,8 @@ ino_t orders_namespace(int i);
 /* Text that is equal for two paths only if they are one file. NULL if there is none. */
 MUST_USE char *orders_file_identity(const char *path);
 
-/* Listens on the loopback; a *port of 0 is replaced by a free one. */
-MUST_USE int orders_listen(int *fd, int *port, struct error *err);
+/* Answers one sandbox_take_socket(). False once the other end is gone. */
+bool orders_lend_socket(int channel);
 
 enum report_kind {
 	REPORT_NONE, /* the shim is gone */
@@ -90,9 +90,10 @@ enum report_kind {
 	REPORT_ENDED,
 };
 
-/* A report's descriptors: the listeners, then the terminal. */
+/* A report's descriptors: the listeners, the terminal, and the channel for sockets. */
 #define REPORT_TERMINAL SERVICE_COUNT
-#define REPORT_FDS (SERVICE_COUNT + 1)
+#define REPORT_SOCKETS (SERVICE_COUNT + 1)
+#define REPORT_FDS (SERVICE_COUNT + 2)
 
 struct shim_report {
 	enum report_kind kind;

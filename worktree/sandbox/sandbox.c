@@ -75,6 +75,7 @@ static void describe_layout(struct orders *orders, const struct layout *layout)
 		expect_hidden(orders, layout, path);
 	for (int i = 0; i < ORDERS_NAMESPACES; i++)
 		orders->settings.namespaces[i] = orders_namespace(i);
+	orders->settings.lends_sockets = layout->spec->lends_sockets;
 	memcpy(orders->settings.port, layout->spec->port, sizeof(orders->settings.port));
 }
 
@@ -246,6 +247,11 @@ int sandbox_start(struct sandbox **out, const struct sandbox_spec *spec, struct 
 int sandbox_listener(const struct sandbox *sandbox, enum sandbox_service service)
 {
 	return sandbox->fds[service];
+}
+
+int sandbox_sockets(const struct sandbox *sandbox)
+{
+	return sandbox->fds[REPORT_SOCKETS];
 }
 
 int sandbox_terminal(const struct sandbox *sandbox)

@@ -98,10 +98,14 @@ struct sandbox_limits {
 /* Gives `limits` the `own` ones and the defaults, which a greater one of `own` raises. */
 void sandbox_limits_init(struct sandbox_limits *limits, const uint64_t *own, const char *disk);
 
+#define SANDBOX_PORTS_MAX 16
+
 enum sandbox_service {
 	SERVICE_PROXY,
 	SERVICE_GATEWAY,
-	SERVICE_COUNT,
+	SERVICE_PORTS, /* the first of those whose port the caller sets, in a spec with CLONE_NEWNET
+			*/
+	SERVICE_COUNT = SERVICE_PORTS + SANDBOX_PORTS_MAX,
 };
 
 /* Who mounts overlays. Only probes choose. */
@@ -139,6 +143,7 @@ struct sandbox_spec {
 	} downloads;
 	char *scratch;
 	enum sandbox_overlays overlays;
+	bool lends_sockets; /* see sandbox_sockets() */
 	int port[SERVICE_COUNT], host_listener[SERVICE_COUNT];
 };
 
@@ -212,6 +217,13 @@ MUST_USE int sandbox_start(struct sandbox **out, const struct sandbox_spec *spec
 
 /* The listening socket of a service, lent; -1 if the spec did not ask for it. */
 int sandbox_listener(const struct sandbox *sandbox, enum sandbox_service service);
+
+/* A channel, lent, on which one caller at a time gets a new socket of the command's network. */
+int sandbox_sockets(const struct sandbox *sandbox);
+int sandbox_take_socket(int channel, int family);
+
+/* Listens on our own loopback; a *port of 0 is replaced by a free one. */
+MUST_USE int sandbox_listen_here(int *fd, int *port, struct error *err);
 
 /* The master side of the command's terminal, lent; -1 if it has none. */
 int sandbox_terminal(const struct sandbox *sandbox);

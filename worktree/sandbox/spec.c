@@ -189,7 +189,8 @@ int sandbox_spec_listen(struct sandbox_spec *spec, enum sandbox_service service,
 	if (spec->port[service])
 		return 0;
 	if (!(spec->backend->provides.namespaces & CLONE_NEWNET))
-		return orders_listen(&spec->host_listener[service], &spec->port[service], err);
+		return sandbox_listen_here(&spec->host_listener[service], &spec->port[service],
+					   err);
 	spec->port[service] = FIRST_SERVICE_PORT + (int)service;
 	return 0;
 }

@@ -16,7 +16,7 @@ struct shim {
 	int handed_out[REPORT_FDS];
 	struct census_state census;
 	struct watch watch;
-	int signals, terminal, ruleset;
+	int signals, terminal, ruleset, sockets;
 	int listener;  /* on which system calls wait for us */
 	pid_t command; /* 0 once it has been reaped */
 };
@@ -103,6 +103,17 @@ static int open_terminal(struct shim *shim, struct error *err)
 	return 0;
 }
 
+static int open_sockets(struct shim *shim, struct error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot make a socket");
+	shim->sockets = ends[0];
+	shim->handed_out[REPORT_SOCKETS] = ends[1];
+	return 0;
+}
+
 /* Not being dumpable keeps the shim's socket and memory from a command of the same user. */
 static int take_charge(struct shim *shim, struct error *err)
 {
@@ -134,9 +145,10 @@ static int prepare(struct shim *shim, struct error *err)
 	if (chdir(orders->list[ORDERS_CWD].v[0]) < 0)
 		return error_errno(err, "cannot enter '%s'", orders->list[ORDERS_CWD].v[0]);
 	for (int i = 0; i < SERVICE_COUNT; i++)
-		if (port[i] && orders_listen(&shim->handed_out[i], &port[i], err) < 0)
+		if (port[i] && sandbox_listen_here(&shim->handed_out[i], &port[i], err) < 0)
 			return -1;
-	if (orders->settings.terminal && open_terminal(shim, err) < 0)
+	if ((orders->settings.terminal && open_terminal(shim, err) < 0) ||
+	    (orders->settings.lends_sockets && open_sockets(shim, err) < 0))
 		return -1;
 	if (!is_confined(shim))
 		return 0;
@@ -267,7 +279,8 @@ static void supervise(struct shim *shim)
 	double due = rest > 0 ? clock_now() + rest : 0;
 	struct pollfd sources[] = { { ORDERS_SOCKET, POLLIN, 0 },
 				    { shim->signals, POLLIN, 0 },
-				    { shim->listener, POLLIN, 0 } };
+				    { shim->listener, POLLIN, 0 },
+				    { shim->sockets, POLLIN, 0 } };
 	struct signalfd_siginfo info;
 
 	while (shim->command && !shim->report.excess.kind) {
@@ -283,6 +296,8 @@ static void supervise(struct shim *shim)
 		}
 		if (sources[2].revents & POLLIN)
 			serve_call(shim);
+		if (sources[3].revents && !orders_lend_socket(shim->sockets))
+			sources[3].fd = -1;
 		if (due && clock_now() >= due)
 			due = take_census(shim);
 	}
@@ -350,9 +365,11 @@ static int run(struct shim *shim, struct error *err)
 
 int main(void)
 {
-	struct shim shim = {
-		.report.kind = REPORT_ENDED, .listener = -1, .terminal = -1, .ruleset = -1
-	};
+	struct shim shim = { .report.kind = REPORT_ENDED,
+			     .listener = -1,
+			     .terminal = -1,
+			     .ruleset = -1,
+			     .sockets = -1 };
 	struct error err = {};
 
 	if (fcntl(ORDERS_SOCKET, F_GETFD) < 0) {
