@@ -43,6 +43,8 @@ libagent_a_SOURCES = \
 	git-agent/config/settings.c git-agent/config/spending.c git-agent/config/starts.c \
 	git-agent/config/table.c git-agent/config/trust.c git-agent/config/typos.c \
 	git-agent/config/user-files.c \
+	git-agent/config/recipes/ci.c git-agent/config/recipes/compiled.c \
+	git-agent/config/recipes/javascript.c git-agent/config/recipes/python.c \
 	git-agent/engine/engine.c git-agent/engine/input.c git-agent/engine/limits.c \
 	git-agent/engine/news.c git-agent/engine/once.c git-agent/engine/pool.c \
 	git-agent/engine/preflight.c \
@@ -115,9 +117,9 @@ libagent_a_SOURCES = \
 	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
 	worktree/sandbox/footprint.c worktree/sandbox/layout.c worktree/sandbox/machine.c \
 	worktree/sandbox/maven.c worktree/sandbox/memo.c worktree/sandbox/orders.c \
-	worktree/sandbox/probe.c worktree/sandbox/pty.c worktree/sandbox/sandbox.c \
-	worktree/sandbox/sockets.c worktree/sandbox/spec.c worktree/sandbox/system.c \
-	worktree/sandbox/tally.c worktree/sandbox/toolchain.c \
+	worktree/sandbox/probe.c worktree/sandbox/pty.c worktree/sandbox/python.c \
+	worktree/sandbox/sandbox.c worktree/sandbox/sockets.c worktree/sandbox/spec.c \
+	worktree/sandbox/system.c worktree/sandbox/tally.c worktree/sandbox/toolchain.c \
 	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
 	worktree/snapshot/copy.c worktree/snapshot/driver-checkout.c \
 	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c worktree/snapshot/follow.c \

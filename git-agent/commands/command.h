@@ -48,6 +48,10 @@ MUST_USE int open_run(struct repo **repo, struct stored_run *stored, const char 
 /* Has the settings trusted, runs, and writes what the options ask for. Returns like a command. */
 int conduct(struct engine_request *request, const struct options *options, struct error *err);
 
+/* `git agent doctor -- CMD`. Returns like a command. */
+int doctor_try(struct repo *repo, const struct options *options, const struct strvec *argv,
+	       struct error *err);
+
 /* Gives the caller a run that starts where --base or --dirty says, or else at HEAD. */
 MUST_USE int conduct_new_run(struct run **out, struct repo *repo, const struct options *options,
 			     struct error *err);

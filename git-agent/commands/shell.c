@@ -21,7 +21,7 @@ static int shell(const struct options *options, struct error *err)
 	AUTO(settings) settings = {};
 	AUTO(strvec) argv = {};
 	AUTO_PTR(run) run = NULL;
-	int status;
+	AUTO(result) result = {};
 
 	if (repo_open(&repo, NULL, err) < 0 ||
 	    settings_load(&settings, repo, options, NULL, err) < 0)
@@ -36,10 +36,10 @@ static int shell(const struct options *options, struct error *err)
 	if (isatty(STDIN_FILENO) && !options->args.nr)
 		fputs("This is the executor's sandbox. Nothing that you change here is kept.\n",
 		      stderr);
-	return engine_shell(&status, &(struct engine_request){ repo, &settings, run }, &argv, err) <
-			       0
-		       ? -1
-		       : status;
+	if (engine_try(&result, JOB_SHELL, &(struct engine_request){ repo, &settings, run }, &argv,
+		       err) < 0)
+		return -1;
+	return result.exit;
 }
 
 const struct command command_shell = {

@@ -1,19 +1,13 @@
-#include "git-agent/config/project.h"
-
-#include <regex.h>
-
+#include "git-agent/config/recipes/recipes.h"
 #include "git-agent/config/user-files.h"
 #include "lib/path.h"
+#include "lib/toml.h"
+#include "worktree/policy/policy.h"
+#include "worktree/repo/paths.h"
 
 #define BUILD_FILE_MAX (16 * MIB)
-#define REPORT "test-results.xml"
-#define CARGO_CACHE "CARGO_HOME=$PWD/.cache/cargo "
-#define GO_CACHE "GOMODCACHE=$PWD/.cache/go "
-
-struct project {
-	const char *top;
-	const struct strvec *files;
-};
+#define NO_PROJECT \
+	"^(\\..*|docs?|examples?|samples?|tests?|testdata|third.?party|vendor|contrib|tools|website)/$"
 
 int project_list_files(struct strvec *files, struct repo *repo, struct error *err)
 {
@@ -24,212 +18,181 @@ int project_list_files(struct strvec *files, struct repo *repo, struct error *er
 	if (repo_git(&list, repo, err, "-C", repo->top, "ls-files", "-z", "--cached", "--others",
 		     "--exclude-standard", NULL) < 0)
 		return -1;
-	for (size_t at = 0; at < list.len; at += strlen(list.buf + at) + 1)
-		strvec_push(files, list.buf + at);
+	paths_split(files, &list);
 	strvec_sort(files);
 	return 0;
 }
 
-static bool has(const struct project *project, const char *path)
+bool project_has(const struct project *project, const char *path)
 {
-	return strvec_has(project->files, path);
+	AUTO_FREE char *whole = xasprintf("%s%s", project->folder, path);
+
+	return paths_have(project->files, whole);
 }
 
-static bool read_file(struct strbuf *text, const struct project *project, const char *path)
+bool project_read(struct strbuf *text, const struct project *project, const char *path)
 {
+	AUTO_FREE char *whole = xasprintf("%s%s", project->folder, path);
 	AUTO(error) err = {};
 
-	return has(project, path) &&
-	       user_files_read(text, project->top, path, BUILD_FILE_MAX, &err) == 0;
+	strbuf_addstr(text, "");
+	return project_has(project, path) &&
+	       !user_files_read(text, project->top, whole, BUILD_FILE_MAX, &err);
 }
 
-static bool matches(const char *text, const char *pattern)
+json_object *project_read_toml(const struct project *project, const char *path)
 {
-	regex_t regex;
-	bool found;
+	AUTO(strbuf) text = {};
+	AUTO(error) err = {};
+	json_object *file = NULL;
 
-	if (regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB))
-		abort();
-	found = !regexec(&regex, text, 0, NULL, 0);
-	regfree(&regex);
+	return project_read(&text, project, path) && !toml_read(&file, text.buf, &err) ? file
+										       : NULL;
+}
+
+bool project_mentions(const struct project *project, const char *path, const char *pattern)
+{
+	AUTO(strbuf) text = {};
+
+	return project_read(&text, project, path) && text_count_matches(text.buf, pattern);
+}
+
+const char *project_ci_command(const struct project *project, const char *pattern)
+{
+	strvec_for_each(command, &project->ci)
+		if (text_count_matches(command, pattern))
+			return command;
+	return NULL;
+}
+
+bool program_is_installed(const char *name)
+{
+	AUTO_FREE char *found = path_find_program(name, NULL);
+
 	return found;
 }
 
-static bool mentions(const struct project *project, const char *path, const char *pattern)
+bool recipe_set(struct recipe *out, char *setup, char *test)
 {
-	AUTO(strbuf) text = {};
-
-	return read_file(&text, project, path) && matches(strbuf_str(&text), pattern);
-}
-
-static bool found(struct recipe *out, const char *setup, const char *test)
-{
-	out->test = xstrdup(test);
-	out->setup = xstrdup_or_null(setup);
+	out->setup = setup;
+	out->test = test;
 	return true;
 }
 
-static void report_with(struct recipe *out, const char *options, const char *report)
+void recipe_report(struct recipe *out, const char *options, const char *report)
 {
-	out->report_options = options;
-	out->report = report;
+	out->report_options = xstrdup(options);
+	out->report = xstrdup(report);
 }
 
-/* Only for a script that is one runner and names no reporter, so that options can follow it. */
-static void find_npm_reporter(struct recipe *out, const char *script)
+static void add_outside(struct recipe *out, const struct project *project, const char *relative)
 {
-	if (matches(script, "[;&|>]|reporter| -R"))
+	AUTO_FREE char *path = xasprintf("%s/%s%s", project->top, project->folder, relative);
+	AUTO_FREE char *real = realpath(path, NULL), *shown = NULL;
+
+	if (!real || path_is_within(real, project->top) || path_is_within(project->top, real))
 		return;
-	if (matches(script, "^vitest( |$)"))
-		report_with(out,
-			    " -- --reporter=default --reporter=junit --outputFile.junit=" REPORT,
-			    REPORT);
-	else if (matches(script, "^mocha( |$)"))
-		report_with(out, " -- --reporter xunit --reporter-option output=" REPORT, REPORT);
-	else if (!strcmp(script, "node --test"))
-		report_with(
-			out,
-			" -- --test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit --test-reporter-destination=" REPORT,
-			REPORT);
+	shown = path_is_within(real, path_home()) ? xasprintf("~%s", real + strlen(path_home()))
+						  : steal(real);
+	if (!strvec_has(&out->outside, shown))
+		strvec_push(&out->outside, shown);
 }
 
-static bool has_members(json_object *object, const char *path)
+/* Every package manager spells a path dependency so that it is a word that starts with "../". */
+static void find_path_dependencies(struct recipe *out, const struct project *project)
 {
-	return json_get_object(object, path) && json_object_object_length(json_get(object, path));
+	static const char *const manifests[] = {
+		"Cargo.toml",	       "go.mod",	 "go.work",	     "package.json",
+		"pnpm-workspace.yaml", "pyproject.toml", "requirements.txt", "requirements-dev.txt"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(manifests); i++) {
+		AUTO(strbuf) text = {};
+		AUTO(strvec) words = {};
+
+		if (project_read(&text, project, manifests[i]))
+			strvec_split(&words, text.buf, " \t\r\n\"',:={}[]");
+		strvec_for_each(word, &words)
+			if (starts_with(word, "../"))
+				add_outside(out, project, word);
+	}
 }
 
-static bool find_npm(struct recipe *out, const struct project *project)
+static bool find_in_folder(struct recipe *out, const struct project *project)
 {
-	const char *install =
-		has(project, "package-lock.json") ? "npm ci" : "npm install --no-package-lock";
-	AUTO_PTR(json) package = NULL;
-	AUTO(strbuf) text = {};
-	AUTO(error) err = {};
-	const char *script;
+	/* A Makefile beside a package's own files would need that package's dependencies. */
+	static bool (*const finders[])(struct recipe *, const struct project *) = {
+		recipe_for_cargo,	   recipe_for_go,   recipe_for_javascript,
+		recipe_for_python_package, recipe_for_java, recipe_for_make,
+		recipe_for_build_system,
+	};
 
-	if (!read_file(&text, project, "package.json") ||
-	    json_parse(&package, strbuf_str(&text), text.len, &err) < 0)
-		return false;
-	script = json_get_string(package, "scripts.test");
-	if (!script || strstr(script, "no test specified"))
-		return false;
-	if (!has_members(package, "dependencies") && !has_members(package, "devDependencies") &&
-	    !json_get(package, "workspaces"))
-		install = NULL;
-	find_npm_reporter(out, script);
-	return found(out, install, "npm test");
-}
-
-static bool find_cargo(struct recipe *out, const struct project *project)
-{
-	if (!has(project, "Cargo.toml"))
-		return false;
-	if (mentions(project, "Cargo.lock", "^source = ") ||
-	    (!has(project, "Cargo.lock") &&
-	     mentions(project, "Cargo.toml",
-		      "dependencies(\\.|][[:space:]]+[^[:space:][])|^\\[workspace")))
-		return found(out, CARGO_CACHE "cargo fetch", CARGO_CACHE "cargo test --offline");
-	return found(out, NULL, "cargo test --offline");
-}
-
-static bool find_go(struct recipe *out, const struct project *project)
-{
-	if (!has(project, "go.mod"))
-		return false;
-	if (has(project, "go.sum") && !has(project, "vendor/modules.txt"))
-		return found(out, GO_CACHE "go mod download -modcacherw", GO_CACHE "go test ./...");
-	return found(out, NULL, "go test ./...");
-}
-
-static bool find_pytest(struct recipe *out, const struct project *project)
-{
-	AUTO_FREE char *installed = path_find_program("pytest", NULL);
-	AUTO(strbuf) wanted = {};
-	AUTO_FREE char *setup = NULL;
-	bool any = false;
-
-	strvec_for_each(file, project->files)
-		any = any ||
-		      (ends_with(file, ".py") && matches(file, "(^|/)test_[^/]*$|_test\\.py$"));
-	if (!any)
-		return false;
-	report_with(out, " --junitxml=" REPORT, REPORT);
-	if (has(project, "requirements.txt"))
-		strbuf_addstr(&wanted, " -r requirements.txt");
-	if (has(project, "requirements-dev.txt"))
-		strbuf_addstr(&wanted, " -r requirements-dev.txt");
-	if (mentions(project, "pyproject.toml", "^dependencies *= *\\[[[:space:]]*[^][:space:]]") ||
-	    mentions(project, "setup.py", "install_requires") ||
-	    mentions(project, "setup.cfg", "install_requires"))
-		strbuf_addstr(&wanted, " .");
-	/* The candidate's modules must come before any copy that the set-up installed. */
-	if (installed && !wanted.len)
-		return found(out, NULL, "PYTHONPATH=src:. pytest");
-	setup = xasprintf("python3 -m venv .venv && .venv/bin/python -m pip install pytest%s",
-			  strbuf_str(&wanted));
-	return found(out, setup, "PYTHONPATH=src .venv/bin/python -m pytest");
-}
-
-static bool find_python_package(struct recipe *out, const struct project *project)
-{
-	return (has(project, "pyproject.toml") || has(project, "setup.py") ||
-		has(project, "requirements.txt")) &&
-	       !has(project, "configure.ac") && find_pytest(out, project);
-}
-
-static bool find_make(struct recipe *out, const struct project *project)
-{
-	static const char *const makefiles[] = { "GNUmakefile", "makefile", "Makefile", NULL };
-
-	if (has(project, "configure.ac") && has(project, "Makefile.am"))
-		return found(out, NULL, "autoreconf -i && ./configure && make check");
-	for (const char *const *file = makefiles; *file; file++) {
-		if (mentions(project, *file,
-			     "^([[:alnum:]_-]+ +)*check( +[[:alnum:]_-]*)*:([^=]|$)"))
-			return found(out, NULL, "make check");
-		if (mentions(project, *file,
-			     "^([[:alnum:]_-]+ +)*test( +[[:alnum:]_-]*)*:([^=]|$)"))
-			return found(out, NULL, "make test");
+	for (size_t i = 0; i < ARRAY_SIZE(finders); i++) {
+		if (finders[i](out, project)) {
+			find_path_dependencies(out, project);
+			return true;
+		}
 	}
 	return false;
 }
 
-static bool find_cmake(struct recipe *out, const struct project *project)
+static void prefix(char **text, const char *start)
 {
-	if (!mentions(project, "CMakeLists.txt",
-		      "enable_testing|ENABLE_TESTING|include *\\( *CTest"))
-		return false;
-	report_with(out, " --output-junit " REPORT, "_build/" REPORT);
-	return found(
-		out, NULL,
-		"cmake -B _build && cmake --build _build && ctest --test-dir _build --output-on-failure");
+	AUTO_FREE char *old = *text;
+
+	*text = old ? xasprintf("%s%s", start, old) : NULL;
 }
 
-static bool find_meson(struct recipe *out, const struct project *project)
+static void move_to_folder(struct recipe *recipe, const char *folder)
 {
-	if (!has(project, "meson.build"))
-		return false;
-	report_with(out, "", "_build/meson-logs/testlog.junit.xml");
-	return found(out, NULL, "meson setup _build && meson test -C _build --print-errorlogs");
+	AUTO_FREE char *quoted = glob_quote(folder);
+	AUTO(strbuf) enter = {};
+
+	strbuf_addstr(&enter, "cd ");
+	text_add_shell_word(&enter, folder);
+	strbuf_addstr(&enter, " && ");
+	prefix(&recipe->setup, enter.buf);
+	prefix(&recipe->test, enter.buf);
+	prefix(&recipe->report, quoted);
+	for (size_t i = 0; i < recipe->inputs.nr; i++)
+		prefix(&recipe->inputs.v[i], quoted);
+}
+
+/* Some repositories keep the project itself one folder down. */
+static bool find_below(struct recipe *out, struct project project)
+{
+	AUTO_FREE char *folder = NULL;
+
+	strvec_for_each(file, project.files) {
+		if (!strchr(file, '/') || (folder && starts_with(file, folder)))
+			continue;
+		free(folder);
+		project.folder = folder = xstrndup(file, strcspn(file, "/") + 1);
+		if (!text_count_matches(folder, NO_PROJECT) && find_in_folder(out, &project)) {
+			move_to_folder(out, folder);
+			return true;
+		}
+	}
+	return false;
 }
 
 void project_find_recipe(struct recipe *out, const char *top, const struct strvec *files)
 {
-	/* A Makefile beside a package's own files would need that package's dependencies. */
-	static bool (*const finders[])(struct recipe *, const struct project *) = {
-		find_cargo, find_go,	find_npm,   find_python_package,
-		find_make,  find_cmake, find_meson, find_pytest,
-	};
-	const struct project project = { top, files };
+	struct project project = { top, "", files };
 
-	for (size_t i = 0; i < ARRAY_SIZE(finders); i++)
-		if (finders[i](out, &project))
-			return;
+	project_read_ci(&project);
+	if (!find_in_folder(out, &project) && !find_below(out, project))
+		recipe_for_pytest(out, &project);
+	strvec_release(&project.ci);
 }
 
 void recipe_release(struct recipe *recipe)
 {
 	free(recipe->test);
 	free(recipe->setup);
+	free(recipe->report_options);
+	free(recipe->report);
+	strvec_release(&recipe->inputs);
+	strvec_release(&recipe->outside);
 	*recipe = (struct recipe){};
 }

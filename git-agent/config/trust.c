@@ -155,12 +155,17 @@ char *trust_describe(const struct settings *settings)
 	return strbuf_detach(&text);
 }
 
-static bool user_agrees(const char *request)
+bool user_can_be_asked(void)
+{
+	return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+bool user_agrees(const char *question)
 {
 	AUTO(strbuf) answer = {};
 	char c;
 
-	text_print(stderr, "%s\nAllow this until it changes? [y/N] ", request);
+	text_print(stderr, "%s [y/N] ", question);
 	/* A byte at a time, so that what is typed next stays for the shell that may follow. */
 	while (read(STDIN_FILENO, &c, 1) == 1 && c != '\n')
 		strbuf_addch(&answer, c);
@@ -176,13 +181,14 @@ int trust_require(const struct settings *settings, struct repo *repo, bool assum
 	if (assume || trust_is_given(settings, repo))
 		return 0;
 	request = trust_describe(settings);
-	if (!repo || !isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
+	if (!repo || !user_can_be_asked())
 		return error_usage(
 			err, "%s\nNothing was run. To allow this, %s.", request,
 			settings->grants.record
 				? "give --trust"
 				: "run 'git agent trust', or give --trust for this once");
-	if (!user_agrees(request))
+	text_print(stderr, "%s\n", request);
+	if (!user_agrees("Allow this until it changes?"))
 		return error_usage(err, "that was not approved, so nothing was run");
 	/* Approving a fetched record must not replace the approval of the manifest. */
 	if (settings->grants.record && settings->grants.narrowed)

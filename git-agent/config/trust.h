@@ -12,6 +12,10 @@
 MUST_USE int trust_require(const struct settings *settings, struct repo *repo, bool assume,
 			   struct error *err);
 
+/* Whether there is a terminal; a question on it, to which the default is no. */
+bool user_can_be_asked(void);
+bool user_agrees(const char *question);
+
 /* For a command that runs only the set-up and roles of this kind: others cannot spend. */
 void trust_narrow(struct settings *settings, enum role_kind kind);
 

@@ -35,9 +35,10 @@ MUST_USE int engine_evaluate_again(struct result *out, struct repo *repo,
 				   const struct settings *settings, const struct run *run,
 				   const struct candidate *candidate, struct error *err);
 
-/* Runs `argv` for the user, in the sandbox that the executor would get, and keeps nothing. */
-MUST_USE int engine_shell(int *status, const struct engine_request *request,
-			  const struct strvec *argv, struct error *err);
+/* Runs `argv` for the user on the base, as JOB_SHELL or JOB_DIAGNOSE, and keeps nothing. */
+MUST_USE int engine_try(struct result *out, enum job_kind kind,
+			const struct engine_request *request, const struct strvec *argv,
+			struct error *err);
 
 /* Sets `run`, `base`, `scorer` and `input`, given the job's kind, numbers and parent. */
 void input_complete_job(struct job *job, const struct settings *settings, const struct run *run);

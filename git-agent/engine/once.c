@@ -30,18 +30,16 @@ int engine_evaluate_again(struct result *out, struct repo *repo, const struct se
 	return work_here(out, &job, repo, settings, run, err);
 }
 
-int engine_shell(int *status, const struct engine_request *request, const struct strvec *argv,
-		 struct error *err)
+int engine_try(struct result *out, enum job_kind kind, const struct engine_request *request,
+	       const struct strvec *argv, struct error *err)
 {
 	struct run *run = request->run;
-	AUTO(job) job = { JOB_SHELL, .round = 1, .candidate = 1, .parent = run->base,
+	AUTO(job) job = { kind, .round = 1, .candidate = 1, .parent = run->base,
 			  .commit = run->base };
-	AUTO(result) result = {};
 
 	run->task = naming_task(request->settings);
 	strvec_extend(&job.argv, argv);
-	if (work_here(&result, &job, request->repo, request->settings, run, err) < 0)
+	if (work_here(out, &job, request->repo, request->settings, run, err) < 0)
 		return -1;
-	*status = result.exit;
-	return result_passed(&result) ? 0 : error_set(err, "%s", outcome_reason(&result.outcome));
+	return result_passed(out) ? 0 : error_set(err, "%s", outcome_reason(&out->outcome));
 }

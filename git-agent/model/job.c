@@ -1,17 +1,12 @@
 #include "git-agent/model/job.h"
 
 static const struct word job_kinds[] = {
-	[JOB_PROPOSE] = { "propose" },
-	[JOB_SALVAGE] = { "salvage" },
-	[JOB_EVALUATE] = { "evaluate" },
-	[JOB_OBSERVE] = { "observe" },
-	[JOB_STRATEGIST] = { "strategist" },
-	[JOB_GOAL_EVALUATOR] = { "goal_evaluator" },
-	[JOB_BASELINE] = { "baseline" },
-	[JOB_MEASURE] = { "measure" },
-	[JOB_VALIDATE] = { "validate" },
-	[JOB_SHELL] = { "shell" },
-	[JOB_UNKNOWN] = { NULL },
+	[JOB_PROPOSE] = { "propose" },	     [JOB_SALVAGE] = { "salvage" },
+	[JOB_EVALUATE] = { "evaluate" },     [JOB_OBSERVE] = { "observe" },
+	[JOB_STRATEGIST] = { "strategist" }, [JOB_GOAL_EVALUATOR] = { "goal_evaluator" },
+	[JOB_BASELINE] = { "baseline" },     [JOB_MEASURE] = { "measure" },
+	[JOB_VALIDATE] = { "validate" },     [JOB_SHELL] = { "shell" },
+	[JOB_DIAGNOSE] = { "diagnose" },     [JOB_UNKNOWN] = { NULL },
 };
 
 /* clang-format off */

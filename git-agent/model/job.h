@@ -17,7 +17,8 @@ enum job_kind {
 	JOB_OBSERVE,  /* gather what the manifest's `observe` names */
 	JOB_STRATEGIST,
 	JOB_GOAL_EVALUATOR,
-	JOB_SHELL, /* run `argv` on the user's terminal */
+	JOB_SHELL,    /* run `argv` on the user's terminal */
+	JOB_DIAGNOSE, /* run `argv` as an evaluator, and list what it lacks */
 	JOB_UNKNOWN,
 };
 
@@ -43,7 +44,7 @@ struct job {
 	char *scorer;  /* where the score must come from, once the run has one */
 
 	char *cause;	    /* to salvage: what happened to the worker */
-	struct strvec argv; /* for a shell */
+	struct strvec argv; /* for a shell or a diagnosis */
 };
 
 /* Whether its roles are evaluators, a judge or a validator. */
@@ -86,8 +87,8 @@ struct result {
 	bool rival_failed;
 	double seconds; /* for one measurement, without what is done only once */
 
-	json_object *output; /* of an observation, a strategist or a goal evaluator */
-	int exit;	     /* of a shell */
+	json_object *output; /* of an observation, a diagnosis, a strategist or a goal evaluator */
+	int exit;	     /* of a shell or a diagnosis */
 };
 
 static inline bool result_passed(const struct result *result)

@@ -1,5 +1,5 @@
 /* The jobs that are one role looking at one commit. */
-#include "git-agent/worker/work.h"
+#include "git-agent/worker/lack.h"
 
 static int consult(struct role_result *out, struct worker *worker, struct role_call *call,
 		   struct error *err)
@@ -35,6 +35,30 @@ int work_goal_evaluator(struct worker *worker, struct error *err)
 	worker->result.output = json_object_new_object();
 	json_set_bool(worker->result.output, "goal_reached",
 		      !role.exit && json_get_bool(role.output, "goal_reached", by_default));
+	return 0;
+}
+
+int work_diagnose(struct worker *worker, struct error *err)
+{
+	const struct role_def *evaluator = worker->settings->roles[ROLE_EVALUATOR].v;
+	struct role_def def = { .argv = worker->job->argv };
+	struct role_call call = { .kind = ROLE_EVALUATOR, .def = &def, .watched = true };
+	AUTO(role_result) role = {};
+	AUTO(lacks) lacks = {};
+
+	if (evaluator) {
+		def.network = evaluator->network;
+		def.host_rules = evaluator->host_rules;
+	}
+	if (consult(&role, worker, &call, err) < 0)
+		return -1;
+	lacks_find(&lacks, &role, worker);
+	worker->result.exit = role.exit;
+	worker->result.output = json_object_new_object();
+	json_set(worker->result.output, "named", json_new_strings(&lacks.named));
+	json_set(worker->result.output, "others", json_new_strings(&lacks.others));
+	if (role.end == ROLE_LIMIT || role.end == ROLE_TIMEOUT)
+		worker_role_failed(worker, &role);
 	return 0;
 }
 

@@ -60,7 +60,7 @@ static int remember(const struct pass *pass, const char *note, const struct work
 		json_set_int(json, "until",
 			     baseline_passed(pass) == SAID_YES ? INT64_MAX
 							       : time(NULL) + LIFETIME_SECONDS);
-	json_set(json, "toolchain", toolchain_describe(&pass->footprint, NULL));
+	json_set(json, "toolchain", toolchain_describe(&pass->footprint, &(struct strvec){}, NULL));
 	if (pass_has_failed(pass))
 		json_set(json, "failure",
 			 result_to_json(&(struct result){ .outcome.verdict = verdict }));

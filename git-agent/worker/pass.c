@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "git-agent/worker/attempt.h"
+#include "git-agent/worker/lack.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -183,6 +184,15 @@ static void take_score(struct worker *worker, const struct attempt *attempt)
 	}
 }
 
+static void note_lack(struct pass *pass, const struct role_result *role,
+		      const struct worker *worker)
+{
+	AUTO_FREE char *lack = lack_find(role, worker);
+
+	if (lack)
+		pass->lack = xasprintf("%s\n%s", lack, text_tail(strbuf_str(&role->log), TAIL_MAX));
+}
+
 static int play(struct chain *chain, enum role_kind kind, size_t index, struct error *err)
 {
 	struct worker *worker = chain->worker;
@@ -204,7 +214,7 @@ static int play(struct chain *chain, enum role_kind kind, size_t index, struct e
 		strbuf_add(&pass->log, strbuf_str(&attempt.role.log), attempt.role.log.len);
 		pass->failed_by_model = attempt.def->gateway;
 		if (chain->spec->is_baseline && !pass->lack && attempt.role.end != ROLE_STOPPED)
-			pass->lack = lack_find(&attempt.role, worker);
+			note_lack(pass, &attempt.role, worker);
 	}
 	if (earlier.verdict != VERDICT_PENDING && !worker_has_failed(worker))
 		outcome_copy(&worker->result.outcome, &earlier);

@@ -68,9 +68,6 @@ enum yes_no baseline_passed(const struct pass *baseline);
 /* Fails the whole run if the base's evaluators lack something that the sandbox hides. */
 MUST_USE int baseline_check_lack(struct worker *worker, struct error *err);
 
-/* lack.c: gives the caller what a role that failed needs of the host, with the cure; or NULL. */
-MUST_USE char *lack_find(const struct role_result *role, const struct worker *worker);
-
 /* leavings.c */
 
 /* Fills the worker's lists of protected files, unless that has been done. */

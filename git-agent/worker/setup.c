@@ -1,5 +1,5 @@
 /* The snapshots that a job needs, and the set-ups that make them. */
-#include "git-agent/worker/work.h"
+#include "git-agent/worker/lack.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "lib/url.h"
@@ -125,6 +125,7 @@ static int run_setup(struct setup_call *setup, void *data, struct error *err)
 	     aside = worker->aside;
 	AUTO(role_result) role = {};
 	AUTO(leash) leash = {};
+	AUTO_FREE char *lack = NULL;
 
 	if (setup->of_candidate) {
 		if (leash_init(&leash, worker, !offline, err) < 0)
@@ -137,6 +138,8 @@ static int run_setup(struct setup_call *setup, void *data, struct error *err)
 	if (worker_run_role(&role, worker, &call, "setup", err) < 0)
 		return -1;
 	worker->aside = aside;
+	if (role.end == ROLE_EXITED && !setup->of_candidate)
+		lack = lack_find(&role, worker);
 	setup->failed = role.end == ROLE_EXITED || role.end == ROLE_BROKEN;
 	setup->private =
 		setup->of_candidate && worktree_gave_hidden(setup->worktree, &role.footprint);
@@ -150,8 +153,10 @@ static int run_setup(struct setup_call *setup, void *data, struct error *err)
 	if (setup->of_candidate)
 		blame_candidate(worker, &role, setup, offline);
 	strbuf_rtrim(&role.log);
-	return error_set(err, "%s%s%s", role.reason, role.log.len ? ":\n" : "",
-			 text_tail(strbuf_str(&role.log), TAIL_MAX));
+	if (lack && strstr(role.reason, lack))
+		free(steal(lack));
+	return error_set(err, "%s%s%s%s%s", role.reason, lack ? "; " : "", lack ?: "",
+			 role.log.len ? ":\n" : "", text_tail(strbuf_str(&role.log), TAIL_MAX));
 }
 
 /* The set-up is repeated if its command, its hosts or a variable that is no secret changes. */
@@ -208,6 +213,7 @@ static int open_snapshot(struct worker *worker, struct error *err)
 			setup_grants(settings),
 			&settings->setup_inputs,
 			&settings->setup_scripts,
+			&settings->config.host_read,
 			run_setup,
 			worker,
 		};

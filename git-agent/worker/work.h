@@ -106,3 +106,4 @@ MUST_USE int work_observe(struct worker *worker, struct error *err);
 MUST_USE int work_strategist(struct worker *worker, struct error *err);
 MUST_USE int work_goal_evaluator(struct worker *worker, struct error *err);
 MUST_USE int work_shell(struct worker *worker, struct error *err);
+MUST_USE int work_diagnose(struct worker *worker, struct error *err);

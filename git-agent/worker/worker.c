@@ -37,6 +37,8 @@ static void on_printed(void *data, const char *text, size_t len)
 {
 	struct worker *worker = data;
 
+	if (worker->job->kind == JOB_DIAGNOSE)
+		text_print(stdout, "%.*s", (int)len, text);
 	if (worker->link && worker->link->backlog.len < BACKLOG_MAX)
 		link_post(worker->link, "printed", json_new_bytes(text, len));
 }
@@ -290,7 +292,8 @@ int worker_visit(struct role_result *out, struct worker *worker, struct role_cal
 		 const struct oid *commit, const char *name, struct error *err)
 {
 	struct worktree_spec spec = { .commit = *commit,
-				      .restricted = call->kind != ROLE_GOAL_EVALUATOR };
+				      .restricted = call->kind != ROLE_GOAL_EVALUATOR &&
+						    call->kind != ROLE_EVALUATOR };
 	AUTO_PTR(worktree) worktree = NULL;
 
 	if (!worker_may_start(out, worker, call))
@@ -313,6 +316,7 @@ static int work(struct worker *worker, struct error *err)
 		[JOB_STRATEGIST] = work_strategist, [JOB_GOAL_EVALUATOR] = work_goal_evaluator,
 		[JOB_BASELINE] = work_baseline,	    [JOB_MEASURE] = work_measure,
 		[JOB_VALIDATE] = work_measure,	    [JOB_SHELL] = work_shell,
+		[JOB_DIAGNOSE] = work_diagnose,
 	};
 
 	assert(worker->job->kind < JOB_UNKNOWN);

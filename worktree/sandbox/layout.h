@@ -78,6 +78,10 @@ bool path_is_system(const char *path);
 /* maven.c: shows that file, if there is one, without its passwords. */
 void layout_censor_maven(struct layout *layout, const char *settings);
 
+/* python.c: the interpreter that a virtual environment was made from, or NULL. The caller frees it.
+ */
+MUST_USE char *venv_find_python(const char *venv);
+
 /* sockets.c: once the places are in order. True if it added any. */
 bool layout_mask_sockets(struct layout *layout);
 

@@ -64,6 +64,8 @@ static const struct companion {
 } companions[] = {
 	{ "rustup", "RUSTUP_HOME", ".rustup", "", false },
 	{ "asdf", NULL, ".tool-versions", "", false },
+	{ "uv", "UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", "", false },
+	{ "corepack", "COREPACK_HOME", ".cache/node/corepack", "", true },
 	{ "cargo", "CARGO_HOME", ".cargo", "/registry", true },
 	{ "cargo", "CARGO_HOME", ".cargo", "/git", true },
 	{ "go", "GOPATH", "go", "/pkg/mod", true },
@@ -312,6 +314,7 @@ static void show_folder_programs(struct layout *layout, const char *folder)
 static void show_path_folder(struct layout *layout, const char *entry)
 {
 	AUTO_FREE char *folder = *entry == '/' ? layout_resolve(layout, entry) : NULL;
+	AUTO_FREE char *prefix = NULL, *python = NULL;
 
 	/* A checkout's links were made by its author, not the user, so they are not followed. */
 	if (!folder || layout_conceals(layout, entry) || layout_conceals(layout, folder) ||
@@ -324,6 +327,9 @@ static void show_path_folder(struct layout *layout, const char *entry)
 	layout_add(layout, ORIGIN_IMPLIED, MOUNT_READ, folder, folder);
 	mask_each(layout, folder, project_secrets);
 	show_folder_programs(layout, folder);
+	prefix = path_parent(folder);
+	if ((python = venv_find_python(prefix)))
+		show_program(layout, python, 0);
 }
 
 static void show_companion(struct layout *layout, const struct companion *companion)

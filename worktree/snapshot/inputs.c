@@ -48,17 +48,25 @@ static const char *toolchain_digest(struct cache_key *key, json_object *files)
 	return cache_key_end(key);
 }
 
-json_object *toolchain_describe(const struct footprint *footprint, json_object *earlier)
+json_object *toolchain_describe(const struct footprint *footprint, const struct strvec *granted,
+				json_object *earlier)
 {
 	json_object *toolchain = json_object_new_object();
-	AUTO(strvec) files = {};
+	AUTO(strvec) files = {}, folders = {};
 	struct cache_key key;
 
+	strvec_for_each(path, granted) {
+		AUTO_FREE char *expanded = path_expand_home(path);
+
+		strvec_push_owned(&folders, realpath(expanded, NULL) ?: steal(expanded));
+	}
+	strvec_sort(&folders);
 	json_get_strings(&files, earlier, "files");
 	footprint_for_each(step, footprint)
 		if (*step->path == '/' &&
 		    (step->uses & USE_RUN ||
-		     (step->uses & USE_READ && is_near_top_of_home(step->path))) &&
+		     (step->uses & USE_READ &&
+		      (is_near_top_of_home(step->path) || paths_cover(&folders, step->path)))) &&
 		    file_exists(AT_FDCWD, step->path) && !strvec_has(&files, step->path))
 			strvec_push(&files, step->path);
 	json_set_string(

@@ -75,7 +75,8 @@ static void learn(struct snapshot *snapshot, struct setup_call *call)
 			strvec_push(&hosts, host);
 	json_set(lessons, "hosts", json_new_strings(&hosts));
 	json_set(lessons, "toolchain",
-		 toolchain_describe(&call->footprint, json_get(earlier, "toolchain")));
+		 toolchain_describe(&call->footprint, snapshot->spec.setup->granted,
+				    json_get(earlier, "toolchain")));
 	json_set_bool(lessons, "used_history",
 		      json_get_bool(earlier, "used_history", false) ||
 			      worktree_used_history(call->worktree));

@@ -204,8 +204,10 @@ void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec)
 	const struct snapshot *snapshot = worktree->snapshot;
 	AUTO(strvec) stores = {};
 
-	if (worktree->repo->top)
+	if (worktree->repo->top) {
 		sandbox_spec_conceal(spec, worktree->repo->top);
+		sandbox_spec_show_pythons(spec, worktree->repo->top);
+	}
 	sandbox_spec_conceal(spec, worktree->repo->common_dir);
 	sandbox_spec_conceal(spec, snapshot->cache);
 	objects_list_stores(&stores, worktree->repo->objects_dir);

@@ -60,6 +60,7 @@ struct setup_spec {
 	char *grants;		      /* its output is never reused for a set-up with other ones */
 	const struct strvec *inputs;  /* globs, in place of what it is seen to use; may be empty */
 	const struct strvec *scripts; /* the files that its command starts */
+	const struct strvec *granted; /* the paths of the host that it may read */
 	int (*run)(struct setup_call *call, void *data, struct error *err);
 	void *data;
 };
@@ -115,8 +116,12 @@ MUST_USE int snapshot_note_path(char **out, const struct snapshot *snapshot, con
 MUST_USE int snapshot_list_protected(struct strvec *files, const struct snapshot *snapshot,
 				     struct error *err);
 
-/* The host's programs that a command ran, beside those in `earlier`, which may be NULL. */
-json_object *toolchain_describe(const struct footprint *footprint, json_object *earlier);
+/*
+ * The host's programs that a command ran, and the files that it read below `granted`; beside
+ * those in `earlier`, which may be NULL.
+ */
+json_object *toolchain_describe(const struct footprint *footprint, const struct strvec *granted,
+				json_object *earlier);
 bool toolchain_is_unchanged(json_object *toolchain);
 
 /* Does now the slow part of what a role's git would wait for in worktree_tend(). */
