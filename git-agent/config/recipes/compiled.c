@@ -44,15 +44,18 @@ static bool with_maven(struct recipe *out, const struct project *project)
 {
 	const char *maven = project_has(project, "mvnw") ? "./mvnw -B" : "mvn -B";
 
+	/* One module may need another's jar. */
+	const char *phase = project_mentions(project, "pom.xml", "<modules>") ? "package" : "test";
+
 	strvec_split(&out->inputs, "**/pom.xml .mvn/**", " ");
 	recipe_report(out, " -Dmaven.test.failure.ignore", "**/target/surefire-reports/TEST-*.xml");
 	return recipe_set(
 		out,
 		xasprintf(
 			OR_GO_ON(
-				"%1$s -q test '-Dtest=*#none' -Dsurefire.failIfNoSpecifiedTests=false") " && %1$s -q clean",
-			maven),
-		xasprintf("%s test", maven));
+				"%1$s -q %2$s '-Dtest=*#none' -Dsurefire.failIfNoSpecifiedTests=false") " && %1$s -q clean",
+			maven, phase),
+		xasprintf("%s %s", maven, phase));
 }
 
 static bool with_gradle(struct recipe *out, const struct project *project)
