@@ -116,19 +116,20 @@ libagent_a_SOURCES = \
 	worktree/repo/working-update.c \
 	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
 	worktree/sandbox/footprint.c worktree/sandbox/layout.c worktree/sandbox/machine.c \
-	worktree/sandbox/maven.c worktree/sandbox/memo.c worktree/sandbox/orders.c \
-	worktree/sandbox/probe.c worktree/sandbox/pty.c worktree/sandbox/python.c \
-	worktree/sandbox/sandbox.c worktree/sandbox/sockets.c worktree/sandbox/spec.c \
-	worktree/sandbox/system.c worktree/sandbox/tally.c worktree/sandbox/toolchain.c \
+	worktree/sandbox/maven.c worktree/sandbox/memo.c worktree/sandbox/mise.c \
+	worktree/sandbox/orders.c worktree/sandbox/probe.c worktree/sandbox/pty.c \
+	worktree/sandbox/python.c worktree/sandbox/sandbox.c worktree/sandbox/sockets.c \
+	worktree/sandbox/spec.c worktree/sandbox/system.c worktree/sandbox/tally.c \
+	worktree/sandbox/toolchain.c \
 	worktree/snapshot/adopt.c worktree/snapshot/build.c worktree/snapshot/cache.c \
 	worktree/snapshot/copy.c worktree/snapshot/driver-checkout.c \
 	worktree/snapshot/driver-overlay.c worktree/snapshot/evict.c worktree/snapshot/follow.c \
 	worktree/snapshot/gitdir.c worktree/snapshot/hiding.c worktree/snapshot/home.c \
 	worktree/snapshot/include.c worktree/snapshot/inputs.c worktree/snapshot/inventory.c \
-	worktree/snapshot/lender.c worktree/snapshot/notes.c worktree/snapshot/packs.c \
-	worktree/snapshot/relocate.c worktree/snapshot/setup.c worktree/snapshot/snapshot.c \
-	worktree/snapshot/space.c worktree/snapshot/submodule.c worktree/snapshot/twins.c \
-	worktree/snapshot/view.c worktree/snapshot/worktree.c
+	worktree/snapshot/lender.c worktree/snapshot/neighbours.c worktree/snapshot/notes.c \
+	worktree/snapshot/packs.c worktree/snapshot/relocate.c worktree/snapshot/setup.c \
+	worktree/snapshot/snapshot.c worktree/snapshot/space.c worktree/snapshot/submodule.c \
+	worktree/snapshot/twins.c worktree/snapshot/view.c worktree/snapshot/worktree.c
 
 git_agent_git_agent_builtin_SOURCES = \
 	roles/builtin/main.c roles/builtin/tool-browse.c roles/builtin/tool-fetch.c \

@@ -19,6 +19,7 @@ struct launch {
 	json_object *input;
 	char *exchange, *plan;
 	struct strbuf patch;
+	struct strvec links;
 	int prompt, footprint;
 };
 
@@ -27,6 +28,9 @@ void launch_free(struct launch *launch)
 	sandbox_cleanup(&launch->warm);
 	sandbox_spec_release(&launch->spec);
 	services_release(&launch->services);
+	strvec_for_each(link, &launch->links)
+		unlink(link);
+	strvec_release(&launch->links);
 	llm_release(&launch->llm);
 	json_object_put(launch->input);
 	free(launch->exchange);
@@ -218,6 +222,7 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 	    add_oversight(launch, err) < 0 ||
 	    protocol_prepare(&launch->input, &launch->spec, launch->exchange, call, err) < 0)
 		return -1;
+	worktree_link_neighbours(&launch->links, call->worktree, &launch->spec);
 	if (call->terminal)
 		sandbox_spec_connect_user(&launch->spec);
 	return call->def->agent ? add_agent(launch, err) : 0;

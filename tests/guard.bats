@@ -38,7 +38,7 @@ rule() {
 	refute_contains "$output" session=
 	assert_equal "$(registry_requests 'map(.method + (.headers["x-http-method-override"] // "")) | unique[]')" GET
 	assert_equal "$(look "$STATUS $REGISTRY/npm/dep || :")" "000 "
-	assert_contains "$(curl -s --compressed --cacert ~/company/ca.pem -H "Authorization: Bearer $TOKEN" "$REGISTRY/npm/echo")" "$TOKEN"
+	assert_contains "$(curl -s --noproxy '*' --compressed --cacert ~/company/ca.pem -H "Authorization: Bearer $TOKEN" "$REGISTRY/npm/echo")" "$TOKEN"
 }
 
 @test "the token goes only below the registry's path, and follows no redirect" {
@@ -112,10 +112,10 @@ rule() {
 	got() {
 		git agent run -q --trust --setup 'sh setup.sh' --allow-check setup.sh --executor 'echo true >>setup.sh' \
 			--evaluator 'echo "got $(cat got)"' "$@" >/dev/null
-		git agent log | grep -a '^got' | sort -u | xargs
+		echo "$(look 'cat got' --trust --setup 'sh setup.sh' "$@")/ $(git agent log | sed -n 's/^got //p')"
 	}
-	assert_equal "$(got)" "got 401 401 got 403 401"
-	assert_equal "$(got --registries)" "got 401 200 got 403 200"
+	assert_equal "$(got)" "401 401 / 403 401 "
+	assert_equal "$(got --registries)" "401 200 / 403 200 "
 }
 
 @test "a set-up that keeps asking for a refused host is told so at once, and is not left to time out" {

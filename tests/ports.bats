@@ -26,7 +26,7 @@ free_port() {
 	start_web
 	run -0 look "curl -s localhost:$WEB_PORT; ! curl -s localhost:$other" --allow-port "$WEB_PORT"
 	assert_equal "$output" hello
-	run -3 git agent run --executor 'touch x' --evaluator "curl -sS localhost:$WEB_PORT"
+	run -3 git agent run --executor 'sleep 50' --evaluator "curl -sS localhost:$WEB_PORT"
 	assert_contains "$output" "--allow-port $WEB_PORT"
 	echo "host: {ports: [$WEB_PORT]}" >.git-agent.yml
 	run -2 git agent run --executor true

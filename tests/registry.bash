@@ -11,7 +11,7 @@ make_authority() {
 		cd "$BATS_TEST_TMPDIR" || exit
 		"${new[@]}" -subj /CN=company -addext keyUsage=keyCertSign -keyout ca.key -out ~/company/ca.pem
 		"${new[@]}" -subj /CN=registry -CA ~/company/ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE \
-			-addext subjectAltName=IP:127.0.0.1,IP:127.0.0.2,IP:127.0.0.3 -keyout server.key -out server.crt
+			-addext subjectAltName=DNS:localhost,IP:127.0.0.1,IP:127.0.0.2,IP:127.0.0.3 -keyout server.key -out server.crt
 		cat server.key server.crt >server.pem
 	) 2>/dev/null
 }

@@ -43,8 +43,7 @@ int doctor_try(struct repo *repo, const struct options *options, const struct st
 	else
 		puts("\nThe command passes in the sandbox.");
 	print_lacks("What it lacks:", json_get(result.output, "named"));
-	print_lacks("It also asked for these, but may do without:",
-		    json_get(result.output, "others"));
+	print_lacks("What it may do without:", json_get(result.output, "others"));
 	if (result.exit && !json_length(json_get(result.output, "named")))
 		puts("Its errors name nothing that the sandbox keeps from it.");
 	return result.exit ? EXIT_NO : EXIT_OK;

@@ -79,11 +79,10 @@ const struct catalog_entry catalog[] = {
 		.cause =
 			"`localhost` in a sandbox is the sandbox's own. Servers on the host do not "
 			"listen there.",
-		.fix = "Start the server in the same role, or reach an HTTP server on the host with "
-		       "`--allow-domain 127.0.0.1:PORT`.",
+		.fix = "Start the server in the same role, or bring the host's port inside with "
+		       "`--allow-port PORT`.",
 		.notes =
-			"The grant works through the proxy, so the client must honour `http_proxy` "
-			"and use the address, not the name. A server that one role starts is gone "
+			"A role can then do all that the server lets a local client do. A server that one role starts is gone "
 			"when the next begins.",
 	},
 	{
@@ -165,8 +164,7 @@ const struct catalog_entry catalog[] = {
 		.cause =
 			"A role has no network and no DNS. It reaches the allowed domains only, through "
 			"a proxy that resolves names for it.",
-		.fix = "Allow the host with `--allow-domain HOST`, or download in `setup` with "
-		       "`setup.network`.",
+		.fix = "For packages, give `--registries`. Allow any other host with `--allow-domain HOST`.",
 		.notes =
 			"`git agent show` lists the refused hosts. If the host is allowed already, the "
 			"program ignores `https_proxy`: give it that value in its own setting. "

@@ -25,14 +25,15 @@ static bool is_installed_in_checkout(const char *top, const char *path)
 }
 
 /* Gives the caller where the host has a path that the role missed, or NULL. */
-static char *find_on_host(const struct footstep *step, const char *top)
+static char *find_on_host(const struct footstep *step, const struct repo *repo)
 {
+	const char *top = repo->top;
 	AUTO_FREE char *folder = path_parent(step->path), *path = NULL;
 
 	if (step->uses != USE_MISSED || !strcmp(folder, "/tmp") || !strcmp(folder, "/var/tmp"))
 		return NULL;
 	if (footstep_is_outside(step))
-		path = path_expand_home(step->path);
+		path = worktree_find_neighbour(repo, step->path) ?: path_expand_home(step->path);
 	else if (top && is_installed_in_checkout(top, step->path))
 		path = path_join(top, step->path);
 	return path && !access(path, R_OK) ? steal(path) : NULL;
@@ -81,8 +82,11 @@ static void add(struct lacks *lacks, bool named, char *sentence)
 static void widen_to_neighbour(char *path, const char *top)
 {
 	AUTO_FREE char *above = path_parent(top ?: "/");
-	char *name = path + strlen(above) + 1;
+	char *name = path + MIN(strlen(above) + 1, strlen(path));
 
+	/* Unless it is the home folder that lies beside the checkout. */
+	if (path_is_within(path, path_home()) && !path_is_within(above, path_home()))
+		return;
 	if (strcmp(above, "/") != 0 && path_is_within(path, above) && strcmp(path, above) != 0 &&
 	    *name != '.')
 		name[strcspn(name, "/")] = '\0';
@@ -98,28 +102,31 @@ static bool could_matter(const char *path, const char *top)
 }
 
 static void find_files(struct lacks *out, const struct footprint *footprint,
-		       const struct strvec *lines, const char *top)
+		       const struct strvec *lines, const struct repo *repo)
 {
+	const char *top = repo->top;
 	AUTO(strvec) words = {};
 
 	list_words(&words, lines, ABOUT_FILE);
 	footprint_for_each(step, footprint) {
-		AUTO_FREE char *path = find_on_host(step, top);
+		AUTO_FREE char *path = find_on_host(step, repo);
+		const char *verb;
 		bool named = false;
 
 		for (size_t i = 0; path && !named && i < words.nr; i++)
 			named = names(words.v[i], step, path);
+		verb = named ? "needs" : "looked for";
 		if (path && !footstep_is_outside(step)) {
 			add(out, named,
 			    xasprintf(
-				    "it needs '%s', which is in your checkout but in no commit; make it with --setup, or name it in .worktreeinclude",
-				    step->path));
+				    "it %s '%s', which is in your checkout but in no commit; make it with --setup, or name it in .worktreeinclude",
+				    verb, step->path));
 		} else if (path && (named || could_matter(path, top))) {
 			widen_to_neighbour(path, top);
 			add(out, named,
 			    xasprintf(
-				    "it needs '%s', which roles cannot see; show it with --allow-read",
-				    path));
+				    "it %s '%s', which roles cannot see; show it with --allow-read",
+				    verb, path));
 		}
 	}
 }
@@ -205,7 +212,7 @@ void lacks_find(struct lacks *out, const struct role_result *role, const struct 
 
 	if (role->end != ROLE_PASSED)
 		strvec_split(&lines, text_tail(strbuf_str(&role->log), 64 * KIB), "\r\n");
-	find_files(out, &role->footprint, &lines, worker->place->repo->top);
+	find_files(out, &role->footprint, &lines, worker->place->repo);
 	find_variables(out, &lines, &config->host_env);
 	find_hosts(out, role->actions, &lines);
 	if (worker->place->backend->provides.confinement)

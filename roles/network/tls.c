@@ -124,9 +124,14 @@ static int name_host(gnutls_x509_crt_t certificate, const char *host)
 							    strlen(host), GNUTLS_FSAN_SET);
 	skipped =
 		IN6_IS_ADDR_V4MAPPED(&address.ip) ? sizeof(address.ip) - sizeof(struct in_addr) : 0;
+	/* For a registry at a bare address, npm checks the certificate against the proxy's. */
 	return gnutls.x509_crt_set_subject_alt_name(certificate, GNUTLS_SAN_IPADDRESS,
 						    address.ip.s6_addr + skipped,
-						    sizeof(address.ip) - skipped, GNUTLS_FSAN_SET);
+						    sizeof(address.ip) - skipped, GNUTLS_FSAN_SET)
+		       ?: gnutls.x509_crt_set_subject_alt_name(
+				  certificate, GNUTLS_SAN_IPADDRESS,
+				  &(in_addr_t){ htonl(INADDR_LOOPBACK) }, sizeof(in_addr_t),
+				  GNUTLS_FSAN_APPEND);
 }
 
 int tls_accept(struct tls **out, int fd, const struct authority *authority, const char *host,

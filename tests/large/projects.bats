@@ -18,8 +18,8 @@ setup() {
 @test "tests can use this machine's PostgreSQL once its port is allowed" {
 	need pg_virtualenv
 	grants='--env PGHOST --env PGPORT --env PGUSER --env PGPASSWORD --env PGDATABASE'
-	attempt="git agent run -q $grants --executor 'touch x' --evaluator 'psql -Atc \"select 6 * 7\" | grep -x 42'"
-	run -0 pg_virtualenv -t sh -c "! $attempt && $attempt --allow-port \$PGPORT"
+	attempt="git agent run -q $grants --evaluator 'psql -Atc \"select 6 * 7\" | grep -x 42'"
+	run -0 pg_virtualenv -t sh -c "! $attempt --executor 'sleep 50' && $attempt --executor 'touch x' --allow-port \$PGPORT"
 	assert_contains "$output" "allow that with --allow-port"
 }
 

@@ -50,6 +50,7 @@ javascript() {
 }
 
 @test "Yarn 1 adds a dependency" {
+	start_registry localhost
 	echo "registry \"$REGISTRY/npm/\"" >~/.yarnrc
 	javascript 'yarn add dep' 'yarn install'
 }

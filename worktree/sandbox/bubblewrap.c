@@ -186,6 +186,22 @@ static int add_places(struct plan *plan, struct error *err)
 	return 0;
 }
 
+/* Debian's pg_virtualenv works as any user, but only if these are there. They stay empty. */
+static void add_expected_folders(struct plan *plan)
+{
+	static const char *const folders[] = { "/var/log/postgresql", "/var/run/postgresql" };
+	const struct layout *layout = plan->layout;
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		bool wanted = !access(folders[0], F_OK);
+
+		for (size_t j = 0; wanted && j < layout->nr; j++)
+			wanted = !path_is_within(folders[i], layout->places[j].mount.target);
+		if (wanted)
+			strvec_pushl(&plan->options, "--perms", "0555", "--dir", folders[i], NULL);
+	}
+}
+
 /* Java and ssh take the home folder from here, and a directory service is out of reach. */
 static int add_account(struct plan *plan, int fd, struct error *err)
 {
@@ -240,6 +256,7 @@ static int send_options(struct startup *startup, const struct layout *layout, st
 	if (add_places(&plan, err) < 0 ||
 	    add_account(&plan, startup->wrapper->fd[PASSWD_FD], err) < 0)
 		return -1;
+	add_expected_folders(&plan);
 	strvec_extend(options, &layout->spec->extra_args);
 	strvec_pushl(options, "--remount-ro", "/",
 		     orders_needs_mounts(orders) ? "--cap-add" : "--cap-drop", "ALL", NULL);

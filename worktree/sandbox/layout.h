@@ -78,6 +78,9 @@ bool path_is_system(const char *path);
 /* maven.c: shows that file, if there is one, without its passwords. */
 void layout_censor_maven(struct layout *layout, const char *settings);
 
+/* mise.c */
+void layout_add_mise(struct layout *layout);
+
 /* python.c: the interpreter that a virtual environment was made from, or NULL. The caller frees it.
  */
 MUST_USE char *venv_find_python(const char *venv);

@@ -63,7 +63,7 @@ enum mount_kind {
 	MOUNT_DEVICE,
 	MOUNT_OVERLAY,
 
-	/* Only layouts have these. */
+	/* For the sandbox's own use, but for the last. */
 	MOUNT_PRIVATE, /* an empty folder whose writes are thrown away */
 	MOUNT_MASK,    /* hides the host's file or folder */
 	MOUNT_LINK,    /* a symlink whose text is `source` */

@@ -380,6 +380,7 @@ void layout_add_toolchains(struct layout *layout)
 		show_program(layout, program, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(companions); i++)
 		show_companion(layout, &companions[i]);
+	layout_add_mise(layout);
 }
 
 void layout_add_variables(struct layout *layout)

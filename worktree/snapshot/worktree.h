@@ -153,6 +153,14 @@ const char *worktree_scratch(const struct worktree *worktree);
 /* Adds the worktree and its private git directory, sets `cwd` and conceals the real ones. */
 void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec);
 
+/* Has "../NAME" lead to what `spec` grants beside the checkout. The caller removes the `links`. */
+void worktree_link_neighbours(struct strvec *links, const struct worktree *worktree,
+			      struct sandbox_spec *spec);
+
+/* For a path beside a worktree in the cache: the one beside the checkout, which the caller frees.
+ */
+MUST_USE char *worktree_find_neighbour(const struct repo *repo, const char *path);
+
 /* Gives it the HOME that the set-up left, if there is one. Call this before any use of `home`. */
 void worktree_mount_home(const struct worktree *worktree, struct sandbox_spec *spec);
 
