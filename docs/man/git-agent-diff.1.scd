@@ -14,7 +14,8 @@ git-agent-diff - show a run's change, or compare two candidates
 For a run, shows all that was accepted, against the base; if nothing was, the
 last candidate that changed anything. For a candidate, shows its own change,
 against the commit that its round began from. With two names, shows what leads
-from the first to the second.
+from the first to the second. Of a merge, it shows what differs from the merge
+that git makes by itself.
 
 A _run_ is an id, a unique start or end of one, or a review branch; left out, it
 is the newest. _run_/2.3 is candidate 3 of round 2, and 2.3 alone is that

@@ -2,11 +2,12 @@ git-agent-doctor(1)
 
 # NAME
 
-git-agent-doctor - try the sandbox on this machine
+git-agent-doctor - try the sandbox on this machine, or a command in it
 
 # SYNOPSIS
 
-*git agent doctor* [--sandbox _name_] [--cluster] [--json]
+*git agent doctor* [--sandbox _name_] [--cluster] [--json]++
+*git agent doctor* [_options_] *--* _command_...
 
 # DESCRIPTION
 
@@ -33,6 +34,12 @@ grants and *sandbox.extra_args*; *git-agent-verify*(1) checks those.
 ⊘ (*skip*)
 	A prerequisite is absent.
 
+With a _command_, it runs that instead: on the base, after the set-up, with what
+an evaluator would be granted. Then it lists the files, variables, hosts and
+ports that this machine has and the command lacked, each with the flag that
+grants it. Those that its errors name come first. A variable or a port is found
+only if an error names it.
+
 # OPTIONS
 
 *--sandbox* _name_
@@ -49,10 +56,18 @@ grants and *sandbox.extra_args*; *git-agent-verify*(1) checks those.
 	Print an object with *ok* and *checks*. Each check has *id*, *status*,
 	*summary*, *entry*, *command* and *output*.
 
+With a _command_, these are as for *git-agent-run*(1):
+
+*--config* _file_; *--trust*; *--base* _rev_; *--dirty*; *--setup* _cmd_
+	The manifest, and what the worktree holds.
+
+*--allow-domain* _host_; *--registries*; *--allow-port* _port_; *--allow-read* _path_; *--env* _name_
+	Grants.
+
 # EXIT STATUS
 
-0 if no probe failed, 1 if one did, 2 on bad usage, 3 if the fixtures could not
-be made.
+0 if no probe failed, or the command passed; 1 if not; 2 on bad usage; 3 if the
+fixtures could not be made or the set-up failed.
 
 # SEE ALSO
 

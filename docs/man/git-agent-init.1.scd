@@ -13,18 +13,18 @@ git-agent-init - write a starter manifest for this repository
 Writes _.git-agent.yml_ at the root of the checkout. An existing one is never
 overwritten.
 
-The evaluator is the test command of the first of these that the project has:
-_Cargo.toml_; _go.mod_; a _package.json_ with a test script; a Python package
-with tests; _configure.ac_ with _Makefile.am_; a makefile with a *check* or
-*test* target; _CMakeLists.txt_ with tests; _meson.build_; Python tests alone.
-pytest, Vitest, Mocha, Node's own runner, CTest and Meson are also asked for
-JUnit results, so that tests which fail on the base do not block a change.
+It finds the project's set-up and test command from its manifests, lockfiles
+and CI files. It knows Cargo, Go, npm, pnpm, Yarn, Bun, pip, uv, Poetry, PDM,
+Maven, Gradle, make, CMake, Meson and Autotools. Where the runner needs no
+plug-in for it, it asks for JUnit results, so that tests which fail on the base
+do not block a change.
 
-Where the project has dependencies, the manifest gets a set-up that downloads
-them into the snapshot. Only the set-up has the network, but the install
-scripts of the project and its dependencies run in it. So *init* does not
-approve that grant: the first run on a terminal asks, and elsewhere it needs
-*git agent trust*. To narrow it, replace "\*" with your registry's hosts.
+A project with dependencies gets *registries: true*, and one with a path
+dependency gets *host.read*. *init* approves neither: the first run on a
+terminal asks, and elsewhere it needs *git agent trust*.
+
+On a terminal, it offers to try the tests in the sandbox, as
+*git-agent-doctor*(1) does.
 
 # OPTIONS
 
@@ -33,7 +33,7 @@ approve that grant: the first run on a terminal asks, and elsewhere it needs
 
 # EXIT STATUS
 
-0 if the file was written, 2 if there is one already, 3 if there is no checkout
+0 if the file was written, 1 if the trial then failed, 2 if there is one already, 3 if there is no checkout
 or it cannot be written.
 
 # SEE ALSO

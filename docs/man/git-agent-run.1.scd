@@ -122,6 +122,17 @@ Each of these repeats, and needs no approval.
 	Roles may connect to this host. *\*.example.com* is that domain and all
 	below it; *\** is any public host.
 
+*--registries*
+	Roles may install from the package registries that your own tools use, and
+	fetch the project's git dependencies. They cannot publish, and your
+	credentials stay outside.
+
+*--allow-port* _port_
+	This port of your machine's loopback is on each role's too.
+
+*--expose* _port_
+	This port of the executor's loopback is on your machine's too.
+
 *--allow-read* _path_
 	Roles may read this file or folder.
 

@@ -27,6 +27,9 @@ Each is as for *git-agent-run*(1).
 *--allow-domain* _host_[:_port_]; *--allow-read* _path_; *--env* _name_
 	Grants.
 
+*--registries*; *--allow-port* _port_; *--expose* _port_
+	More grants.
+
 *--max-memory* _size_; *--max-processes* _n_; *--max-disk* _size_
 	Limits.
 
