@@ -93,7 +93,7 @@ packed() {
 @test "a base that keeps moving keeps the packs few" {
 	for _ in $(seq 24); do
 		commits 1
-		look 'git log -1 >/dev/null; test "$(git count-objects -v | grep -c alternate)" = 3'
+		look 'git log -1 >/dev/null; test "$(git count-objects -v | grep -c alternate)" = 4'
 	done
 	(($(entries packs | wc -l) < 22))
 	run -0 look "$UNREACHABLE"'; ls "$(tail -n 1 .git/objects/info/alternates)"/pack/*.pack | wc -l'

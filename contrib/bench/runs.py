@@ -182,17 +182,29 @@ def footprint() -> None:
         print(f"| largest process, {case} | {int(peak.read_text()) / 1024:.0f} MB | | |")
 
 
-def status() -> None:
-    repo = repository("linux")
-    probe = "a=$EPOCHREALTIME; git status >/dev/null; echo $a $EPOCHREALTIME"
+def inside(repo: Path, case: str, work: str, before: str = ":") -> None:
+    """Some work in a worktree, against the same in the checkout."""
 
-    def inside(script: str, *prefix: str) -> float:
+    def seconds(*prefix: str) -> float:
+        script = f"{before}; a=$EPOCHREALTIME; ({work}) >/dev/null; echo $a $EPOCHREALTIME"
         began, ended = map(float, output(repo, *prefix, "bash", "-c", script).split())
         return ended - began
 
-    for which, script in ("first", probe), ("second", f"git status >/dev/null; {probe}"):
-        mine, plain = in_turn(7, [partial(inside, script, "git", "agent", "shell", "--"), partial(inside, script)])
-        row(f"{which} `git status` in a worktree against a checkout, Linux tree", mine, plain, f"{mine / plain:.2f} times the cost")
+    seconds("git", "agent", "shell", "--")
+    mine, plain = in_turn(7, [partial(seconds, "git", "agent", "shell", "--"), seconds])
+    row(f"{case} in a worktree against a checkout, Linux tree", mine, plain, f"{mine / plain:.2f} times the cost")
+
+
+def status() -> None:
+    repo = repository("linux")
+    inside(repo, "first `git status`", "git status")
+    inside(repo, "second `git status`", "git status", "git status >/dev/null")
+
+
+def usual_work() -> None:
+    repo = repository("linux")
+    work = "git status; git grep -l kmalloc_array; echo x >>README; git diff"
+    inside(repo, "status, grep, edit and diff", work)
 
 
 def late_round() -> None:
@@ -264,6 +276,7 @@ CASES: dict[str, Callable[[], None]] = {
     "late-round": late_round,
     "ledger": large_ledger,
     "status": status,
+    "usual-work": usual_work,
     "footprint": footprint,
 }
 

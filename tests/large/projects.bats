@@ -6,7 +6,10 @@ load ../helpers
 load ../worktree
 
 setup() {
+	local rustup=${RUSTUP_HOME:-$HOME/.rustup} cargo
+	cargo=$(dirname "$(command -v cargo)")
 	isolate
+	export RUSTUP_HOME=$rustup PATH=$PATH:$cargo
 	new_repo
 }
 
@@ -21,6 +24,13 @@ setup() {
 	attempt="git agent run -q $grants --evaluator 'psql -Atc \"select 6 * 7\" | grep -x 42'"
 	run -0 pg_virtualenv -t sh -c "! $attempt --executor 'sleep 50' && $attempt --executor 'touch x' --allow-port \$PGPORT"
 	assert_contains "$output" "allow that with --allow-port"
+}
+
+@test "Cargo can ask git for the files of a package with a build script" {
+	need cargo
+	printf '%s\n' '[package]' 'name = "app"' 'edition = "2024"' >Cargo.toml
+	echo 'fn main() {}' >build.rs && touch src/lib.rs && commit_all
+	git agent run -q --timeout 30s --executor 'cargo check' --write Cargo.lock
 }
 
 @test "a virtual environment on conda's Python works, in the checkout or elsewhere" {

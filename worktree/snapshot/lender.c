@@ -7,7 +7,7 @@
 #define CLOSED "alternates"
 #define PASSED "passed"
 
-static const char *const stops[] = { "bell", "gate" };
+static const char *const stops[] = { "bell", "gate", "back-bell" };
 
 static char *stop_path(const struct lender *lender, const char *stop, const char *name)
 {
@@ -47,6 +47,11 @@ static bool let_through(const struct lender *lender, const char *stop, const cha
 	AUTO_CLOSE int fd = open(fifo, O_WRONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 
 	return fd >= 0;
+}
+
+static bool answer_bells(const struct lender *lender)
+{
+	return let_through(lender, stops[0], CLOSED) || let_through(lender, stops[2], CLOSED);
 }
 
 static int pack(void *data)
@@ -94,7 +99,7 @@ static int finish_packing(struct lender *lender, struct error *err)
 
 int lender_tend(bool *packing, struct lender *lender, struct error *err)
 {
-	if (lender->state == LENDER_WAITING && let_through(lender, stops[0], CLOSED) &&
+	if (lender->state == LENDER_WAITING && answer_bells(lender) &&
 	    start_packing(lender, err) < 0)
 		return -1;
 	if (lender->state == LENDER_PACKING &&

@@ -3,9 +3,10 @@
  * asks for one. Many roles never do, and their runs do not pay for the history.
  *
  * git and its libraries read the file info/alternates of every alternate store
- * before they look for an object. Two empty stores come before the real one, and in
+ * before they look for an object. Three empty stores come before the real one, and in
  * each that file is a FIFO, which makes a reader wait. Finding a reader at the first,
  * the bell, lets it go, so the second, the gate, holds it until the packs are there.
+ * The third is a bell for gitoxide, and so for Cargo, which reads the list backwards.
  */
 #pragma once
 
