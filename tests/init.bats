@@ -45,30 +45,77 @@ assert_judges() {
 	assert_judges 'echo more >>README' 'echo bye >README' 'sed -i s/hello/bye/ package.json'
 }
 
-@test "dependencies get a set-up that alone has the network, once that is approved" {
+# recipe: the grants and commands that init writes, on one line. They must be valid.
+recipe() {
+	git agent init >/dev/null && git agent trust >/dev/null
+	sed -En 's/^(registries): true/\1/p; s/^ +(run|evaluator|read): //p' .git-agent.yml | paste -sd '|'
+	rm .git-agent.yml
+}
+
+# installed PROGRAM...: init only asks whether these are there.
+installed() {
+	mkdir -p ~/bin && PATH=~/bin:$PATH
+	for program; do ln -sf /bin/true ~/bin/"$program"; done
+}
+
+@test "dependencies get a set-up and the registries, and no other network" {
 	echo '{"scripts": {"test": "x"}, "devDependencies": {"x": "1"}}' >package.json
 	echo '{}' >package-lock.json
 	run -0 git agent init
 	assert_contains "$output" "git agent trust"
 	grep -qx '  run: npm ci' .git-agent.yml
 	run -2 git agent run x --executor true
-	assert_equal "$(grep '^    ' <<<"$output")" "    setup.network: the set-up may connect to *"
+	assert_equal "$(grep '^    ' <<<"$output" | cut -d: -f1)" "    registries"
 }
 
-@test "cargo and go get a set-up only where there is something to download" {
-	manifest() {
-		git agent init >/dev/null && git agent trust >/dev/null
-		grep -E '^  (run|evaluator):' .git-agent.yml
-		rm .git-agent.yml
+@test "the lockfile or packageManager picks the package manager, and CI the script" {
+	installed pnpm yarn corepack
+	package() {
+		echo "{$1 \"scripts\": {\"test\": \"all\", \"test:unit\": \"x\", \"test:e2e\": \"x\", \"build\": \"x\"}}" >package.json
 	}
+	package && touch yarn.lock
+	assert_equal "$(recipe)" 'registries|yarn install --frozen-lockfile|yarn test'
+	package '"packageManager": "yarn@4.1.0+sha224.0",'
+	assert_equal "$(recipe)" 'registries|corepack yarn install --immutable|corepack yarn test'
+	package '"packageManager": "bun@1.3.0",'
+	assert_equal "$(recipe)" 'registries|npx --yes bun@1.3.0 install --frozen-lockfile|npx --yes bun@1.3.0 run test'
+	package '"packageManager": "x@1; touch y",' && mv yarn.lock pnpm-lock.yaml
+	mkdir -p .github/workflows
+	printf '%s\r\n' 'jobs:' '  test:' '    steps:' '    - run: pnpm build' '    - run: pnpm test:e2e && pnpm run test:unit' \
+		>.github/workflows/ci.yml
+	assert_equal "$(recipe)" 'registries|pnpm install --frozen-lockfile|pnpm run build && pnpm run test:unit'
+	echo '{}' >package.json && echo 'packages: [a]' >pnpm-workspace.yaml
+	assert_equal "$(recipe)" 'registries|pnpm install --frozen-lockfile|pnpm --recursive test'
+}
+
+@test "a Python project gets its own installer, and its group for tests" {
+	touch tests/test_a.py uv.lock
+	printf '%s\n' '[project]' 'optional-dependencies.test = []' '[dependency-groups]' 'tests = []' >pyproject.toml
+	assert_contains "$(recipe)" "pip install pytest --group tests -e '.[test]'|.venv/bin/python -m pytest"
+	installed uv
+	assert_contains "$(recipe)" '--frozen --group tests --extra test|uv run --no-sync pytest'
+}
+
+@test "cargo and go get the registries only where there is something to download" {
 	echo 'module m' >go.mod
-	assert_equal "$(manifest)" '  evaluator: go test ./...'
+	assert_equal "$(recipe)" '(go test -exec true ./... || true)|go test ./...'
 	touch go.sum
-	assert_contains "$(manifest)" 'go mod download'
+	assert_contains "$(recipe)" 'registries|go mod download'
 	printf '[package]\nname = "m"\n\n[dependencies]\n\n[features]\n' >Cargo.toml
-	assert_equal "$(manifest)" '  evaluator: cargo test --offline'
-	printf '[dev-dependencies]\nx = "1"\n' >>Cargo.toml
-	assert_contains "$(manifest)" 'cargo fetch'
+	refute_contains "$(recipe)" registries
+	mkdir ../lib
+	printf '[dev-dependencies]\nx = { path = "../lib" }\n' >>Cargo.toml
+	assert_contains "$(recipe)" "registries|[$BATS_TEST_TMPDIR/lib]|cargo fetch"
+}
+
+@test "a project one folder down is found, and tried at once if the user agrees" {
+	mkdir docs "the code"
+	printf 'test:\n\tfalse\n' >docs/Makefile
+	printf 'test:\n\techo passed-$$((6 * 7))\n' >"the code/Makefile"
+	commit_all
+	run -0 python3.15 "$BATS_TEST_DIRNAME/support/at-terminal.py" 'see:[y/N]' 'type:y\n' see:Next -- git agent init
+	assert_contains "$output" passed-42
+	assert_contains "$output" "passes in the sandbox"
 }
 
 @test "with no test command the manifest still runs" {

@@ -30,7 +30,7 @@ setup() {
 	need cargo
 	printf '%s\n' '[package]' 'name = "app"' 'edition = "2024"' >Cargo.toml
 	echo 'fn main() {}' >build.rs && touch src/lib.rs && commit_all
-	git agent run -q --timeout 30s --executor 'cargo check' --write Cargo.lock
+	git agent run -q --timeout 30s --executor 'cargo check --target-dir /tmp/target'
 }
 
 @test "a virtual environment on conda's Python works, in the checkout or elsewhere" {
