@@ -162,7 +162,7 @@ jsonschema.validate(yaml.safe_load(sys.stdin), json.load(open(sys.argv[1])))' \
 	awk '/^```$/ { exit } found { print } /^```yaml/ { found = 1 }' \
 		"$SOURCE/docs/manifest.md" >.git-agent.yml
 	run -1 git agent trust --show
-	assert_contains "$output" "setup.network: the set-up may connect to *"
+	assert_contains "$output" "registries: roles may read"
 }
 
 @test "a '#' that would cut a task or a command short is refused, and a comment is not" {

@@ -122,9 +122,8 @@ javascript() {
 @test "what init writes for a pnpm, Yarn or uv project runs as it stands" {
 	start_registry localhost
 	use_for_npm
-	export SSL_CERT_FILE=~/company/ca.pem UV_DEFAULT_INDEX=https://me:$TOKEN@$REGISTRY_HOST/private/pypi/simple
+	export UV_DEFAULT_INDEX=https://me:$TOKEN@$REGISTRY_HOST/private/pypi/simple
 	echo "registry \"$REGISTRY/npm/\"" >~/.yarnrc
-	export no_proxy=localhost
 	for manager in pnpm yarn uv; do
 		new_repo "$manager"
 		printf '%s\n' node_modules .venv >.gitignore
@@ -132,12 +131,11 @@ javascript() {
 			printf '%s\n' '[project]' 'name = "app"' 'version = "1"' 'requires-python = ">=3.11"' >pyproject.toml
 			# That registry has no pytest, so uv finds the system's, which has its own Python.
 			printf '%s\n' 'import os' 'def test_a(): assert os.system("python -m dep") == 0' >tests/test_a.py
-			uv add -q dep
 		else
 			echo '{"name": "app", "version": "1.0.0", "scripts": {"test": "node -r dep -e 0"}}' >package.json
-			"$manager" add dep
 		fi
 		commit_all
+		git agent run -q --registries --executor "$manager add dep" && git agent apply
 		git agent init && git agent trust
 		grep -q "run: $manager " .git-agent.yml
 		git agent run -q --executor 'touch x'
