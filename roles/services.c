@@ -93,20 +93,20 @@ int services_prepare(struct services *out, struct sandbox_spec *spec, const stru
 		     struct error *err)
 {
 	struct guard *guard = &out->guard;
-	AUTO(strvec) hosts = {};
+	struct strvec *hosts = &guard->all_hosts;
 
 	if (guard_add_rules(guard, &call->config->host_rules, err) < 0 ||
 	    guard_add_rules(guard, &call->def->host_rules, err) < 0 ||
 	    sandbox_spec_listen(spec, SERVICE_PROXY, err) < 0 ||
 	    add_forwards(out, spec, call, err) < 0)
 		return -1;
-	role_list_hosts(&hosts, call->def, call->config);
+	role_list_hosts(hosts, call->def, call->config);
 	if (call->registries) {
-		strvec_push(&hosts, REPOSITORY_HOST);
+		strvec_push(hosts, REPOSITORY_HOST);
 		add_registries(guard, spec, call->registries);
 	}
-	network_environment(&spec->env, spec->port[SERVICE_PROXY], &hosts);
-	if (!hosts.nr)
+	network_environment(&spec->env, spec->port[SERVICE_PROXY], hosts);
+	if (!hosts->nr)
 		return 0;
 	if (call->kind == ROLE_SETUP)
 		spec->downloads = DOWNLOADS_KEPT;

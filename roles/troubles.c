@@ -48,7 +48,7 @@ void troubles_explain(struct role_result *result, const struct troubles *trouble
 	     (result->end != ROLE_EXITED || (troubles->last_is_refusal && !is_setup))))
 		return;
 	reason = steal(result->reason);
-	if (result->end == ROLE_TIMEOUT && is_setup && troubles->repeats) {
+	if (result->end == ROLE_TIMEOUT && is_setup && troubles->repeats > 1) {
 		result->end = ROLE_BROKEN;
 		result->reason = xasprintf("the setup cannot go on: %s", troubles->last);
 	} else {

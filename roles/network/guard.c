@@ -38,6 +38,7 @@ void guard_release(struct guard *guard)
 		free(guard->hosts[i].authorization);
 	}
 	free(guard->hosts);
+	strvec_release(&guard->all_hosts);
 	secrets_release(&guard->secrets);
 	authority_cleanup(&guard->authority);
 	free(guard->trusted);

@@ -31,6 +31,7 @@ struct guard {
 	} *hosts;
 	size_t nr;
 	struct secrets secrets;
+	struct strvec all_hosts; /* of the role's rules in either form, as some grant an address */
 
 	struct authority *authority; /* NULL if no host is guarded */
 	char *trusted;		     /* the file of authorities that servers are checked against */

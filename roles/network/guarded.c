@@ -92,6 +92,7 @@ static int admit(struct policy **out, struct service *service, const struct url 
 	HOLD(&service->reporter.lock);
 
 	strvec_pushf(&host, strchr(url->host, ':') ? "[%s]:%d" : "%s:%d", url->host, url->port);
+	strvec_extend(&host, &service->spec->guard->all_hosts);
 	return policy_compile(out, service->spec->rules, &host, err);
 }
 

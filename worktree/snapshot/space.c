@@ -109,6 +109,8 @@ void worktree_shed(struct worktree *worktree, const struct timespec *since, uint
 	AUTO(error) err = {};
 
 	shed_folder(NULL, worktree, worktree->scratch, since, 0);
+	if (worktree->home && !worktree->driver->layered)
+		shed_folder(NULL, worktree, worktree->home, since, 0);
 	if (!worktree->owned) {
 		shed_folder(NULL, worktree, worktree->root, since, 0);
 		return;

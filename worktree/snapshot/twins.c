@@ -15,6 +15,9 @@
 #include "worktree/snapshot/evict.h"
 #include "worktree/snapshot/view.h"
 
+/* Marks an entry that only the views which have it already may use. */
+#define SUPERSEDED "superseded"
+
 /* From so many new commits on, their objects are worth packing. */
 #define PACKED_FROM 500
 
@@ -65,7 +68,7 @@ static int take_earlier(struct update *update, struct error *err)
 	if (cache_list(&paths, snapshot->cache, CACHE_HISTORY, snapshot->repo, err) < 0)
 		return -1;
 	strvec_for_each(path, &paths) {
-		if (!twins_take(entry, path) ||
+		if (!twins_take(entry, path) || folder_has(entry->data, SUPERSEDED) ||
 		    !text_equal(json_get_string(entry->state, "family"), update->family.hex))
 			continue;
 		if (twins_load(&update->history, entry->data, err) < 0)
@@ -112,9 +115,12 @@ static int start_anew(struct update *update, struct error *err)
 	AUTO_CLOSE int data = -1;
 
 	if (entry->path) {
-		/* Whoever uses it may finish. */
-		if (cache_invalidate(entry, err) < 0)
+		AUTO_FREE char *mark = path_join(entry->data, SUPERSEDED), *path = xstrdup(entry->path);
+
+		if (file_write(AT_FDCWD, mark, "", 0, 0600, err) < 0 || cache_count_files(entry->data, err) < 0)
 			return -1;
+		cache_entry_release(entry);
+		evict_unless_used(path);
 		update_release(update);
 		if (survey(update, err) < 0)
 			return -1;
