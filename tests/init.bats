@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The starter manifest.
+# shellcheck disable=SC2016
 
 load helpers
 

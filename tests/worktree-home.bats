@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What a set-up leaves in its HOME, and what it needs from beside the checkout.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2088
 
 load helpers
 load worktree

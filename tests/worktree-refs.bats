@@ -16,7 +16,7 @@ setup() {
 	echo theirs >README
 	mkdir docs && echo new >docs/new
 	commit_all theirs
-	cd ../clone
+	cd ../clone || return
 	git fetch -q
 	git checkout -qb topic --track origin/main
 	git reset -q --hard main && git branch -qD main

@@ -40,7 +40,8 @@ int simulation_use_settings(struct simulation *simulation, const struct settings
 
 		agent_policy(&spec, &settings->config, kind);
 		for (size_t i = 0; i < settings->roles[kind].nr; i++)
-			role_list_hosts(&spec.network, &settings->roles[kind].v[i], &settings->config);
+			role_list_hosts(&spec.network, &settings->roles[kind].v[i],
+					&settings->config);
 		if (policy_compile(&simulation->roles[kind], &spec, NULL, err) < 0)
 			return -1;
 	}

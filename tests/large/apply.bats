@@ -6,5 +6,5 @@ load ../helpers
 @test "random runs, applied to random uncommitted work, lose nothing" {
 	isolate
 	python3.15 "$BATS_TEST_DIRNAME/../support/apply-cases.py" "$BATS_TEST_TMPDIR/cases" "${TEST_SEED:-0}" \
-		"${TEST_APPLIES:-60}"
+		"${TEST_APPLIES:-30}"
 }

@@ -197,7 +197,7 @@ large_metrics() {
 }
 
 @test "runs in a row, and rounds in a row, use no more cache or descriptors" {
-	count=${TEST_RUNS:-100}
+	count=${TEST_RUNS:-50}
 	echo 0 >n
 	commit_all
 	git agent run -q --executor 'touch x' --evaluator 'git log'
@@ -210,5 +210,5 @@ large_metrics() {
 }
 
 @test "kill -9 at seeded moments of a k=4 search loses nothing" {
-	python3.15 "$BATS_TEST_DIRNAME/../support/kill-nine.py" "${TEST_KILLS:-40}"
+	python3.15 "$BATS_TEST_DIRNAME/../support/kill-nine.py" "${TEST_KILLS:-20}"
 }

@@ -115,9 +115,11 @@ static int start_anew(struct update *update, struct error *err)
 	AUTO_CLOSE int data = -1;
 
 	if (entry->path) {
-		AUTO_FREE char *mark = path_join(entry->data, SUPERSEDED), *path = xstrdup(entry->path);
+		AUTO_FREE char *mark = path_join(entry->data, SUPERSEDED),
+			       *path = xstrdup(entry->path);
 
-		if (file_write(AT_FDCWD, mark, "", 0, 0600, err) < 0 || cache_count_files(entry->data, err) < 0)
+		if (file_write(AT_FDCWD, mark, "", 0, 0600, err) < 0 ||
+		    cache_count_files(entry->data, err) < 0)
 			return -1;
 		cache_entry_release(entry);
 		evict_unless_used(path);
