@@ -91,7 +91,6 @@ static int create(const char *top, const struct strbuf *text, struct error *err)
 
 static int write_manifest(struct recipe *recipe, struct repo *repo, struct error *err)
 {
-	AUTO_FREE char *instructions = NULL;
 	AUTO(strvec) files = {};
 	AUTO(strbuf) text = {};
 
@@ -100,9 +99,9 @@ static int write_manifest(struct recipe *recipe, struct repo *repo, struct error
 	project_find_recipe(recipe, repo->top, &files);
 	strbuf_addstr(&text, "# Settings for `git agent run`; `git agent verify` checks them.\n\n");
 	if (recipe->test) {
-		add_value(&text, "instructions: ",
-			  instructions = xasprintf("The tests run with `%s`.", recipe->test),
-			  false);
+		AUTO_FREE char *instructions = xasprintf("The tests run with `%s`.", recipe->test);
+
+		add_value(&text, "instructions: ", instructions, false);
 		strbuf_addch(&text, '\n');
 	}
 	add_preparations(&text, recipe);

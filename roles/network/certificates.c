@@ -102,7 +102,8 @@ static void make_java_store(struct strbuf *out, const struct strbuf *pem)
 		AUTO(strbuf) der = {};
 
 		strvec_split(&lines, body, " \t\r\n");
-		if (!base64_decode(&der, joined = strvec_join(&lines, "")) || !der.len)
+		joined = strvec_join(&lines, "");
+		if (!base64_decode(&der, joined) || !der.len)
 			continue;
 		add_word(&entries, TRUSTED_CERTIFICATE);
 		add_name(&entries, alias);

@@ -143,8 +143,9 @@ static bool read_target(struct url *out, const struct wire *client, const struct
 {
 	const char *scheme = client->tls ? "https" : "http";
 	AUTO_FREE char *host = xasprintf(strchr(origin->host, ':') ? "[%s]" : "%s", origin->host);
-	AUTO_FREE char *port =
-		xasprintf(origin->port == (client->tls ? 443 : 80) ? "" : ":%d", origin->port);
+	AUTO_FREE char *port = origin->port == (client->tls ? 443 : 80)
+				       ? xstrdup("")
+				       : xasprintf(":%d", origin->port);
 	AUTO_FREE char *text =
 		xasprintf("%s://%s%s%s", scheme, host, port, strbuf_str(&client->start));
 

@@ -56,8 +56,9 @@ static void read_pairs(struct registries *out, const struct strvec *pairs, const
 				registries_trust(out, value);
 			else if (!strcmp(key, "registry") ||
 				 (*key == '@' && ends_with(key, ":registry")))
-				registries_write(out, file, format, key,
-						 url = registry_add(out, value, false));
+				url = registry_add(out, value, false);
+			if (url)
+				registries_write(out, file, format, key, url);
 		}
 	}
 }

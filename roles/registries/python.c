@@ -20,8 +20,9 @@ static void add_indexes(struct registries *out, const char *variable, const char
 					settings_variable("UV_INDEX_%s_PASSWORD", name));
 		strvec_pushf(&kept, "%s%s%s", name, *name ? "=" : "", url);
 	}
+	joined = strvec_join(&kept, " ");
 	if (kept.nr)
-		strvec_setenv(&out->env, variable, joined = strvec_join(&kept, " "));
+		strvec_setenv(&out->env, variable, joined);
 }
 
 static const char *pip_setting(const struct strvec *pairs, const char *name)

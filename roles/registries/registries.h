@@ -38,7 +38,7 @@ MUST_USE int registries_find(struct registries *out, struct repo *repo, const st
 void registries_release(struct registries *registries);
 
 /* Text that is no http or https URL adds nothing. */
-void registries_add_site(struct registries *out, const char *url);
+void registries_add_site(struct registries *out, const char *text);
 
 /* `page` is one of the two below, which any index of its kind has. */
 void registries_add_listing(struct registries *out, const char *index, const char *page);

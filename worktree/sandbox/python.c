@@ -30,7 +30,8 @@ static void add_to_path(struct sandbox_spec *spec, const char *venv, const char 
 		if (!strcmp(entry, own) && !path_is_system(folder))
 			strvec_push(&kept, folder);
 	}
-	strvec_setenv(&spec->env, "PATH", joined = strvec_join(&kept, ":"));
+	joined = strvec_join(&kept, ":");
+	strvec_setenv(&spec->env, "PATH", joined);
 }
 
 void sandbox_spec_show_pythons(struct sandbox_spec *spec, const char *checkout)

@@ -69,8 +69,8 @@ static void add_remotes(struct gitdir *gitdir, struct repo *repo)
 		if (!strcmp(of_branch, "remote") || !strcmp(of_branch, "merge") ||
 		    (starts_with(at->key, "remote.") &&
 		     (ends_with(at->key, ".fetch") || ends_with(at->key, ".url"))))
-			add_setting(&gitdir->config, at->key,
-				    plain = url_without_secrets(at->value));
+			plain = url_without_secrets(at->value);
+		add_setting(&gitdir->config, at->key, plain);
 	}
 }
 
@@ -104,7 +104,8 @@ static int list_refs(struct strvec *refs, struct repo *repo, struct error *err)
 	cache_key_init(&key);
 	cache_key_add(&key, repo->git_dir);
 	/* Repositories take turns at 256 files, so these cannot pile up. */
-	memo.topic = topic = xasprintf("refs-%.2s", cache_key_end(&key));
+	topic = xasprintf("refs-%.2s", cache_key_end(&key));
+	memo.topic = topic;
 	if (!memo_recall(&memo)) {
 		memo_watch(&memo, head);
 		memo_watch(&memo, own_tables);

@@ -32,7 +32,7 @@ void worktree_link_neighbours(struct strvec *links, const struct worktree *workt
 
 char *worktree_find_neighbour(const struct repo *repo, const char *path)
 {
-	AUTO_FREE char *cache = NULL, *above = NULL;
+	AUTO_FREE char *cache = NULL, *above = path_parent(repo->top ?: "/");
 	AUTO(error) err = {};
 	const char *rest =
 		repo->top && !cache_folder(&cache, &err) ? after_prefix(path, cache) : NULL;
@@ -40,5 +40,5 @@ char *worktree_find_neighbour(const struct repo *repo, const char *path)
 	/* Past the entry and its folder of content. */
 	for (int i = 0; rest && i < 2; i++)
 		rest = *rest == '/' ? strchr(rest + 1, '/') : NULL;
-	return rest ? path_join(above = path_parent(repo->top), rest + 1) : NULL;
+	return rest ? path_join(above, rest + 1) : NULL;
 }

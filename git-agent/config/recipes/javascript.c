@@ -138,6 +138,7 @@ bool recipe_for_javascript(struct recipe *out, const struct project *project)
 	AUTO(error) err = {};
 	struct strbuf test = {};
 	bool builds = false, is_workspace;
+	json_object *scripts;
 	const char *reporter;
 
 	if (!project_read(&text, project, "package.json") ||
@@ -146,9 +147,9 @@ bool recipe_for_javascript(struct recipe *out, const struct project *project)
 	find_manager(&manager, project, package);
 	is_workspace = json_get(package, "workspaces") ||
 		       project_mentions(project, "pnpm-workspace.yaml", "^packages:");
-	if (!(script = choose_script(&builds, project, &manager,
-				     json_get_object(package, "scripts"))) &&
-	    !is_workspace)
+	scripts = json_get_object(package, "scripts");
+	script = choose_script(&builds, project, &manager, scripts);
+	if (!script && !is_workspace)
 		return false;
 
 	if (builds)
@@ -159,12 +160,12 @@ bool recipe_for_javascript(struct recipe *out, const struct project *project)
 			    ? ""
 			    : "run ",
 		    script ?: each_package(&manager));
-	if (script && (reporter = reporter_options(json_get_text(
-			       json_object_object_get(json_get(package, "scripts"), script), ""))))
-		recipe_report(out,
-			      options = xasprintf("%s%s", strcmp(manager.name, "npm") ? "" : " --",
-						  reporter),
-			      REPORT);
+	reporter = script ? reporter_options(
+				    json_get_text(json_object_object_get(scripts, script), ""))
+			  : NULL;
+	options = xasprintf("%s%s", strcmp(manager.name, "npm") ? "" : " --", reporter ?: "");
+	if (reporter)
+		recipe_report(out, options, REPORT);
 
 	out->downloads = is_workspace || strcmp(manager.command, "npm") != 0 ||
 			 json_first_member(json_get(package, "dependencies")) ||
