@@ -176,7 +176,8 @@ int host_git_run(struct process *git, const struct strbuf *input, struct strbuf 
 	strbuf_rtrim(&errors);
 	drop_relocations(&errors);
 	folder = open(git->dir, O_PATH | O_CLOEXEC);
-	if (strstr(errors.buf, "unable to") && host_disk_is_full(folder))
+	if (text_count_matches(errors.buf, "unable to|out of diskspace") &&
+	    host_disk_is_full(folder))
 		return error_errno(err, "cannot write to the cache at '%s'", git->dir);
 	return error_set(err, "%s", text_tail(errors.buf, QUOTED_MAX));
 }

@@ -30,6 +30,14 @@ static bool with_uv(struct recipe *out, const struct project *project, json_obje
 	return recipe_set(out, strbuf_detach(&setup), xstrdup("uv run --no-sync pytest"));
 }
 
+static bool has_dependencies(const struct project *project, json_object *file)
+{
+	return json_length(json_get(file, "project.dependencies")) ||
+	       json_get(file, "project.dynamic") || json_get(file, "tool.poetry") ||
+	       project_mentions(project, "setup.py", "install_requires") ||
+	       project_mentions(project, "setup.cfg", "install_requires");
+}
+
 static bool with_pip(struct recipe *out, const struct project *project, json_object *file)
 {
 	const char *group = choose_for_tests(json_get(file, "dependency-groups"));
@@ -47,12 +55,13 @@ static bool with_pip(struct recipe *out, const struct project *project, json_obj
 	}
 	if (group)
 		strbuf_addf(&wanted, " --group %s", group);
+	out->downloads = wanted.len || extra || has_dependencies(project, file) ||
+			 !program_is_installed("pytest");
 	if (is_package && extra)
 		strbuf_addf(&wanted, " -e '.[%s]'", extra);
 	else if (is_package)
 		strbuf_addstr(&wanted, " -e .");
 
-	out->downloads = wanted.len || !program_is_installed("pytest");
 	if (!out->downloads)
 		return recipe_set(out, NULL, xstrdup("PYTHONPATH=src:. pytest"));
 	return recipe_set(
