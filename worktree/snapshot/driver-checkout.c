@@ -261,6 +261,9 @@ static int checkout_keep(struct worktree *worktree, struct error *err)
 	    tree_remove(AT_FDCWD, worktree->lender.store, err) < 0 ||
 	    tree_remove(AT_FDCWD, intake, err) < 0)
 		return -1;
+	/* The next user mends it. Until then, `rm -r` on the cache must work. */
+	if (worktree->home)
+		path_make_accessible(AT_FDCWD, worktree->home);
 	strvec_extend(&worktree->touched, &worktree->foreign);
 	strvec_for_each(path, &worktree->touched)
 		if (path_remove(trees.root, path, err) < 0)
