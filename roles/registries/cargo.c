@@ -100,8 +100,10 @@ int registries_read_cargo(struct registries *out, struct error *err)
 	registries = json_get_object(config, "registries")
 			     ?: json_set(config, "registries", json_object_new_object());
 	add_from_variables(registries);
-	json_for_each_member(name, entry, registries) add_registry(out, name, entry, credentials);
-	json_for_each_member(name, entry, json_get(config, "source")) add_source(out, name, entry);
+	json_for_each_member(name, entry, registries)
+		add_registry(out, name, entry, credentials);
+	json_for_each_member(name, entry, json_get(config, "source"))
+		add_source(out, name, entry);
 	registries_trust(out, json_get_string(config, "http.cainfo"));
 	/* Only git itself follows the rewritten URLs of the project's git dependencies. */
 	strvec_setenv(&out->env, "CARGO_NET_GIT_FETCH_WITH_CLI", "true");

@@ -99,8 +99,7 @@ static int read_berry(struct registries *out, struct error *err)
 	registries_trust(out, json_get_string(file, "httpsCaFilePath"));
 	if ((server = add_berry_server(out, file, getenv("YARN_NPM_REGISTRY_SERVER"))))
 		json_set_string(kept, "npmRegistryServer", server);
-	json_for_each_member(name, scope, json_get(file, "npmScopes"))
-	{
+	json_for_each_member(name, scope, json_get(file, "npmScopes")) {
 		AUTO_FREE char *url = add_berry_server(out, scope, NULL);
 		json_object *scopes =
 			json_get(kept, "npmScopes")
@@ -110,8 +109,7 @@ static int read_berry(struct registries *out, struct error *err)
 			json_set_string(json_set(scopes, name, json_object_new_object()),
 					"npmRegistryServer", url);
 	}
-	json_for_each_member(place, entry, json_get(file, "npmRegistries"))
-	{
+	json_for_each_member(place, entry, json_get(file, "npmRegistries")) {
 		AUTO_FREE char *url = add_by_credential(out, place);
 
 		authorize_berry(out, url, entry);

@@ -7,9 +7,9 @@
 /* The name in a table of extras or groups that is for tests; or else "dev", if there is that. */
 static const char *choose_for_tests(json_object *table)
 {
-	json_for_each_member(name, list,
-			     table) if (list && !strchr(name, '\n') &&
-					text_count_matches(name, FOR_TESTS)) return name;
+	json_for_each_member(name, list, table)
+		if (list && !strchr(name, '\n') && text_count_matches(name, FOR_TESTS))
+			return name;
 	return json_get(table, "dev") ? "dev" : NULL;
 }
 
