@@ -65,6 +65,19 @@ setup() {
 	refute_contains "$output" dummy-
 }
 
+@test "a .venv that came with the clone does not choose what is shown" {
+	local prefix=$BATS_TEST_TMPDIR/other
+	program "$prefix/bin/python3" '#!/bin/sh'
+	mkdir "$prefix/lib" .venv
+	echo dummy-token >"$prefix/lib/private"
+	echo "home = $prefix/bin" >.venv/pyvenv.cfg
+	inside "cat $prefix/lib/private"
+	assert_contains "$output" dummy-token
+	commit_all
+	inside "cat $prefix/lib/private"
+	refute_contains "$output" dummy-token
+}
+
 @test "tools under an unusual prefix run, through links" {
 	local prefix=$BATS_TEST_TMPDIR/store/tool-1
 	program "$prefix/bin/tool" '#!/bin/sh' 'exec "$(dirname "$(realpath "$0")")/../libexec/helper"'

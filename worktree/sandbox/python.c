@@ -34,12 +34,8 @@ static void add_to_path(struct sandbox_spec *spec, const char *venv, const char 
 	strvec_setenv(&spec->env, "PATH", joined);
 }
 
-void sandbox_spec_show_pythons(struct sandbox_spec *spec, const char *checkout)
+void sandbox_spec_show_python(struct sandbox_spec *spec, const char *venv)
 {
-	const char *active = getenv("VIRTUAL_ENV");
-	AUTO_FREE char *venv = active && path_is_within(active, checkout)
-				       ? xstrdup(active)
-				       : path_join(checkout, ".venv");
 	AUTO_FREE char *python = venv_find_python(venv);
 
 	if (!python)

@@ -163,8 +163,8 @@ MUST_USE int sandbox_spec_grant(struct sandbox_spec *spec, enum mount_kind kind,
 /* Makes a program's whole install visible, read-only, through its links and interpreter. */
 void sandbox_spec_show_program(struct sandbox_spec *spec, const char *path);
 
-/* The same for the Python that a checkout's virtual environment was made from, if it has one. */
-void sandbox_spec_show_pythons(struct sandbox_spec *spec, const char *checkout);
+/* The same for the Python that a virtual environment in the checkout was made from. */
+void sandbox_spec_show_python(struct sandbox_spec *spec, const char *venv);
 
 /*
  * Keeps a host folder out of sight even where it lies within a system folder, a

@@ -199,6 +199,28 @@ const char *worktree_scratch(const struct worktree *worktree)
 	return worktree->scratch;
 }
 
+/* A tracked .venv came with the clone, and its author must not choose what is shown. */
+static bool may_track_venv(struct repo *repo)
+{
+	AUTO(error) err = {};
+	struct oid head, id;
+	unsigned mode;
+
+	return repo_resolve(&head, repo, "HEAD", &err) < 0 ||
+	       repo_find_path(&mode, &id, repo, &head, ".venv", &err) < 0 || mode;
+}
+
+static void show_pythons(struct sandbox_spec *spec, struct repo *repo)
+{
+	const char *active = getenv("VIRTUAL_ENV");
+	AUTO_FREE char *usual = path_join(repo->top, ".venv");
+
+	if (active && path_is_within(active, repo->top))
+		sandbox_spec_show_python(spec, active);
+	else if (file_exists(AT_FDCWD, usual) && !may_track_venv(repo))
+		sandbox_spec_show_python(spec, usual);
+}
+
 void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec)
 {
 	const struct snapshot *snapshot = worktree->snapshot;
@@ -206,7 +228,7 @@ void worktree_mount(const struct worktree *worktree, struct sandbox_spec *spec)
 
 	if (worktree->repo->top) {
 		sandbox_spec_conceal(spec, worktree->repo->top);
-		sandbox_spec_show_pythons(spec, worktree->repo->top);
+		show_pythons(spec, worktree->repo);
 	}
 	sandbox_spec_conceal(spec, worktree->repo->common_dir);
 	sandbox_spec_conceal(spec, snapshot->cache);
