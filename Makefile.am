@@ -24,10 +24,11 @@ git_agent_git_agent_SOURCES = \
 	git-agent/commands/diff.c git-agent/commands/doctor.c git-agent/commands/drop.c \
 	git-agent/commands/fetch.c git-agent/commands/gc.c git-agent/commands/hint.c \
 	git-agent/commands/init.c git-agent/commands/list.c git-agent/commands/log.c \
+	git-agent/commands/lookup.c git-agent/commands/mcp.c git-agent/commands/open.c \
 	git-agent/commands/policy.c git-agent/commands/publish.c git-agent/commands/report.c \
 	git-agent/commands/resume.c git-agent/commands/run.c git-agent/commands/shell.c \
 	git-agent/commands/show.c git-agent/commands/trust.c git-agent/commands/verify.c \
-	git-agent/commands/worker.c
+	git-agent/commands/wait.c git-agent/commands/worker.c
 
 libagent_a_SOURCES = \
 	git-agent/checks/audit-settings.c git-agent/checks/audit.c git-agent/checks/checklist.c \
@@ -36,18 +37,18 @@ libagent_a_SOURCES = \
 	git-agent/checks/simulation-sample.c git-agent/checks/simulation.c \
 	git-agent/checks/verify-grants.c git-agent/checks/verify-install.c \
 	git-agent/checks/verify-scope.c git-agent/checks/verify.c \
-	git-agent/config/agent-sandbox.c git-agent/config/evolution.c git-agent/config/fields.c \
-	git-agent/config/flags.c git-agent/config/grants.c git-agent/config/guard.c \
-	git-agent/config/headers.c git-agent/config/keys-read.c git-agent/config/keys-schema.c \
-	git-agent/config/keys.c git-agent/config/manifest.c git-agent/config/project.c \
-	git-agent/config/settings.c git-agent/config/spending.c git-agent/config/starts.c \
-	git-agent/config/table.c git-agent/config/trust.c git-agent/config/typos.c \
-	git-agent/config/user-files.c \
+	git-agent/config/agent-sandbox.c git-agent/config/defaults.c git-agent/config/evolution.c \
+	git-agent/config/fields.c git-agent/config/flags.c git-agent/config/grants.c \
+	git-agent/config/guard.c git-agent/config/headers.c git-agent/config/keys-read.c \
+	git-agent/config/keys-schema.c git-agent/config/keys.c git-agent/config/manifest.c \
+	git-agent/config/project.c git-agent/config/settings.c git-agent/config/spending.c \
+	git-agent/config/starts.c git-agent/config/table.c git-agent/config/trust.c \
+	git-agent/config/typos.c git-agent/config/user-files.c \
 	git-agent/config/recipes/ci.c git-agent/config/recipes/compiled.c \
 	git-agent/config/recipes/javascript.c git-agent/config/recipes/python.c \
 	git-agent/engine/engine.c git-agent/engine/input.c git-agent/engine/limits.c \
 	git-agent/engine/news.c git-agent/engine/once.c git-agent/engine/pool.c \
-	git-agent/engine/preflight.c \
+	git-agent/engine/preflight.c git-agent/engine/sequel.c \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
 	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/shipping.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
@@ -58,8 +59,9 @@ libagent_a_SOURCES = \
 	git-agent/ledger/branch.c git-agent/ledger/files.c git-agent/ledger/forget.c \
 	git-agent/ledger/intact.c git-agent/ledger/journal.c git-agent/ledger/ledger.c \
 	git-agent/ledger/live.c git-agent/ledger/logs.c git-agent/ledger/recover.c \
-	git-agent/ledger/refs.c git-agent/ledger/salvage.c git-agent/ledger/spool.c \
-	git-agent/ledger/store.c git-agent/ledger/transaction.c \
+	git-agent/ledger/refs.c git-agent/ledger/review.c git-agent/ledger/salvage.c \
+	git-agent/ledger/spool.c git-agent/ledger/store.c git-agent/ledger/transaction.c \
+	git-agent/mcp/protocol.c git-agent/mcp/tools.c \
 	git-agent/model/codec.c git-agent/model/findings.c git-agent/model/job.c \
 	git-agent/model/names.c git-agent/model/record.c git-agent/model/run.c \
 	git-agent/model/score.c git-agent/model/verdict.c \
@@ -72,27 +74,29 @@ libagent_a_SOURCES = \
 	git-agent/search/search.c git-agent/search/trial.c \
 	git-agent/worker/advise.c git-agent/worker/attempt.c git-agent/worker/baseline.c \
 	git-agent/worker/breakers.c git-agent/worker/build-edit.c git-agent/worker/checks.c \
-	git-agent/worker/evaluate.c git-agent/worker/fingerprint.c git-agent/worker/inspect.c \
-	git-agent/worker/junit.c git-agent/worker/keep.c git-agent/worker/lack.c \
-	git-agent/worker/leavings.c git-agent/worker/link.c git-agent/worker/measure.c \
-	git-agent/worker/naming.c git-agent/worker/observe.c git-agent/worker/own-build.c \
-	git-agent/worker/pass.c git-agent/worker/propose.c git-agent/worker/runner.c \
-	git-agent/worker/rust-tests.c git-agent/worker/setup.c git-agent/worker/worker.c \
+	git-agent/worker/conversation.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
+	git-agent/worker/inspect.c git-agent/worker/junit.c git-agent/worker/keep.c \
+	git-agent/worker/lack.c git-agent/worker/leavings.c git-agent/worker/link.c \
+	git-agent/worker/measure.c git-agent/worker/naming.c git-agent/worker/observe.c \
+	git-agent/worker/own-build.c git-agent/worker/pass.c git-agent/worker/propose.c \
+	git-agent/worker/runner.c git-agent/worker/rust-tests.c git-agent/worker/setup.c \
+	git-agent/worker/worker.c \
 	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/dynamic.c \
 	lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/match.c lib/mention.c \
 	lib/options.c lib/parallel.c lib/path-find.c lib/path.c lib/process.c lib/secrets.c \
 	lib/strbuf.c lib/strvec.c lib/text.c lib/toml.c lib/units.c lib/url.c lib/xml.c lib/yaml.c \
 	roles/config.c roles/disk.c roles/output.c roles/protocol.c roles/role.c roles/services.c \
 	roles/supervise.c roles/troubles.c \
-	roles/agents/agent.c roles/agents/answer.c roles/agents/preset.c roles/agents/prompt.c \
+	roles/agents/agent.c roles/agents/answer.c roles/agents/narration.c roles/agents/preset.c \
+	roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
 	roles/network/budget.c roles/network/certificates.c roles/network/defaults.c \
 	roles/network/dial.c roles/network/exchange.c roles/network/fault.c \
 	roles/network/fetches.c roles/network/gateway.c roles/network/guard.c \
-	roles/network/guarded.c roles/network/llm.c roles/network/meter.c roles/network/mirror.c \
-	roles/network/network.c roles/network/outbound.c roles/network/ports.c \
-	roles/network/proxy.c roles/network/relay.c roles/network/remake.c \
+	roles/network/guarded.c roles/network/llm.c roles/network/login.c roles/network/meter.c \
+	roles/network/mirror.c roles/network/network.c roles/network/outbound.c \
+	roles/network/ports.c roles/network/proxy.c roles/network/relay.c roles/network/remake.c \
 	roles/network/reporter.c roles/network/response.c roles/network/route.c \
 	roles/network/service.c roles/network/shape.c roles/network/tls.c roles/network/usage.c \
 	roles/network/wire-read.c roles/network/wire.c \

@@ -5,11 +5,11 @@
 
 /* In the order of the help. */
 static const struct command *const commands[] = {
-	&command_run,	 &command_init,	  &command_trust,   &command_list,   &command_show,
-	&command_diff,	 &command_log,	  &command_apply,   &command_resume, &command_shell,
-	&command_audit,	 &command_report, &command_publish, &command_fetch,  &command_drop,
-	&command_gc,	 &command_policy, &command_doctor,  &command_verify, &command_hint,
-	&command_worker,
+	&command_run,	 &command_init,	   &command_trust,  &command_list,   &command_show,
+	&command_diff,	 &command_log,	   &command_apply,  &command_resume, &command_wait,
+	&command_stop,	 &command_open,	   &command_shell,  &command_mcp,    &command_audit,
+	&command_report, &command_publish, &command_fetch,  &command_drop,   &command_gc,
+	&command_policy, &command_doctor,  &command_verify, &command_hint,   &command_worker,
 };
 
 static int print_overview(FILE *out, int status)
@@ -123,8 +123,5 @@ int main(UNUSED int argc, char **argv)
 	status = dispatch(argv + 1, &err);
 	if (status >= 0 && (fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		status = error_errno(&err, "cannot write to standard output");
-	if (status >= 0)
-		return status;
-	text_print(stderr, "error: %s\n", err.message);
-	return err.usage ? EXIT_USAGE : EXIT_CANNOT_RUN;
+	return status >= 0 ? status : report_error(&err);
 }

@@ -134,6 +134,7 @@ int options_parse(struct options *out, const struct option_spec *table, char **a
 		else
 			return explain_long(table, word, err);
 	}
+	out->before_dashes = out->args.nr;
 	strvec_pushv(&out->args, (const char *const *)argv + optind);
 	return 0;
 }

@@ -29,6 +29,7 @@ struct options {
 	struct option_use *v;
 	size_t nr;
 	struct strvec args;
+	size_t before_dashes; /* how many of those stood before any "--" */
 	/* Parsing stops at a request for help, which no table lists. */
 	enum {
 		HELP_NONE,

@@ -75,3 +75,15 @@ int path_find_helper(char **out, const char *name, struct error *err)
 	return error_set(err, "'%s' is missing from " PKGLIBEXECDIR "; install git-agent again",
 			 name);
 }
+
+char *path_find_shell(void)
+{
+	const char *own = getenv("SHELL");
+	char *found = NULL;
+
+	if (own && (path_is_within(own, "/usr") || path_is_within(own, "/bin")))
+		found = path_find_program(own, NULL);
+	if (!found)
+		found = path_find_program("/bin/bash", NULL);
+	return found ? found : xstrdup("/bin/sh");
+}

@@ -21,5 +21,8 @@ ALLOCATES char *path_xdg(const char *variable, const char *fallback);
 /* The program that a shell would start for `name` with this PATH (NULL: ours), or NULL. */
 MUST_USE char *path_find_program(const char *name, const char *search);
 
+/* The user's own shell if it is the system's, and so is in any sandbox; else bash or sh. */
+ALLOCATES char *path_find_shell(void);
+
 /* One of our helper programs, found from the running one, in a build tree or an install. */
 MUST_USE int path_find_helper(char **out, const char *name, struct error *err);

@@ -28,7 +28,9 @@ struct role_def {
 	struct strvec argv;
 	char *agent;
 	char *model, *prompt;
-	double timeout; /* 0 leaves it to the run's */
+	struct strvec args; /* more for the agent's command line */
+	bool personal;	    /* the agent gets the user's own instructions and skills */
+	double timeout;	    /* 0 leaves it to the run's */
 	struct strvec network;
 	struct host_rules host_rules; /* those of its network rules that have the long form */
 	bool gateway; /* it has an agent or a model, or its file format gives it the gateway */

@@ -11,7 +11,34 @@
 /* A pipe holds 1 MiB at most; more than that comes from a process that outlived the role. */
 #define FINAL_READS 32
 
-void output_init(struct output *output, const struct role_call *call)
+static bool is_narrated(const struct output *output)
+{
+	return output->call->def->agent && !output->call->terminal;
+}
+
+/* Puts the time and the cost so far before each of the lines. */
+static void narrate(struct output *output, const struct strvec *lines)
+{
+	const struct role_monitor *monitor = &output->call->monitor;
+	const struct usage *usage = output->usage;
+	int seconds = (int)(clock_now() - output->began);
+	AUTO_FREE char *cost =
+		usage->usd > 0 && !usage->usd_unknown
+			? xasprintf("$%.2f", usage->usd)
+			: xasprintf("%.1fk",
+				    (double)(usage->input_tokens + usage->output_tokens) / 1e3);
+	AUTO(strbuf) text = {};
+
+	strvec_for_each(line, lines)
+		strbuf_addf(&text, "%3d:%02d %7s  %s\n", seconds / 60, seconds % 60, cost, line);
+	/* A secret that JSON had escaped is only now in its own spelling. */
+	secrets_strike(output->call->secrets, &text);
+	if (text.len && monitor->narrated && output->view.total <= RELAYED_MAX)
+		monitor->narrated(monitor->data, text.buf);
+	excerpt_add(&output->view, strbuf_str(&text), text.len);
+}
+
+void output_init(struct output *output, const struct role_call *call, const struct usage *usage)
 {
 	*output = (struct output){
 		.call = call,
@@ -21,7 +48,16 @@ void output_init(struct output *output, const struct role_call *call)
 					    .kept = { .head_max = 32 * KIB,
 						      .tail_max = 32 * KIB } },
 		.log = { .head_max = 256 * KIB, .tail_max = 256 * KIB },
+		.view = { .head_max = 256 * KIB, .tail_max = 256 * KIB },
+		.usage = usage,
+		.began = clock_now(),
 	};
+	if (is_narrated(output)) {
+		AUTO(strvec) first = {};
+
+		narration_add(&first, "starts", call->def->agent);
+		narrate(output, &first);
+	}
 }
 
 static void relay(struct output *output, const char *text, size_t len)
@@ -49,6 +85,13 @@ static void keep_pending(struct output *output, struct stream *stream)
 
 	secrets_strike(secrets, pending);
 	len = pending->len - (stream->fd < 0 ? 0 : secrets_undecided(secrets, pending));
+	if (is_narrated(output)) {
+		AUTO(strvec) lines = {};
+
+		narration_read(&lines, &stream->narration, strbuf_str(pending), len,
+			       stream->fd < 0);
+		narrate(output, &lines);
+	}
 	if (!len)
 		return;
 	excerpt_add(&stream->kept, pending->buf, len);
@@ -86,6 +129,7 @@ void output_finish(struct role_result *out, struct output *output)
 	finish_text(&out->out, &output->streams[STREAM_OUT].kept);
 	finish_text(&out->errors, &output->streams[STREAM_ERRORS].kept);
 	finish_text(&out->log, &output->log);
+	excerpt_finish(&out->view, &output->view);
 }
 
 void output_release(struct output *output)
@@ -94,6 +138,8 @@ void output_release(struct output *output)
 		close_fd(&output->streams[i].fd);
 		strbuf_release(&output->streams[i].pending);
 		excerpt_release(&output->streams[i].kept);
+		narration_release(&output->streams[i].narration);
 	}
+	excerpt_release(&output->view);
 	excerpt_release(&output->log);
 }

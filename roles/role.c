@@ -167,11 +167,14 @@ static int add_agent(struct launch *launch, struct error *err)
 		.observation = call->observation,
 		.plan = *launch->plan ? launch->plan : NULL,
 		.patch = launch->patch.buf,
+		.conversation = call->conversation,
+		.interactive = call->terminal,
 	};
 	if (agent_prepare(&launch->spec, &prompt, &launch->agent, err) < 0 ||
 	    fd_from_memory(&launch->prompt, prompt.buf, prompt.len, err) < 0)
 		return -1;
-	launch->spec.fd[STDIN_FILENO] = launch->prompt;
+	if (!call->terminal)
+		launch->spec.fd[STDIN_FILENO] = launch->prompt;
 	return 0;
 }
 
@@ -223,7 +226,8 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 	    protocol_prepare(&launch->input, &launch->spec, launch->exchange, call, err) < 0)
 		return -1;
 	worktree_link_neighbours(&launch->links, call->worktree, &launch->spec);
-	if (call->terminal)
+	launch->spec.terminal = call->terminal == TERMINAL_SESSION;
+	if (call->terminal == TERMINAL_SHARED)
 		sandbox_spec_connect_user(&launch->spec);
 	return call->def->agent ? add_agent(launch, err) : 0;
 }
@@ -312,8 +316,9 @@ int role_run(struct role_result *out, const struct role_call *call, struct error
 	    (call->artifacts &&
 	     protocol_take_artifacts(call->artifacts, launch->exchange, err) < 0))
 		return error_prefix(err, "cannot run the %s", role_name(call->kind));
-	/* These two do not speak the protocol. */
-	if (call->kind != ROLE_SETUP && call->kind != ROLE_OBSERVER)
+	/* These do not speak the protocol. */
+	if (call->kind != ROLE_SETUP && call->kind != ROLE_OBSERVER &&
+	    call->terminal != TERMINAL_SESSION)
 		read_output(out, launch);
 	strike_secrets(out, call->secrets);
 	return 0;
@@ -332,6 +337,7 @@ void role_result_release(struct role_result *result)
 	json_object_put(result->output);
 	json_object_put(result->actions);
 	strbuf_release(&result->log);
+	strbuf_release(&result->view);
 	strbuf_release(&result->out);
 	strbuf_release(&result->errors);
 	footprint_release(&result->footprint);

@@ -14,6 +14,9 @@
 /* How a running role is heard from, and stopped. Any member may be left out. */
 struct role_monitor {
 	void (*printed)(void *data, const char *text, size_t len);
+	void (*narrated)(void *data, const char *lines); /* see agents/narration.h */
+	/* Ctrl-Z has stopped a role on the terminal. It returns after `fg`; false ends the role. */
+	bool (*suspended)(void *data);
 	void (*spent)(void *data, const struct usage *more);
 	void (*troubled)(void *data, const char *text); /* see troubles.h */
 	/* Called at least every 50 ms. To end the role, it gives the name of a limit of the run. */
@@ -51,7 +54,13 @@ struct role_call {
 	const struct strvec *sealed; /* files of the worktree to make read-only, or NULL */
 	const char *variable;	     /* one more, as NAME=VALUE; or NULL */
 	bool watched;		     /* the result is to have its footprint */
-	bool terminal;		     /* it talks to the user's terminal, and nothing is logged */
+	const char *conversation;    /* a folder in which an agent finds and keeps that; or NULL */
+	/* With either of these nothing is logged, and the run's timeout does not apply. */
+	enum {
+		TERMINAL_NONE,
+		TERMINAL_SHARED,  /* it has our streams, whatever they are */
+		TERMINAL_SESSION, /* it has the terminal, and any way of quitting it is success */
+	} terminal;
 	struct role_monitor monitor;
 	struct launch *warm; /* lent: from role_warm() on this very call, or NULL */
 };
@@ -83,6 +92,7 @@ struct role_result {
 	json_object *actions;	   /* an array */
 	struct strbuf log;	   /* the head and the tail of stdout and stderr */
 	struct strbuf out, errors; /* the same of each alone */
+	struct strbuf view;	   /* the same of what an agent did, for people */
 	struct footprint footprint;
 };
 

@@ -68,6 +68,8 @@ void role_result_spend(struct role_result *result, const struct role_call *call,
 
 double role_time_allowed(const struct role_call *call)
 {
+	if (call->terminal)
+		return 0;
 	return call->def->timeout > 0 ? call->def->timeout : call->config->timeout;
 }
 
@@ -180,13 +182,26 @@ static void list_descriptors(struct pollfd *fds, struct watch *watch)
 	}
 }
 
+static void serve_terminal(struct watch *watch, const struct pollfd *fds)
+{
+	const struct role_monitor *monitor = &watch->call->monitor;
+
+	watch->signal = terminal_relay_serve(&watch->terminal, fds);
+	if (watch->signal != SIGTSTP)
+		return;
+	terminal_relay_release(&watch->terminal);
+	watch->signal = !monitor->suspended || monitor->suspended(monitor->data) ? 0 : SIGTERM;
+	if (!watch->signal)
+		terminal_relay_continue(&watch->terminal, sandbox_terminal(watch->sandbox));
+}
+
 static int serve(struct watch *watch, const struct pollfd *fds, struct error *err)
 {
 	for (int i = 0; i < STREAM_COUNT; i++)
 		if (fds[i].revents)
 			output_read(&watch->output, &watch->output.streams[i]);
 	if (watch->terminal.master)
-		watch->signal = terminal_relay_serve(&watch->terminal, fds + AT_TERMINAL);
+		serve_terminal(watch, fds + AT_TERMINAL);
 	if (fds[AT_REPORTS].revents)
 		read_reports(watch);
 	if (fds[AT_PROXY].revents || fds[AT_GATEWAY].revents)
@@ -354,9 +369,9 @@ int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox
 
 	watch.sandbox = warm;
 	watch.began = clock_now();
-	output_init(&watch.output, call);
+	output_init(&watch.output, call, &out->usage);
 	disk_watch_begin(&watch.disk, call);
-	if (role_time_allowed(call) > 0 && !call->terminal)
+	if (role_time_allowed(call) > 0)
 		watch.deadline = watch.began + role_time_allowed(call);
 	/* A model is sure to be called, and only that process watches forwarded ports. */
 	if (start(&watch, spec, err) < 0 ||
@@ -375,6 +390,8 @@ int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox
 		return -1;
 	if (watch.signal)
 		status.exit = 128 + watch.signal;
+	else if (call->terminal == TERMINAL_SESSION && out->end == ROLE_PASSED)
+		status.exit = 0;
 	judge_exit(out, call, &status);
 	troubles_explain(out, &watch.troubles, call);
 	return 0;

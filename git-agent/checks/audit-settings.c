@@ -13,8 +13,12 @@ static int check_scope(struct audit *audit, const struct policy *policy,
 	if (!candidate_has_commit(candidate))
 		return error_set(err, "it has no commit");
 	if (merge_list_own_changes(&changes, audit->repo, &candidate->parent, &candidate->commit,
-				   err) < 0 ||
-	    inspect_scope(&violation, NULL, audit->repo, policy, &changes, &candidate->commit,
+				   err) < 0)
+		return -1;
+	/* Only the record says who made a commit, and a manifest does not take its word. */
+	if (!audit->by_manifest)
+		inspect_excuse_person(&changes, audit->stored->run, candidate);
+	if (inspect_scope(&violation, NULL, audit->repo, policy, &changes, &candidate->commit,
 			  err) < 0)
 		return -1;
 	return violation ? error_set(err, "%s", violation) : 0;
@@ -30,7 +34,7 @@ int audit_scope(struct audit *audit, const struct settings *settings, struct err
 	list_for_each(candidate, &audit->stored->run->candidates) {
 		AUTO(error) fault = {};
 
-		if (!candidate_has_won(audit->stored->run, candidate) &&
+		if (!audit_is_in_result(audit->stored->run, candidate) &&
 		    candidate != audit->stored->candidate)
 			continue;
 		nr++;

@@ -50,13 +50,31 @@ static bool lists_its_files(const struct candidate *candidate, const struct chan
 	return listed.nr == changed.nr;
 }
 
-/* Fails with what is wrong with it. */
-static int check_commit(struct audit *audit, const struct candidate *candidate, struct error *err)
+/* The review branch as a whole may be any number of commits, by anyone. */
+static int check_line(struct audit *audit, const struct candidate *candidate, struct error *err)
+{
+	if (!repo_is_ancestor(audit->repo, &candidate->parent, &candidate->commit))
+		return error_set(err, "its commit does not build on the base that is recorded");
+	for (struct oid id = candidate->commit; !oid_equal(&id, &candidate->parent);) {
+		AUTO(commit_info) commit = {};
+
+		if (repo_read_commit(&commit, audit->repo, &id, err) < 0)
+			return -1;
+		if (!strstr(commit.message, RUN_TRAILER))
+			break;
+		if (inspect_merges(audit->repo, &id, err) < 0)
+			return -1;
+		id = commit.first_parent;
+	}
+	return 0;
+}
+
+/* Each of these fails with what is wrong with the candidate. */
+static int check_one(struct audit *audit, const struct candidate *candidate, struct error *err)
 {
 	const struct oid *id = &candidate->commit;
 	AUTO_FREE char *run = commit_run_id(audit->repo, id);
 	AUTO(commit_info) commit = {};
-	AUTO(changes) changes = {};
 
 	if (repo_read_commit(&commit, audit->repo, id, err) < 0)
 		return -1;
@@ -65,8 +83,15 @@ static int check_commit(struct audit *audit, const struct candidate *candidate, 
 				 "its commit is not one commit on the parent that is recorded");
 	if (!text_equal(audit->stored->run->id, run))
 		return error_set(err, "its commit does not name this run");
-	if (inspect_merges(audit->repo, id, err) < 0 ||
-	    merge_list_own_changes(&changes, audit->repo, &commit.first_parent, id, err) < 0)
+	return inspect_merges(audit->repo, id, err);
+}
+static int check_commit(struct audit *audit, const struct candidate *candidate, struct error *err)
+{
+	AUTO(changes) changes = {};
+
+	if ((candidate_is_branch(candidate) ? check_line : check_one)(audit, candidate, err) < 0 ||
+	    merge_list_own_changes(&changes, audit->repo, &candidate->parent, &candidate->commit,
+				   err) < 0)
 		return -1;
 	if (!lists_its_files(candidate, &changes))
 		return error_set(err, "its commit changes other files than the record lists");
@@ -150,9 +175,26 @@ static const char *fault_in_winner(const struct run *run, const struct candidate
 		return "has no commit";
 	if (!oid_equal(&winner->parent, tip))
 		return "does not build on the result before it";
+	if (candidate_is_branch(winner) && !candidate_is_accepted(winner))
+		return NULL;
 	if (json_length(json_get(run->config, "roles.evaluator")) && !winner->evaluated)
 		return "was not evaluated";
 	return has_failed_role(run, winner) ? "has a role that failed" : NULL;
+}
+
+/* A winner that stands right on its base takes the place of all before it. */
+bool audit_is_in_result(const struct run *run, const struct candidate *candidate)
+{
+	if (!candidate_has_won(run, candidate))
+		return false;
+	for (size_t i = run->candidates.nr; i-- && run->candidates.v[i] != candidate;) {
+		const struct candidate *later = run->candidates.v[i];
+
+		if ((candidate_is_branch(later) || !oid_is_zero(&later->base)) &&
+		    oid_equal(&later->parent, &run->base) && candidate_has_won(run, later))
+			return false;
+	}
+	return true;
 }
 
 /* `apply` would bring its parent too. */
@@ -161,7 +203,7 @@ static void check_named_candidate(struct audit *audit)
 	const struct candidate *named = audit->stored->candidate;
 	const struct run *run = audit->stored->run;
 
-	if (named && !oid_equal(&named->parent, &run->base) &&
+	if (named && !oid_equal(&named->parent, run_base_of(run, named)) &&
 	    !run_find_winner(run, &named->parent))
 		audit_say(audit, "verdicts", AUDIT_FAIL,
 			  "candidate %s builds on work that was not accepted", named->id);
@@ -176,9 +218,8 @@ static bool status_fits(const struct run *run)
 	case STATUS_ACCEPTED:
 		return run_is_proven(run) && validated;
 	case STATUS_UNPROVEN:
-		return run_doubt(run);
 	case STATUS_REJECTED:
-		return !run_has_result(run);
+		return run->status == run_final_status(run);
 	default:
 		return true;
 	}
@@ -192,7 +233,7 @@ static void check_verdicts(struct audit *audit)
 	size_t winners = 0;
 
 	list_for_each(candidate, &run->candidates) {
-		if (!candidate_has_won(run, candidate))
+		if (!audit_is_in_result(run, candidate))
 			continue;
 		if ((fault = fault_in_winner(run, candidate, tip))) {
 			audit_say(audit, "verdicts", AUDIT_FAIL, "candidate %s was accepted but %s",
@@ -207,6 +248,9 @@ static void check_verdicts(struct audit *audit)
 			  "the result is not the last accepted candidate");
 	else if (!status_fits(run))
 		audit_say(audit, "verdicts", AUDIT_FAIL, "the status does not fit the verdicts");
+	else if (run->status == STATUS_REJECTED && run_has_result(run))
+		audit_say(audit, "verdicts", AUDIT_FAIL, "the review branch did not pass: %s",
+			  run_doubt(run));
 	else if (run_doubt(run))
 		audit_say(audit, "verdicts", AUDIT_NOTE, "the result is unproven: %s",
 			  run_doubt(run));
@@ -222,16 +266,19 @@ static void check_verdicts(struct audit *audit)
 static void check_ground(struct audit *audit)
 {
 	const struct run *run = audit->stored->run;
+	const struct candidate *named = audit->stored->candidate;
+	const struct oid *base = named ? run_base_of(run, named) : &run->base;
 	AUTO(strbuf) foreign = {};
 	AUTO(error) unknown = {};
 
-	if (repo_git(&foreign, audit->repo, &unknown, "rev-list", "--max-count=1",
-		     OID_HEX(&run->base), "--not", "HEAD", NULL) < 0 ||
+	if (repo_git(&foreign, audit->repo, &unknown, "rev-list", "--max-count=1", OID_HEX(base),
+		     "--not", "HEAD", NULL) < 0 ||
 	    foreign.len)
 		audit_say(audit, "base", audit->by_manifest ? AUDIT_FAIL : AUDIT_NOTE,
 			  "%.12s%s is not in this branch, and what it brings was not judged",
-			  OID_HEX(&run->base),
-			  run_is_dirty(run) ? ", made of uncommitted work," : "");
+			  OID_HEX(base), run_is_dirty(run) ? ", made of uncommitted work," : "");
+	if (run_has_persons_work(run))
+		audit_say(audit, "commits", AUDIT_NOTE, "the record says that some are a person's");
 	if (run_was_unconfined(run))
 		audit_say(audit, "sandbox", AUDIT_NOTE, "the roles ran unconfined");
 }

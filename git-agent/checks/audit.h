@@ -27,6 +27,9 @@ struct audit {
 
 void audit_say(struct audit *audit, const char *check, enum audit_result result, const char *format,
 	       ...) PRINTF(4, 5);
+/* Whether a candidate won, and its commit is still in the result. */
+bool audit_is_in_result(const struct run *run, const struct candidate *candidate);
+
 bool audit_passed(const struct audit *audit);
 void audit_release(struct audit *audit);
 

@@ -203,7 +203,7 @@ static int add_to_own_work(struct application *it, const struct oid *old_head, s
 
 	if (repo_commit_uncommitted(&now, it->repo, &it->head, err) < 0 ||
 	    repo_tree_of(&now_tree, it->repo, &now, err) < 0 ||
-	    merge_change(&merge, it->repo, &it->base, &now, &it->commit, err) < 0 ||
+	    merge_change(&merge, NULL, it->repo, &it->base, &now, &it->commit, err) < 0 ||
 	    is_still_uncommitted(&still, it, old_head, &now, err) < 0)
 		return -1;
 	if (!merge.conflicts && oid_equal(&merge.tree, &now_tree)) {
@@ -217,7 +217,7 @@ static int bring(struct application *it, struct error *err)
 {
 	if (repo_is_ancestor(it->repo, &it->base, &it->head))
 		return merge(it, &it->commit, err);
-	if (run_is_dirty(it->run))
+	if (run_began_dirty(it->run) && oid_equal(&it->base, run_first_base(it->run)))
 		return add_to_own_work(it, &it->run->head, err);
 	text_print(
 		stderr,
@@ -240,7 +240,7 @@ static int merge_candidate(int *status, struct repo *repo, const struct run *run
 {
 	struct application it = { .repo = repo,
 				  .run = run,
-				  .base = run->base,
+				  .base = *run_base_of(run, candidate),
 				  .commit = candidate->commit,
 				  .squash = squash };
 
@@ -279,8 +279,9 @@ static int must_be_named(const struct run *run, const struct candidate *winner)
 
 	text_print(
 		stderr,
-		"Run %s is unproven: %s.\nTo take its change all the same, name it: git agent apply %s/%s\n",
-		id, run_doubt(run), id, winner->id);
+		"Run %s %s: %s.\nTo take its change all the same, name it: git agent apply %s/%s\n",
+		id, run_final_status(run) == STATUS_UNPROVEN ? "is unproven" : "did not pass",
+		run_doubt(run), id, winner->id);
 	return EXIT_NO;
 }
 
@@ -296,9 +297,11 @@ static int apply(const struct options *options, struct error *err)
 	candidate = stored.candidate ?: run_winner(stored.run);
 	if (!candidate_has_commit(candidate))
 		return nothing_to_apply(&stored);
-	if (!stored.candidate && run_doubt(stored.run))
+	if (!stored.candidate && candidate_awaits_verdict(candidate))
+		warn_if_unjudged("warning", stored.run);
+	else if (!stored.candidate && run_doubt(stored.run))
 		return must_be_named(stored.run, candidate);
-	if (!candidate_is_accepted(candidate))
+	else if (!candidate_is_accepted(candidate))
 		text_print(stderr, "warning: candidate %s was not accepted: %s\n", candidate->id,
 			   outcome_reason(&candidate->outcome));
 	if (merge_candidate(&status, repo, stored.run, candidate, options_get(options, "squash"),

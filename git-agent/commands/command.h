@@ -30,7 +30,11 @@ struct command {
 extern const struct command command_run, command_init, command_trust, command_list, command_show,
 	command_diff, command_log, command_apply, command_resume, command_shell, command_audit,
 	command_report, command_publish, command_fetch, command_drop, command_gc, command_policy,
-	command_doctor, command_verify, command_hint, command_worker;
+	command_doctor, command_verify, command_hint, command_worker, command_wait, command_stop,
+	command_open, command_mcp;
+
+/* Prints an error, and gives the exit status that goes with it. */
+int report_error(const struct error *err);
 
 /* The argument at `index`, or NULL. */
 static inline const char *command_arg(const struct options *options, size_t index)
@@ -41,7 +45,24 @@ static inline const char *command_arg(const struct options *options, size_t inde
 /* Opens the repository and recovers dead runs. If that fails it only warns. */
 MUST_USE int open_ledger(struct repo **repo, struct error *err);
 
-/* The same, and then ledger_find(). */
+/* ledger_find(), and then the run as its review branch stands; see ledger/review.h. */
+MUST_USE int find_run(struct stored_run *stored, struct repo *repo, const char *name,
+		      struct error *err);
+
+/* Says so on stderr, after `label`, if the result has no verdict. */
+void warn_if_unjudged(const char *label, const struct run *run);
+
+/* The commit to look at: the candidate that was named, the result, or the last attempt. */
+MUST_USE int find_work(struct oid *out, const struct stored_run *stored, struct error *err);
+
+/* The exit status of a run that has ended. */
+int exit_status_of(const struct run *run);
+
+/* Gives the caller `given`, or the text of the file that -F names; or NULL. */
+MUST_USE int read_words(char **out, const struct options *options, const char *given,
+			struct error *err);
+
+/* open_ledger(), and then find_run(). */
 MUST_USE int open_run(struct repo **repo, struct stored_run *stored, const char *name,
 		      struct error *err);
 

@@ -10,6 +10,8 @@
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
 
+#define WORDS_MAX MIB
+
 int conduct_new_run(struct run **out, struct repo *repo, const struct options *options,
 		    struct error *err)
 {
@@ -27,6 +29,32 @@ int conduct_new_run(struct run **out, struct repo *repo, const struct options *o
 	*out = run_new(&base);
 	if (!oid_equal(&head, &base))
 		(*out)->head = head;
+	return 0;
+}
+
+int read_words(char **out, const struct options *options, const char *given, struct error *err)
+{
+	const char *path = options_get(options, "file");
+	AUTO(strbuf) file = {}, text = {};
+
+	*out = xstrdup_or_null(given);
+	if (!path)
+		return 0;
+	if (given)
+		return error_usage(err, "give the text either on the command line or with -F");
+	if ((strcmp(path, "-") ? file_read(&file, AT_FDCWD, path, WORDS_MAX, err)
+			       : fd_read_all(&file, STDIN_FILENO, WORDS_MAX, err)) < 0)
+		return error_usage(err, "-F: %s", err->message);
+	if (memchr(strbuf_str(&file), 0, file.len) || !text_is_utf8(strbuf_str(&file), file.len))
+		return error_usage(err, "-F: '%s' is not UTF-8 text", path);
+	for (const char *at = after_prefix(strbuf_str(&file), "\ufeff") ?: strbuf_str(&file); *at;
+	     at++)
+		if (!starts_with(at, "\r\n") && (text.len || !strchr("\r\n", *at)))
+			strbuf_addch(&text, *at);
+	strbuf_rtrim(&text);
+	if (!text.len)
+		return error_usage(err, "-F: '%s' is empty", path);
+	*out = strbuf_detach(&text);
 	return 0;
 }
 
@@ -87,6 +115,12 @@ static int get_ready(struct engine_request *request, const struct options *optio
 		if (options->v[i].spec->letter == 'q' || options->v[i].spec->letter == 'v')
 			request->verbosity = options->v[i].spec->letter == 'q' ? VERBOSITY_QUIET
 									       : VERBOSITY_VERBOSE;
+	request->interactive = options_get(options, "interactive");
+	if (request->interactive && options_get(options, "detach"))
+		return error_usage(err, "-i needs you at the terminal, so it cannot go with -d");
+	if (request->interactive && !user_can_be_asked())
+		return error_usage(err, "-i needs a terminal on standard input and standard error; "
+					"leave it out to have the agent work alone");
 	if (check_destination(options, "patch", err) < 0 ||
 	    check_destination(options, "report", err) < 0 ||
 	    trust_require(settings, request->repo, options_get(options, "trust") != NULL, err) < 0)
@@ -97,14 +131,25 @@ static int get_ready(struct engine_request *request, const struct options *optio
 	return 0;
 }
 
-int conduct(struct engine_request *request, const struct options *options, struct error *err)
+int report_error(const struct error *err)
+{
+	text_print(stderr, "error: %s\n", err->message);
+	return err->usage ? EXIT_USAGE : EXIT_CANNOT_RUN;
+}
+
+int exit_status_of(const struct run *run)
+{
+	if (run->status == STATUS_INTERRUPTED)
+		return 128 + SIGINT;
+	if (run->status == STATUS_FAILED)
+		return EXIT_CANNOT_RUN;
+	return run_is_proven(run) ? EXIT_OK : EXIT_NO;
+}
+
+static int perform(struct engine_request *request, const struct options *options, struct error *err)
 {
 	struct engine_end end;
-	int result;
-
-	if (get_ready(request, options, err) < 0)
-		return -1;
-	result = engine_run(&end, request, err);
+	int result = engine_run(&end, request, err);
 	if (result < 0) {
 		AUTO_PTR(json) hints = json_object_new_array();
 
@@ -116,24 +161,65 @@ int conduct(struct engine_request *request, const struct options *options, struc
 	if (end.stored && write_results(request, options, err) < 0)
 		return -1;
 	if (end.signal && result < 0)
-		text_print(stderr, "error: %s\n", err->message);
+		report_error(err);
 	if (end.signal)
 		return 128 + end.signal;
-	return result < 0 ? -1 : run_is_proven(request->run) ? EXIT_OK : EXIT_NO;
+	return result < 0 ? -1 : exit_status_of(request->run);
 }
 
-int open_ledger(struct repo **repo, struct error *err)
-{
-	AUTO(error) trouble = {};
+struct background {
+	struct engine_request *request;
+	const struct options *options;
+	int news; /* gets the run's id; closed without one if the run could not begin */
+};
 
-	if (repo_open(repo, NULL, err) < 0)
+static void leave_terminal(const struct run *run, void *data)
+{
+	struct background *it = data;
+	AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	dprintf(it->news, "%s\n", run->id);
+	close_fd(&it->news);
+}
+
+static int go_on_alone(void *data)
+{
+	struct background *it = data;
+	AUTO(error) err = {};
+	int status;
+
+	repo_after_fork(it->request->repo);
+	it->request->verbosity = VERBOSITY_QUIET;
+	it->request->begun = leave_terminal;
+	it->request->data = it;
+	status = perform(it->request, it->options, &err);
+	return status < 0 ? report_error(&err) : status;
+}
+
+static int detach(struct engine_request *request, const struct options *options, struct error *err)
+{
+	struct process child = { .new_session = true };
+	AUTO_CLOSE int ours = -1, theirs = -1;
+	AUTO(strbuf) id = {};
+
+	if (process_pipe(&ours, &theirs, err) < 0)
 		return -1;
-	if (ledger_recover(*repo, &trouble) < 0)
-		text_print(stderr, "warning: %s\n", trouble.message);
-	return 0;
+	child.fd[0] = theirs;
+	if (process_fork(&child, go_on_alone, &(struct background){ request, options, theirs },
+			 err) < 0)
+		return -1;
+	close_fd(&theirs);
+	if (fd_read_all(&id, ours, KIB, err) < 0)
+		return -1;
+	fputs(strbuf_str(&id), stdout);
+	return id.len ? EXIT_OK : process_wait(&child);
 }
 
-int open_run(struct repo **repo, struct stored_run *stored, const char *name, struct error *err)
+int conduct(struct engine_request *request, const struct options *options, struct error *err)
 {
-	return open_ledger(repo, err) < 0 ? -1 : ledger_find(stored, *repo, name, err);
+	if (get_ready(request, options, err) < 0)
+		return -1;
+	return (options_get(options, "detach") ? detach : perform)(request, options, err);
 }

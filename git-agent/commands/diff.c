@@ -57,9 +57,11 @@ static int find_range(struct range *range, struct repo *repo, const char *name, 
 	AUTO(stored_run) stored = {};
 	const struct candidate *candidate;
 
-	if (ledger_find(&stored, repo, name, err) < 0)
+	if (find_run(&stored, repo, name, err) < 0)
 		return -1;
 	candidate = stored.candidate;
+	if (!candidate)
+		warn_if_unjudged("note", stored.run);
 	if (!candidate && !run_has_result(stored.run) && (candidate = run_last_attempt(stored.run)))
 		text_print(stderr, "note: nothing was accepted; this is candidate %s\n",
 			   candidate->id);

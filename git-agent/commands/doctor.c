@@ -36,7 +36,7 @@ int doctor_try(struct repo *repo, const struct options *options, const struct st
 	if (conduct_new_run(&run, repo, options, err) < 0 ||
 	    trust_require(&settings, repo, options_get(options, "trust") != NULL, err) < 0 ||
 	    engine_try(&result, JOB_DIAGNOSE, &(struct engine_request){ repo, &settings, run },
-		       argv, err) < 0)
+		       &run->base, argv, err) < 0)
 		return -1;
 	if (result.exit)
 		printf("\nThe command fails in the sandbox, with status %d.\n", result.exit);

@@ -5,6 +5,7 @@
 
 static const struct option_spec log_options[] = {
 	{ "follow", 'f', NULL, "go on printing until the run ends" },
+	{ "raw", 0, NULL, "print an agent's own stream, not what it did" },
 	{ "json", 0, NULL, "print an array of logs; with -f, a value for each piece" },
 	{},
 };
@@ -59,7 +60,8 @@ static int show_log(const struct options *options, struct error *err)
 {
 	bool follow = options_get(options, "follow"), json = options_get(options, "json");
 	AUTO(printer) printer = { .array = json && !follow ? json_object_new_array() : NULL };
-	const struct log_sink sink = { json ? print_json : print_text, &printer };
+	const struct log_sink sink = { json ? print_json : print_text, &printer,
+				       json || options_get(options, "raw") };
 	AUTO_PTR(repo) repo = NULL;
 	AUTO(stored_run) stored = {};
 	AUTO(pager) pager = {};
@@ -80,7 +82,7 @@ static int show_log(const struct options *options, struct error *err)
 
 const struct command command_log = {
 	.name = "log",
-	.synopsis = "[-f] [--json] [<run>[/<candidate>]]",
+	.synopsis = "[-f] [--raw | --json] [<run>[/<candidate>]]",
 	.summary = "show what the roles printed",
 	.options = log_options,
 	.max_args = 1,

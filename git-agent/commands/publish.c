@@ -51,12 +51,12 @@ static int check_run(const struct publication *job, struct error *err)
 		return error_usage(err, "a run is published whole; leave out the candidate");
 	if (job->stored.live || oid_is_zero(&job->stored.commit))
 		return error_usage(err, "run %s has not ended yet", run->id);
-	if (run_is_dirty(run) && !options_get(job->options, "allow-dirty"))
+	if (run_began_dirty(run) && !options_get(job->options, "allow-dirty"))
 		return error_usage(
 			err,
 			"run %s began with uncommitted work, which would be published too\n"
 			"See it with 'git diff %.12s %.12s'; pass --allow-dirty to go on.",
-			run->id, OID_HEX(&run->head), OID_HEX(&run->base));
+			run->id, OID_HEX(&run->head), OID_HEX(run_first_base(run)));
 	return 0;
 }
 

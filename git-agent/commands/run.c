@@ -5,9 +5,10 @@ static int start_run(const struct options *options, struct error *err)
 	AUTO_PTR(repo) repo = NULL;
 	AUTO(settings) settings = {};
 	AUTO_PTR(run) run = NULL;
+	AUTO_FREE char *task = NULL;
 
-	if (open_ledger(&repo, err) < 0 ||
-	    settings_load(&settings, repo, options, command_arg(options, 0), err) < 0 ||
+	if (read_words(&task, options, command_arg(options, 0), err) < 0 ||
+	    open_ledger(&repo, err) < 0 || settings_load(&settings, repo, options, task, err) < 0 ||
 	    conduct_new_run(&run, repo, options, err) < 0)
 		return -1;
 	run->branch_wanted = xstrdup_or_null(options_get(options, "branch"));

@@ -2,17 +2,33 @@
 #include "git-agent/config/trust.h"
 #include "lib/path.h"
 
-/* The user's own shell, if it is the system's and so will be there. */
-static char *choose_shell(void)
+/* A run's sandbox is as its own settings have it, and a new one as the manifest does. */
+static int find_place(struct oid *commit, struct stored_run *stored, struct settings *settings,
+		      struct repo *repo, const struct options *options, struct error *err)
 {
-	const char *own = getenv("SHELL");
-	char *found = NULL;
-
-	if (own && (path_is_within(own, "/usr") || path_is_within(own, "/bin")))
-		found = path_find_program(own, NULL);
-	if (!found)
-		found = path_find_program("/bin/bash", NULL);
-	return found ? found : xstrdup("/bin/sh");
+	if (!options->before_dashes) {
+		if (settings_load(settings, repo, options, NULL, err) < 0 ||
+		    conduct_new_run(&stored->run, repo, options, err) < 0)
+			return -1;
+		*commit = stored->run->base;
+		return 0;
+	}
+	if (options->before_dashes > 1)
+		return error_usage(err, "a command goes after '--'");
+	if (options_get(options, "base") || options_get(options, "dirty") ||
+	    options_get(options, "config"))
+		return error_usage(err, "a run has its own base and settings; leave out --base, "
+					"--dirty and --config");
+	if (ledger_recover(repo, err) < 0 ||
+	    find_run(stored, repo, command_arg(options, 0), err) < 0 ||
+	    find_work(commit, stored, err) < 0)
+		return -1;
+	if (stored->candidate)
+		run_move_base(stored->run, run_base_of(stored->run, stored->candidate));
+	/* Under its own id, what is cached for it goes at the end and a live run's stays. */
+	free(stored->run->id);
+	stored->run->id = run_id_new();
+	return settings_from_json(settings, stored->run->config, options, err);
 }
 
 static int shell(const struct options *options, struct error *err)
@@ -20,31 +36,32 @@ static int shell(const struct options *options, struct error *err)
 	AUTO_PTR(repo) repo = NULL;
 	AUTO(settings) settings = {};
 	AUTO(strvec) argv = {};
-	AUTO_PTR(run) run = NULL;
+	AUTO(stored_run) stored = {};
 	AUTO(result) result = {};
+	struct oid commit;
 
 	if (repo_open(&repo, NULL, err) < 0 ||
-	    settings_load(&settings, repo, options, NULL, err) < 0)
+	    find_place(&commit, &stored, &settings, repo, options, err) < 0)
 		return -1;
 	trust_narrow(&settings, ROLE_SETUP);
-	if (conduct_new_run(&run, repo, options, err) < 0 ||
-	    trust_require(&settings, repo, options_get(options, "trust") != NULL, err) < 0)
+	if (trust_require(&settings, repo, options_get(options, "trust") != NULL, err) < 0)
 		return -1;
-	strvec_extend(&argv, &options->args);
-	if (!argv.nr)
-		strvec_push_owned(&argv, choose_shell());
-	if (isatty(STDIN_FILENO) && !options->args.nr)
+	for (size_t i = options->before_dashes; i < options->args.nr; i++)
+		strvec_push(&argv, options->args.v[i]);
+	if (isatty(STDIN_FILENO) && !argv.nr)
 		fputs("This is the executor's sandbox. Nothing that you change here is kept.\n",
 		      stderr);
-	if (engine_try(&result, JOB_SHELL, &(struct engine_request){ repo, &settings, run }, &argv,
-		       err) < 0)
+	if (!argv.nr)
+		strvec_push_owned(&argv, path_find_shell());
+	if (engine_try(&result, JOB_SHELL, &(struct engine_request){ repo, &settings, stored.run },
+		       &commit, &argv, err) < 0)
 		return -1;
 	return result.exit;
 }
 
 const struct command command_shell = {
 	.name = "shell",
-	.synopsis = "[<options>] [-- <command>...]",
+	.synopsis = "[<options>] [<run>[/<candidate>]] [-- <command>...]",
 	.summary = "open a shell in the sandbox that the executor would get",
 	.of_run =
 		"config base dirty trust setup read hide allow-domain registries allow-port expose "

@@ -58,6 +58,8 @@ static void add_role(struct role_list *list, json_object *json)
 	def->agent = text_at(json, "agent");
 	def->model = text_at(json, "model");
 	def->prompt = text_at(json, "prompt");
+	json_get_strings(&def->args, json, "args");
+	def->personal = json_get_bool(json, "personal", false);
 	def->timeout = json_get_number(json, "timeout", 0);
 	fill_network(&def->network, &def->host_rules, json_get(json, "network"));
 	def->gateway = def->agent || def->model || json_get_bool(json, "gateway", false);
@@ -78,6 +80,7 @@ static void release_roles(struct role_list *list)
 		free(def->agent);
 		free(def->model);
 		free(def->prompt);
+		strvec_release(&def->args);
 		strvec_release(&def->network);
 		host_rules_release(&def->host_rules);
 		strvec_release(&def->tests);
@@ -243,6 +246,16 @@ bool settings_run_checks(const struct settings *settings)
 		if (!role_uses_model(&evaluators->v[i]))
 			return true;
 	return false;
+}
+
+bool settings_execute_by_agents(const struct settings *settings)
+{
+	const struct role_list *executors = &settings->roles[ROLE_EXECUTOR];
+
+	for (size_t i = 0; i < executors->nr; i++)
+		if (!executors->v[i].agent)
+			return false;
+	return executors->nr;
 }
 
 void fields_release(struct settings *settings)

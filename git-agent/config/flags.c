@@ -6,6 +6,9 @@
 #include "lib/text.h"
 
 const struct option_spec run_options[] = {
+	{ "interactive", 'i', NULL, "work with the agent in its own interface, or in a shell" },
+	{ "detach", 'd', NULL, "go on in the background, and print the run's id" },
+	{ "file", 'F', "<file>", "read the task from this file, or from stdin for -" },
 	{ "config", 0, "<file>", "read this manifest instead of the checkout's" },
 	{ "base", 0, "<rev>", "start from this commit instead of HEAD" },
 	{ "dirty", 0, NULL, "start from uncommitted work too" },

@@ -105,25 +105,84 @@ static char *identify(const struct strvec *lines, json_object *file)
 	return xstrdup(json_compact(parts));
 }
 
-static void find_reach(struct grant_set *out, json_object *file, json_object *given,
-		       json_object *effective)
+/* Whether the user's config grants anything to every command, whoever names it. */
+static bool grants_to_all(json_object *defaults)
 {
-	AUTO(strvec) own = {};
-	AUTO(strvec) all = {};
+	static const char *const own_affairs[] = { "llm", "roles", "setup", "agents", "observe" };
+	AUTO_PTR(json) rest = defaults ? json_copy(defaults) : json_object_new_object();
+	AUTO(strvec) lines = {};
 
-	list_grants(&out->asked, file);
+	for (size_t i = 0; i < ARRAY_SIZE(own_affairs); i++)
+		json_object_object_del(rest, own_affairs[i]);
+	list_grants(&lines, rest);
+	return lines.nr;
+}
+
+static void list_command(struct strvec *lines, const char *path, json_object *command)
+{
+	if (command)
+		add_line(lines, path, "what your " DEFAULTS_FILE " grants goes to", command);
+}
+
+static void list_commands(struct strvec *lines, json_object *values)
+{
+	list_command(lines, "setup", json_get(values, "setup.run"));
+	json_for_each(source, json_get(values, "observe"))
+		list_command(lines, "observe", json_get(source, "shell"));
+	json_for_each_member(name, agent, json_get(values, "agents"))
+		list_command(lines, "agents", json_get(agent, "run"));
+	json_for_each_member(name, one_or_list, json_get(values, "roles")) {
+		AUTO_FREE char *path = keys_path("roles", name);
+
+		list_command(lines, path, json_get(one_or_list, "run"));
+		json_for_each(role, one_or_list)
+			list_command(lines, path, json_get(role, "run"));
+	}
+}
+
+static void list_raised_limits(struct strvec *lines, json_object *values, json_object *defaults)
+{
+	json_for_each_member(name, own, json_get(defaults, "limits")) {
+		AUTO_FREE char *path = keys_path("limits", name);
+		json_object *limit = json_get(values, path);
+
+		/* What is no number is "none". */
+		if (limit &&
+		    json_get_number(limit, "", INFINITY) > json_get_number(own, "", INFINITY))
+			add_line(lines, path, "the limit in your " DEFAULTS_FILE " is raised to",
+				 limit);
+	}
+}
+
+static void list_reach(struct strvec *lines, json_object *values, json_object *defaults)
+{
+	list_grants(lines, values);
+	list_raised_limits(lines, values, defaults);
+	if (grants_to_all(defaults))
+		list_commands(lines, values);
+}
+
+static void find_reach(struct grant_set *out, json_object *defaults, json_object *file,
+		       json_object *given, json_object *effective)
+{
+	AUTO(strvec) own = {}, usual = {}, all = {};
+
+	list_reach(&out->asked, file, defaults);
 	out->identity = identify(&out->asked, file);
 	if (!out->asked.nr)
 		return;
-	list_grants(&own, given);
-	list_grants(&all, effective);
+	list_reach(&own, given, defaults);
+	list_reach(&usual, defaults, defaults);
+	list_reach(&all, effective, defaults);
 	strvec_for_each(line, &all)
-		out->needed |= !strvec_has(&own, line);
+		out->needed |= !strvec_has(&own, line) &&
+			       (!strvec_has(&usual, line) || strvec_has(&out->asked, line));
 }
 
-void grants_find(struct grants *out, json_object *file, json_object *given, json_object *effective)
+void grants_find(struct grants *out, json_object *defaults, json_object *file, json_object *given,
+		 json_object *effective)
 {
-	find_reach(&out->reach, file, given, effective);
+	find_reach(&out->reach, defaults, file, given, effective);
 	spending_find(&out->spending, file, given, effective);
 }
 

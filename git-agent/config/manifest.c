@@ -156,6 +156,7 @@ void manifest_release(struct manifest *manifest)
 {
 	json_object_put(manifest->values);
 	json_object_put(manifest->given);
+	json_object_put(manifest->defaults);
 	strvec_release(&manifest->notes);
 	*manifest = (struct manifest){};
 }

@@ -10,6 +10,7 @@ struct manifest {
 	json_object *values; /* what the file says, with its "source" */
 	json_object *given;  /* what the user says: flags, and the variables of a format */
 	struct strvec notes;
+	json_object *defaults; /* the user's config file, or NULL */
 };
 
 /* Another tool's file. */

@@ -89,7 +89,7 @@ static int finish(struct settings *out, json_object *values, const struct manife
 			keys_put(values, "paths.any_depth", json_object_new_boolean(true));
 	if (read_stored(&out->json, values, NULL, err) < 0)
 		return -1;
-	grants_find(&out->grants, manifest->values, manifest->given, out->json);
+	grants_find(&out->grants, manifest->defaults, manifest->values, manifest->given, out->json);
 	fields_fill(out);
 	headers_find_secrets(&out->secrets, out->observe);
 	headers_strike(out->json);
@@ -101,9 +101,8 @@ static int finish(struct settings *out, json_object *values, const struct manife
 
 static json_object *lay_over(const struct manifest *manifest, const char *top)
 {
-	json_object *values = json_copy(manifest->values);
-
-	keys_merge(values, manifest->given, manifest_key.members);
+	json_object *values =
+		defaults_lay_under(manifest->defaults, manifest->values, manifest->given);
 	guard_add_paths(values, top);
 	return values;
 }
@@ -118,6 +117,7 @@ int settings_load(struct settings *out, struct repo *repo, const struct options 
 
 	*out = (struct settings){};
 	if (flags_read(&manifest.given, flags, err) < 0 ||
+	    defaults_read(&manifest.defaults, err) < 0 ||
 	    manifest_load(&manifest, top, flags ? options_get(flags, "config") : NULL, err) < 0)
 		return -1;
 	if (task && *task)

@@ -1,5 +1,5 @@
 /*
- * A run's effective settings: flags over the manifest over the defaults.
+ * A run's effective settings: flags over the manifest over the user's config over the defaults.
  *
  * They exist twice over, as JSON in the manifest's shape and as fields filled
  * from it. The JSON is the record's `config` and what a worker is sent; it is
@@ -92,5 +92,14 @@ MUST_USE int settings_restore_headers(struct settings *settings, struct repo *re
 /* Whether any evaluator writes JUnit files; whether any uses no model. */
 bool settings_read_junit(const struct settings *settings);
 bool settings_run_checks(const struct settings *settings);
+
+/* Whether there are executors, and all of them are agents. */
+bool settings_execute_by_agents(const struct settings *settings);
+
+/* Whether attempts build on each other, as against each being a try of its own for a score. */
+static inline bool settings_seek_one_change(const struct settings *settings)
+{
+	return settings->search.goal == GOAL_NONE && !settings->search.evolution;
+}
 
 void settings_release(struct settings *settings);

@@ -38,8 +38,17 @@ bool headers_are_struck(json_object *sources);
 /* Replaces each of `sources` with the one in `originals` that it is the struck form of. */
 void headers_restore(json_object *sources, json_object *originals);
 
-/* `effective` is what came of laying `given`, the user's own word, over `file`. */
-void grants_find(struct grants *out, json_object *file, json_object *given, json_object *effective);
+#define DEFAULTS_FILE "config.yml"
+
+/* Gives the user's config file in the manifest's shape; empty if there is none. */
+MUST_USE int defaults_read(json_object **out, struct error *err);
+
+/* Gives `given` over `file` over `defaults`, which may be NULL. */
+json_object *defaults_lay_under(json_object *defaults, json_object *file, json_object *given);
+
+/* `effective` is what came of that. `given` and `defaults` are the user's own word. */
+void grants_find(struct grants *out, json_object *defaults, json_object *file, json_object *given,
+		 json_object *effective);
 void grants_release(struct grants *grants);
 
 /* As grants_find(). It is needed only where some role of `effective` has a model. */

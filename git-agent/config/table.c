@@ -74,6 +74,9 @@ static int check_role(UNUSED const char *name, json_object *role, struct error *
 {
 	if (!json_get(role, "run") == !json_get(role, "agent"))
 		return error_set(err, "a role needs either 'run' or 'agent'");
+	if (json_get(role, "run") &&
+	    (json_length(json_get(role, "args")) || json_get_bool(role, "personal", false)))
+		return error_set(err, "'args' and 'personal' go only with 'agent'");
 	return 0;
 }
 
@@ -163,6 +166,10 @@ static const struct key setup_keys[] = {
 	{ "agent", .help = "A preset, 'builtin', or a name under 'agents'." }, \
 	{ "model", .help = "In place of llm.model. It gives a command the model gateway." }, \
 	{ "prompt", .prose = true, .help = "More for the agent's prompt." }, \
+	{ "args", ARGUMENTS, .help = "More arguments for the agent." }, \
+	{ "personal", KEY_BOOL, .is_grant = is_true, \
+	  .grant = "the agent may read your own instructions and skills", \
+	  .help = "The agent gets your own instructions and skills, read-only." }, \
 	COMMAND_KEYS, \
 	{ "gateway", KEY_BOOL, .internal = true }, \
 	{ "file_arguments", KEY_BOOL, .internal = true }

@@ -122,7 +122,7 @@ void trust_remember(const struct settings *settings, struct repo *repo)
 	AUTO(grants) all = {};
 	AUTO(error) err = {};
 
-	grants_find(&all, settings->json, NULL, settings->json);
+	grants_find(&all, NULL, settings->json, NULL, settings->json);
 	if (all.reach.needed || all.spending.needed)
 		error_ignore(store(repo, "run", json_compact(settings->json), "", &err), &err);
 }

@@ -6,6 +6,8 @@
 #include "lib/clock.h"
 
 #define CHECKPOINT_SECONDS 1
+/* How often it looks whether `git agent stop` has asked. */
+#define STOP_LOOK_SECONDS 0.25
 /* Work that took this long gets its ref at once, not at the next checkpoint. */
 #define COSTLY_SECONDS 2
 /* `timeout` and CI runners signal a process and its group, which arrives as two signals. */
@@ -25,6 +27,8 @@ struct engine {
 	struct live *live;
 	struct progress progress;
 	char *branch; /* the name for the review branch, if the run has none yet */
+	bool interactive;
+	const char *feedback; /* that it was resumed with, or NULL */
 
 	struct run_clock clock;
 	double checkpoint; /* when the next is due */
@@ -38,7 +42,7 @@ struct engine {
 	} baseline;
 
 	int signal;
-	double signalled;
+	double signalled, next_look;
 };
 
 static void engine_release(struct engine *engine)
@@ -97,12 +101,15 @@ static struct ticket *start_job(struct engine *engine, const struct step *step)
 						      : step->round->parent,
 		.commit = step->commit,
 		.observation = json_object_get(step->observation),
+		.interactive = engine->interactive && step->job == JOB_PROPOSE,
 		.subject = entrant_copy(&step->subject),
 		.rival = entrant_copy(&step->rival),
 		.taken = step->taken,
 		.shuffled = step->shuffled,
 	};
 	input_complete_job(&ticket->job, engine->settings, engine->run);
+	if (ticket->job.interactive)
+		json_set_string(ticket->job.input, "new_feedback", engine->feedback);
 	ticket->alone = step->alone;
 	ticket->round = step->round;
 	ticket->candidate = step->candidate;
@@ -151,7 +158,7 @@ static double tend_baseline(struct engine *engine)
 static void plan_baseline(struct engine *engine)
 {
 	const struct settings *settings = engine->settings;
-	bool by_agent = false;
+	bool by_agent = engine->interactive;
 
 	for (enum role_kind kind = ROLE_PLANNER; kind <= ROLE_EXECUTOR; kind++)
 		for (size_t i = 0; i < settings->roles[kind].nr; i++)
@@ -167,8 +174,10 @@ static void plan_baseline(struct engine *engine)
 
 static void take_baseline(struct engine *engine, const struct result *result)
 {
+	bool same_base = oid_equal(&engine->baseline.ticket->job.base, &engine->run->base);
+
 	engine->baseline.ticket = NULL;
-	if (result->base_passed)
+	if (result->base_passed && same_base)
 		engine->run->base_passed = result->base_passed;
 	if (result->fatal && result->error && !search_is_over(engine->search))
 		search_halt(engine->search, STOP_ERROR, result->error);
@@ -241,7 +250,8 @@ static int take_result(struct engine *engine, const struct ticket *ticket, struc
 		return 0;
 	}
 	if (kind == JOB_PROPOSE || kind == JOB_SALVAGE) {
-		if (inspect_work(candidate, result, engine->place.repo, engine->policy, err) < 0)
+		if (inspect_work(candidate, result, engine->place.repo, engine->run, engine->policy,
+				 err) < 0)
 			return -1;
 		engine->unsaved |= candidate_has_commit(candidate);
 		if (candidate_has_commit(candidate) && was_costly(candidate))
@@ -290,9 +300,21 @@ static double enforce_limits(struct engine *engine)
 	return limits_enforce_time(engine->search, &engine->clock, &engine->pool, engine->settings);
 }
 
+static int heed_stop(struct engine *engine, struct error *err)
+{
+	if (clock_now() < engine->next_look)
+		return 0;
+	engine->next_look = clock_now() + STOP_LOOK_SECONDS;
+	return !engine->signal && live_is_asked_to_stop(engine->live)
+		       ? take_signal(engine, SIGINT, err)
+		       : 0;
+}
+
 static int loop(struct engine *engine, struct error *err)
 {
 	for (;;) {
+		if (heed_stop(engine, err) < 0)
+			return -1;
 		double deadline = enforce_limits(engine);
 		AUTO(step) step = {};
 
@@ -305,6 +327,7 @@ static int loop(struct engine *engine, struct error *err)
 			return 0;
 		if (!search_is_over(engine->search) && checkpoint(engine, err) < 0)
 			return -1;
+		deadline = clock_earliest(deadline, engine->next_look);
 		deadline = clock_earliest(deadline, tend_baseline(engine));
 		deadline = clock_earliest(deadline, progress_refresh(&engine->progress));
 		if (!search_is_over(engine->search))
@@ -318,23 +341,24 @@ static int loop(struct engine *engine, struct error *err)
 static void open_run(struct engine *engine, const struct engine_request *request)
 {
 	const struct launcher *launcher = engine->pool.launcher;
+	const struct resumption *asked = request->resumed;
 	struct run *run = engine->run;
 	int finished = run_finished_rounds(run);
 
-	if (request->more_rounds ||
-	    (run->rounds_planned <= finished && run->status != STATUS_INTERRUPTED))
+	if (request->interactive)
+		run->rounds_planned = finished + 1;
+	else if ((asked && asked->more_rounds) ||
+		 (run->rounds_planned <= finished &&
+		  (run->status != STATUS_INTERRUPTED || (asked && asked->feedback))))
 		run->rounds_planned = finished + engine->settings->search.rounds;
-	if (request->feedback)
-		strvec_push(&run->feedback, request->feedback);
-	if (!run->task)
-		run->task = naming_task(engine->settings);
+	if (asked && asked->feedback)
+		strvec_push(&run->feedback, asked->feedback);
 	run->status = STATUS_RUNNING;
 	run->stop = STOP_NONE;
 	free(steal(run->error));
 	free(steal(run->finished));
 	text_replace(&run->version, PACKAGE_VERSION);
 	text_replace(&run->launcher, launcher->name);
-	json_replace(&run->config, engine->settings->json);
 	/* On a cluster, the nodes choose these and report them. */
 	if (launcher->local)
 		run_note_sandbox(run, engine->place.backend->name, engine->place.driver->name);
@@ -346,14 +370,19 @@ static int begin(struct engine *engine, const struct engine_request *request, st
 {
 	const struct settings *settings = engine->settings;
 	struct run *run = engine->run;
+	struct sequel sequel = {};
 
-	if (preflight(request, err) < 0 ||
-	    policy_compile(&engine->policy, &settings->config.policy, NULL, err) < 0 ||
+	json_replace(&run->config, settings->json);
+	if (!run->task)
+		run->task = naming_task(settings, request->interactive);
+	if (policy_compile(&engine->policy, &settings->config.policy, NULL, err) < 0 ||
+	    (request->resumed && sequel_plan(&sequel, request, engine->policy, err) < 0) ||
+	    preflight(request, sequel.given && sequel.then == THEN_END, err) < 0 ||
 	    engine->pool.launcher->prepare(&engine->place, &run->base, err) < 0 ||
 	    pool_catch_signals(&engine->pool, err) < 0)
 		return -1;
 	open_run(engine, request);
-	engine->branch = xstrdup_or_null(run->branch_wanted) ?: naming_branch(run->task, run->id);
+	engine->branch = naming_branch(run);
 	engine->search = search_new(
 		run, &(struct search_plan){
 			     .settings = &settings->search,
@@ -361,18 +390,21 @@ static int begin(struct engine *engine, const struct engine_request *request, st
 			     .has_goal_evaluator = settings->roles[ROLE_GOAL_EVALUATOR].nr,
 			     .has_strategist = settings->roles[ROLE_STRATEGIST].nr,
 			     .has_validator = settings->roles[ROLE_VALIDATOR].nr,
-			     .judge_again = request->judge_again,
-			     .only_judge = !request->feedback && !request->more_rounds,
+			     .agents_go_on = settings_seek_one_change(settings) &&
+					     settings_execute_by_agents(settings),
+			     .sequel = sequel,
 			     .observes = json_length(settings->observe),
 			     .many_machines = !engine->pool.launcher->local,
 			     .branch = engine->branch,
 		     });
 	plan_baseline(engine);
 	/* Only the ledger holds a base of uncommitted work; another may lose its refs meanwhile. */
-	engine->unsaved = !request->resumed;
+	engine->unsaved = !request->resumed || sequel.given;
 	if (live_begin(&engine->live, request->repo, run, err) < 0 ||
-	    (engine->unsaved && run_is_dirty(run) && save(engine, err) < 0))
+	    (!request->resumed && run_is_dirty(run) && save(engine, err) < 0))
 		return -1;
+	if (request->begun)
+		request->begun(run, request->data);
 	progress_say(&engine->progress, "run %s%s", run->id,
 		     sandbox_name_is_unconfined(settings->sandbox) ? ", with no sandbox" : "");
 	return 0;
@@ -404,9 +436,14 @@ int engine_run(struct engine_end *end, const struct engine_request *request, str
 		.usage = &run->usage,
 		.signal_fd = -1,
 	};
+	engine.interactive = request->interactive;
+	engine.feedback = request->resumed ? request->resumed->feedback : NULL;
+	engine.next_look = clock_now() + STOP_LOOK_SECONDS;
 	engine.clock.zero = clock_now() - run->seconds;
 	engine.checkpoint = clock_now() + CHECKPOINT_SECONDS;
-	progress_init(&engine.progress, request->verbosity, request->color);
+	progress_init(&engine.progress, request->verbosity, request->color, request->interactive);
+	engine.progress.narrates =
+		engine.progress.terminal && request->settings->search.branches == 1;
 	end->stored =
 		!begin(&engine, request, err) && !loop(&engine, err) && !conclude(&engine, err);
 	end->signal = engine.signal;

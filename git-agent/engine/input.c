@@ -3,6 +3,8 @@
 #include "lib/text.h"
 
 #define NAME_MAX_CHARACTERS 72
+/* How far back a conversation is looked for. */
+#define EARLIER_MAX 32
 /* An input is stored and sent in one message, and this leaves room for the rest of that. */
 #define HISTORY_BYTES_MAX (16 * MIB)
 
@@ -90,15 +92,33 @@ static json_object *latest_evaluation(const struct run *run)
 	return evaluation;
 }
 
+static void add_earlier(struct job *job, const struct run *run, const struct candidate *from)
+{
+	json_object *previous =
+		json_set(job->input, "previous", describe_candidate(run, from, true));
+
+	json_set_string(previous, "source", sources[from->source].name);
+	json_set_bool(previous, "needs_work",
+		      verdicts[from->outcome.verdict].tone == TONE_BAD ||
+			      from->outcome.verdict == VERDICT_UNPROVEN);
+	for (; from && job->earlier.nr < EARLIER_MAX; from = candidate_before(run, from)) {
+		strvec_push(&job->earlier, from->id);
+		list_for_each(turn, &from->activity.turns)
+			if (!job->last_agent && text_equal(turn->role, role_name(ROLE_EXECUTOR)))
+				job->last_agent = xstrdup(turn->agent ?: "");
+	}
+}
+
 void input_complete_job(struct job *job, const struct settings *settings, const struct run *run)
 {
 	AUTO_FREE char *label = job_label(job), *feedback = strvec_join(&run->feedback, "\n\n");
 	bool after_round = job->kind == JOB_GOAL_EVALUATOR;
 	json_object *input = job->input = json_object_new_object();
+	const struct candidate *candidate = job->candidate ? run_find_candidate(run, label) : NULL;
 	const char *task = run->task ?: "";
 
 	job->run = xstrdup(run->id);
-	job->base = run->base;
+	job->base = candidate ? *run_base_of(run, candidate) : run->base;
 	job->scorer = xstrdup_or_null(run->scorer);
 	json_set_stringf(input, "run_id", "%s-%s", run->id, label);
 	json_set_int(input, "round", job->round);
@@ -113,6 +133,8 @@ void input_complete_job(struct job *job, const struct settings *settings, const 
 				  !job_judges(job)));
 	json_set_string(input, "feedback", run->feedback.nr ? feedback : NULL);
 	json_share(input, "strategy", run->strategy);
+	if (job->kind == JOB_PROPOSE && candidate && candidate_before(run, candidate))
+		add_earlier(job, run, candidate_before(run, candidate));
 	if (settings_run_checks(settings) && !job_judges(job)) {
 		json_object *checks = json_set(input, "checks", json_object_new_object());
 

@@ -3,6 +3,7 @@
 #include "git-agent/hints/hints.h"
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "worktree/sandbox/pty.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 #define HINTED_TAIL (64 * KIB)
@@ -54,19 +55,42 @@ static int on_started(const struct audience *to, struct ticket *ticket, json_obj
 	if (!*name || name[strspn(name, NAME_CHARACTERS)])
 		return error_set(err, "a worker named a role '%s'", name);
 	json_replace(&ticket->role, value);
+	to->progress->muted |= json_get_bool(value, "terminal", false);
 	progress_set_phase(to->progress, ticket->row, name, true);
+	return 0;
+}
+
+static int show(const struct audience *to, struct ticket *ticket, const char *suffix,
+		const char *text, struct error *err)
+{
+	AUTO_FREE char *file = file_of_role(ticket, suffix);
+
+	/* This is for onlookers, and a role may have filled the disk for a moment. */
+	if (ticket->role)
+		error_ignore(live_note_output(to->live, file, text, err), err);
 	return 0;
 }
 
 static int on_printed(const struct audience *to, struct ticket *ticket, json_object *value,
 		      struct error *err)
 {
-	AUTO_FREE char *file = file_of_role(ticket, ".log");
+	if (!json_get(ticket->role, "agent"))
+		progress_printed(to->progress, ticket->row, json_get_text(value, ""));
+	return show(to, ticket, LOG_SUFFIX, json_get_text(value, ""), err);
+}
 
-	progress_printed(to->progress, ticket->row, json_get_text(value, ""));
-	/* This is for onlookers, and a role may have filled the disk for a moment. */
-	if (ticket->role)
-		error_ignore(live_note_output(to->live, file, json_get_text(value, ""), err), err);
+static int on_narrated(const struct audience *to, struct ticket *ticket, json_object *value,
+		       struct error *err)
+{
+	progress_narrated(to->progress, ticket->row, json_get_text(value, ""));
+	return show(to, ticket, VIEW_SUFFIX, json_get_text(value, ""), err);
+}
+
+static int on_suspended(UNUSED const struct audience *to, struct ticket *ticket,
+			UNUSED json_object *value, UNUSED struct error *err)
+{
+	terminal_suspend_job();
+	pool_continue(ticket);
 	return 0;
 }
 
@@ -74,7 +98,7 @@ static int on_troubled(const struct audience *to, struct ticket *ticket, json_ob
 		       UNUSED struct error *err)
 {
 	progress_say(to->progress, "[%s] %s: %s", ticket->row->label,
-		     json_get_text(ticket->role, "name"), json_get_text(value, ""));
+		     json_get_string(ticket->role, "name") ?: "note", json_get_text(value, ""));
 	return 0;
 }
 
@@ -147,7 +171,11 @@ static int on_ended(const struct audience *to, struct ticket *ticket, json_objec
 		add_hints(activity_of(ticket, candidate)->hints, value);
 	progress_role_ended(to->progress, ticket->row, (int)json_get_int(value, "exit", 0));
 	progress_set_phase(to->progress, ticket->row, "preparing", false);
-	if (store_file(to->live, ticket, ".log", json_get_text(value, "log"), err) < 0 ||
+	if (json_get_bool(ticket->role, "terminal", false))
+		progress_unmute(to->progress);
+	if ((*json_get_text(value, "view") &&
+	     store_file(to->live, ticket, VIEW_SUFFIX, json_get_text(value, "view"), err) < 0) ||
+	    store_file(to->live, ticket, LOG_SUFFIX, json_get_text(value, "log"), err) < 0 ||
 	    store_file(to->live, ticket, ".input.json", json_readable(json_get(value, "input")),
 		       err) < 0 ||
 	    (output &&
@@ -186,9 +214,11 @@ int news_take_message(const struct audience *to, struct ticket *ticket, json_obj
 		int (*handle)(const struct audience *to, struct ticket *ticket, json_object *value,
 			      struct error *err);
 	} handlers[] = {
-		{ "printed", on_printed },   { "phase", on_phase }, { "placed", on_placed },
-		{ "started", on_started },   { "spent", on_spent }, { "ended", on_ended },
-		{ "troubled", on_troubled },
+		{ "printed", on_printed },     { "phase", on_phase },
+		{ "placed", on_placed },       { "started", on_started },
+		{ "spent", on_spent },	       { "ended", on_ended },
+		{ "troubled", on_troubled },   { "narrated", on_narrated },
+		{ "suspended", on_suspended },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)

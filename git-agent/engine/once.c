@@ -31,13 +31,14 @@ int engine_evaluate_again(struct result *out, struct repo *repo, const struct se
 }
 
 int engine_try(struct result *out, enum job_kind kind, const struct engine_request *request,
-	       const struct strvec *argv, struct error *err)
+	       const struct oid *commit, const struct strvec *argv, struct error *err)
 {
 	struct run *run = request->run;
-	AUTO(job) job = { kind, .round = 1, .candidate = 1, .parent = run->base,
-			  .commit = run->base };
+	AUTO(job) job = { kind, .round = run_add_next_round(run)->number, .candidate = 1,
+			  .parent = run->base, .commit = *commit };
 
-	run->task = naming_task(request->settings);
+	if (!run->task)
+		run->task = naming_task(request->settings, false);
 	strvec_extend(&job.argv, argv);
 	if (work_here(out, &job, request->repo, request->settings, run, err) < 0)
 		return -1;

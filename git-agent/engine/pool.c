@@ -74,6 +74,11 @@ void pool_stop(struct ticket *ticket, const struct outcome *outcome)
 	tell(ticket, "stop", result_to_json(&(struct result){ ticket->stop }));
 }
 
+void pool_continue(struct ticket *ticket)
+{
+	tell(ticket, "continue", json_object_new_boolean(true));
+}
+
 struct birth {
 	struct pool *pool;
 	struct ticket *ticket;

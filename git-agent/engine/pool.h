@@ -89,6 +89,9 @@ MUST_USE int pool_wait(struct event *event, struct pool *pool, double deadline, 
 /* Has a job fail with this outcome, at once if it has not started. */
 void pool_stop(struct ticket *ticket, const struct outcome *outcome);
 
+/* Answers a worker that said "suspended". */
+void pool_continue(struct ticket *ticket);
+
 /* Waits until the workers have cleaned up. */
 void pool_finish(struct pool *pool);
 

@@ -1,6 +1,7 @@
 #include "git-agent/forge/transfer.h"
 
 #include "git-agent/ledger/branch.h"
+#include "git-agent/ledger/review.h"
 
 int transfer_branch(const char **branch, struct repo *repo, const struct run *run,
 		    const char *wanted, struct error *err)
@@ -21,7 +22,7 @@ int transfer_branch(const char **branch, struct repo *repo, const struct run *ru
 		return 0;
 	if (*named && refs_read(&tip, repo, BRANCH_REFS, named, err) < 0)
 		return -1;
-	if (!oid_equal(&tip, &run->commit) || branch_is_the_users(repo, named))
+	if (!oid_equal(&tip, &run->commit) || !review_may_move(repo, run, &tip))
 		return error_usage(err,
 				   "the record asks for the branch '%s', which is not under agent/ "
 				   "and is not as the run left it here; name one with --branch",
@@ -70,7 +71,10 @@ int transfer_bundle(struct repo *repo, const struct stored_run *stored, const ch
 	strvec_pushf(&git.argv, LEDGER_REFS "%s", run->id);
 	if (branch && branch_is_untouched(repo, run, &tip))
 		strvec_pushf(&git.argv, BRANCH_REFS "%s", branch);
-	strvec_pushf(&git.argv, "^%s", OID_HEX(run_is_dirty(run) ? &run->head : &run->base));
+	strvec_pushf(&git.argv, "^%s",
+		     OID_HEX(run_began_dirty(run) ? &run->head : run_first_base(run)));
+	if (!oid_equal(&run->base, run_first_base(run)))
+		strvec_pushf(&git.argv, "^%s", OID_HEX(&run->base));
 	if (process_run(&git, NULL, NULL, err) < 0)
 		return error_prefix(err, "cannot write '%s'", path);
 	return 0;

@@ -96,11 +96,49 @@ char *commit_run_id(struct repo *repo, const struct oid *commit)
 	return last ? xstrndup(last, strcspn(last, "\n")) : NULL;
 }
 
+/* Appends the reasons for a branch's last moves, newest first and one a line. */
+static void read_reflog(struct strbuf *moves, struct repo *repo, const char *branch)
+{
+	AUTO_FREE char *ref = xasprintf(BRANCH_REFS "%s", branch);
+	AUTO(error) absent = {};
+
+	error_ignore(repo_git(moves, repo, &absent, "log", "--walk-reflogs", "--no-show-signature",
+			      "--format=%gs", ref, "--", NULL),
+		     &absent);
+}
+
+bool branch_is_of_run(struct repo *repo, const struct run *run, const char *branch,
+		      const struct oid *tip)
+{
+	AUTO_FREE char *entry = xasprintf(RUN_REFLOG "%s\n", run->id);
+	AUTO_FREE char *trailer = xasprintf("--grep=^" RUN_TRAILER "%s$", run->id);
+	AUTO(strbuf) moves = {}, found = {};
+	AUTO(error) absent = {};
+
+	read_reflog(&moves, repo, branch);
+	return strstr(strbuf_str(&moves), entry) ||
+	       (branch_has_agent_name(branch) &&
+		!repo_git(&found, repo, &absent, "rev-list", "--max-count=1", trailer, OID_HEX(tip),
+			  "--not", OID_HEX(&run->base), NULL) &&
+		found.len);
+}
+
+bool branch_was_moved_by_hand(struct repo *repo, const char *branch)
+{
+	AUTO(strbuf) moves = {};
+
+	read_reflog(&moves, repo, branch);
+	return moves.len && !starts_with(moves.buf, OUR_REFLOG);
+}
+
 bool branch_is_untouched(struct repo *repo, const struct run *run, const struct oid *tip)
 {
 	AUTO_FREE char *id = commit_run_id(repo, tip);
+	const struct candidate *winner = run_find_winner(run, tip);
 
-	return text_equal(run->id, id) && run_find_winner(run, tip);
+	return winner &&
+	       (text_equal(run->id, id) || (candidate_is_branch(winner) && run->branch &&
+					    branch_is_of_run(repo, run, run->branch, tip)));
 }
 
 bool branch_has_agent_name(const char *branch)
@@ -112,15 +150,11 @@ bool branch_has_agent_name(const char *branch)
 
 bool branch_is_the_users(struct repo *repo, const char *branch)
 {
-	AUTO_FREE char *ref = xasprintf(BRANCH_REFS "%s", branch);
-	AUTO(strbuf) last_move = {};
-	AUTO(error) absent = {};
+	AUTO(strbuf) moves = {};
 
-	if (branch_has_agent_name(branch) ||
-	    repo_git(&last_move, repo, &absent, "log", "--walk-reflogs", "--max-count=1",
-		     "--no-show-signature", "--format=%gs", ref, "--", NULL) < 0)
-		return false;
-	return last_move.len && !starts_with(last_move.buf, RUN_REFLOG);
+	if (!branch_has_agent_name(branch))
+		read_reflog(&moves, repo, branch);
+	return moves.len && !starts_with(moves.buf, RUN_REFLOG);
 }
 
 int branch_check_new(struct repo *repo, const char *branch, struct error *err)

@@ -3,8 +3,9 @@
 
 #include "git-agent/ledger/refs.h"
 
-/* What the reflog says, before the id, where a run has moved its branch. */
-#define RUN_REFLOG "agent: run "
+/* How our entries in a reflog start; and what stands before the id where a run moved its branch. */
+#define OUR_REFLOG "agent: "
+#define RUN_REFLOG OUR_REFLOG "run "
 
 /* Whether any worktree has it checked out, or is rebasing or bisecting it. */
 MUST_USE int branch_is_in_use(bool *in_use, struct repo *repo, const char *branch,
@@ -21,10 +22,17 @@ MUST_USE int branch_check_new(struct repo *repo, const char *branch, struct erro
 MUST_USE char *commit_run_id(struct repo *repo, const struct oid *commit);
 
 /*
- * Whether a branch at `tip` holds the run's accepted work and nothing on top.
- * The commit must say so too, or a fetched record could claim any branch.
+ * Whether a branch at `tip` holds what won one of the run's rounds, and nothing on top.
+ * The repository must say so too, or a fetched record could claim any branch.
  */
 bool branch_is_untouched(struct repo *repo, const struct run *run, const struct oid *tip);
+
+/* Whether the run has made or moved this branch here, or one like it that was fetched. */
+bool branch_is_of_run(struct repo *repo, const struct run *run, const char *branch,
+		      const struct oid *tip);
+
+/* Whether its reflog shows that it was last moved by anything but this program. */
+bool branch_was_moved_by_hand(struct repo *repo, const char *branch);
 
 /* Whether a name is one that runs give their branches when left to themselves. */
 bool branch_has_agent_name(const char *branch);

@@ -4,6 +4,7 @@
 #include "git-agent/ledger/journal.h"
 #include "git-agent/ledger/refs.h"
 #include "git-agent/ledger/salvage.h"
+#include "git-agent/worker/conversation.h"
 #include "lib/text.h"
 
 /* git rewrites packed-refs for each transaction, and each run in one holds two descriptors. */
@@ -61,7 +62,7 @@ static int add_branch(struct batch *batch, const struct run *run, struct error *
 		return -1;
 	if (batch->how->keep_branch)
 		kept = "";
-	else if (!branch_is_untouched(batch->repo, run, &tip))
+	else if (!branch_is_untouched(batch->repo, run, &tip) || run_has_persons_work(run))
 		kept = ", which has commits that are not the run's";
 	else if (branch_is_the_users(batch->repo, branch))
 		kept = ", which you have moved";
@@ -89,6 +90,8 @@ static int add_run(struct batch *batch, const char *id, struct error *err)
 	    add_branch(batch, stored.run, err) < 0)
 		return -1;
 	strbuf_addstr(&batch->report, ".\n");
+	if (!dry_run && conversation_forget(batch->repo, id, err) < 0)
+		return -1;
 	return dry_run || !stored.run ? 0 : salvage_discard(batch->repo, stored.run, err);
 }
 

@@ -6,6 +6,7 @@
 #include "lib/path.h"
 
 #define SUFFIX ".journal"
+#define AWAIT_MILLISECONDS 25
 #define WRITABLE (O_RDWR | O_APPEND | O_CLOEXEC)
 
 /* The bytes of the journal that are locked. The locks last until the last descriptor closes. */
@@ -87,6 +88,27 @@ bool journal_is_alive(const struct repo *repo, const char *id)
 	AUTO_CLOSE int fd = open_journal(stem, O_RDONLY | O_CLOEXEC);
 
 	return fd >= 0 && is_alive(fd);
+}
+
+void journal_await(const struct repo *repo, const char *id, double seconds)
+{
+	double deadline = seconds > 0 ? clock_now() + seconds : 0;
+
+	while (journal_is_alive(repo, id) && clock_poll_timeout(deadline))
+		poll(NULL, 0, AWAIT_MILLISECONDS);
+}
+
+int journal_stop(const struct repo *repo, const char *id, struct error *err)
+{
+	AUTO_FREE char *stem = journal_stem(repo, id), *path = xasprintf("%s" JOURNAL_STOP, stem);
+
+	if (file_write(AT_FDCWD, path, "", 0, 0600, err) < 0 && journal_is_alive(repo, id))
+		return -1;
+	error_release(err);
+	journal_await(repo, id, 0);
+	/* The run may have ended just before it was asked. */
+	unlink(path);
+	return 0;
 }
 
 /* Fails with ENOENT where another command's tidying took the journal or the folder away. */
@@ -240,8 +262,8 @@ void journal_state_release(struct journal_state *state)
 
 int journal_remove(struct journal *journal, struct error *err)
 {
-	static const char *const suffixes[] = { JOURNAL_OLD_OUTPUT, JOURNAL_OUTPUT, JOURNAL_FILES,
-						SUFFIX };
+	static const char *const suffixes[] = { JOURNAL_STOP, JOURNAL_OLD_OUTPUT, JOURNAL_OUTPUT,
+						JOURNAL_FILES, SUFFIX };
 	AUTO_FREE char *folder = path_parent(journal->stem);
 
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {

@@ -5,6 +5,7 @@
  *	ID.journal	the record, then each change to it; it carries the locks
  *	ID.files	files that wait for the next ledger commit
  *	ID.output	what roles are printing; ID.output.old is what came before
+ *	ID.stop		asks it to end. A process id could be another's, as in a container
  *
  * The coordinator holds two locks. One says that it is alive. The other is the
  * right to write, which it shares with the git that moves its refs, and which
@@ -15,6 +16,7 @@
 #include "git-agent/ledger/refs.h"
 
 #define JOURNAL_FILES ".files"
+#define JOURNAL_STOP ".stop"
 #define JOURNAL_OUTPUT ".output"
 #define JOURNAL_OLD_OUTPUT ".output.old"
 
@@ -32,6 +34,12 @@ ALLOCATES char *journal_stem(const struct repo *repo, const char *id);
 void journal_list(struct strvec *ids, const struct repo *repo);
 bool journal_is_empty(const struct repo *repo, const char *id);
 bool journal_is_alive(const struct repo *repo, const char *id);
+
+/* Waits until the run is no longer alive, or for so many seconds unless that is 0. */
+void journal_await(const struct repo *repo, const char *id, double seconds);
+
+/* Asks a live run to end as on Ctrl-C, and waits for that. */
+MUST_USE int journal_stop(const struct repo *repo, const char *id, struct error *err);
 
 /* Takes both locks, of a new journal or one that was left. A live run is a usage error. */
 MUST_USE int journal_lock(struct journal *journal, const struct repo *repo, const char *id,

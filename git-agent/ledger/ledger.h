@@ -60,10 +60,11 @@ MUST_USE int ledger_load(struct stored_run *out, struct repo *repo, const struct
 struct log_sink {
 	/*
 	 * Gets whole lines, but for a log's last. `log` is a file's name less its
-	 * ".log", as in "2.3/executor". Gives false to hear no more.
+	 * suffix, as in "2.3/executor". Gives false to hear no more.
 	 */
 	bool (*take)(void *data, const char *log, const char *text, size_t len);
 	void *data;
+	bool raw; /* otherwise an agent's view takes the place of its log */
 };
 
 /*

@@ -2,6 +2,7 @@
 
 #include "git-agent/ledger/store.h"
 #include "git-agent/worker/fingerprint.h"
+#include "lib/file.h"
 
 #define OUTPUT_MAX ((off_t)(8 * MIB))
 
@@ -25,16 +26,19 @@ static int go_on(struct live *live, const char *id, struct error *err)
 {
 	struct store *store = &live->store;
 	AUTO_PTR(run) stored = NULL;
+	size_t read = 0; /* the candidates that were in the record then */
 
+	list_for_each(candidate, &store->run->candidates)
+		read += candidate->stored != NULL;
 	if (store_attach(store, err) < 0)
 		return -1;
 	if (oid_is_zero(&store->commit))
 		return 0;
 	if (record_read(&stored, store->repo, &store->commit, id, err) < 0)
 		return -1;
-	if (stored->candidates.nr > store->run->candidates.nr)
+	if (stored->candidates.nr > read)
 		return error_set(err, "run %s has just been resumed by another command", id);
-	store_settle(store);
+	store->settled = MIN(read, run_first_pending(store->run, 0));
 	settle_rounds(live);
 	return 0;
 }
@@ -175,6 +179,13 @@ int live_commit(struct live *live, struct error *err)
 	    ftruncate(live->files, 0) < 0)
 		return error_errno(err, "cannot write '%s" JOURNAL_FILES "'", live->journal.stem);
 	return 0;
+}
+
+bool live_is_asked_to_stop(const struct live *live)
+{
+	AUTO_FREE char *path = xasprintf("%s" JOURNAL_STOP, live->journal.stem);
+
+	return file_exists(AT_FDCWD, path);
 }
 
 /* The record grows no faster than the journal, so it is measured only when it could be full. */

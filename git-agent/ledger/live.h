@@ -7,7 +7,7 @@
  *	live_commit()		in and after each round; moves the ledger ref and the branch
  *	live_end()		unlocks
  *
- * A file is named "CANDIDATE/ROLE.log", ".input.json" or ".output.json", as in
+ * A file is named "CANDIDATE/ROLE.log", ".view", ".input.json" or ".output.json", as in
  * "2.3/evaluator-2.log". Candidate "R.0" stands for round R as a whole, and
  * "0.0" for the base.
  */
@@ -52,6 +52,8 @@ MUST_USE int live_add_file(struct live *live, const char *file, const char *data
  * If `git gc` has pruned the result, the run is stored as failed and this fails.
  */
 MUST_USE int live_commit(struct live *live, struct error *err);
+
+bool live_is_asked_to_stop(const struct live *live);
 
 /* Whether the record has grown to RECORD_FULL, so that the run must end if it is to be read. */
 bool live_is_full(struct live *live);

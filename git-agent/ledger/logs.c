@@ -2,7 +2,6 @@
 
 #include "git-agent/ledger/files.h"
 
-#define LOG_SUFFIX ".log"
 #define POLL_MILLISECONDS 50
 #define LONGEST_LINE (64 * KIB)
 
@@ -15,7 +14,7 @@ struct reading {
 
 	struct spool_reader output;
 	struct run_files open; /* logs that were begun, with the part not yet handed over */
-	json_object *done;     /* a set: those that were handed over whole */
+	json_object *done;     /* a set: those that were handed over whole, or that have a view */
 };
 
 static void reading_release(struct reading *reading)
@@ -26,17 +25,36 @@ static void reading_release(struct reading *reading)
 	json_object_put(reading->done);
 }
 
+static char *without_suffix(const char *name)
+{
+	return xstrndup(name, strrchr(name, '.') - name);
+}
+
+/* A view begins before its log does. */
+static void note_view(struct reading *reading, const char *name)
+{
+	AUTO_FREE char *role = NULL, *log = NULL;
+
+	if (reading->sink->raw || !ends_with(name, VIEW_SUFFIX))
+		return;
+	role = without_suffix(name);
+	log = xasprintf("%s" LOG_SUFFIX, role);
+	json_set_bool(reading->done, log, true);
+}
+
 static bool is_wanted(const struct reading *reading, const char *name)
 {
 	const char *rest = reading->candidate ? after_prefix(name, reading->candidate) : "/";
 
-	return rest && *rest == '/' && ends_with(name, LOG_SUFFIX) &&
+	return rest && *rest == '/' &&
+	       (ends_with(name, LOG_SUFFIX) ||
+		(!reading->sink->raw && ends_with(name, VIEW_SUFFIX))) &&
 	       !json_object_object_get(reading->done, name);
 }
 
 static void hand_over(struct reading *reading, const char *name, struct strbuf *text, size_t len)
 {
-	AUTO_FREE char *log = xstrndup(name, strlen(name) - strlen(LOG_SUFFIX));
+	AUTO_FREE char *log = without_suffix(name);
 
 	if (!len)
 		return;
@@ -74,8 +92,8 @@ static int in_running_order(const void *left, const void *right)
 	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
 	AUTO_FREE char *first = xstrndup(a, strcspn(a, "/")),
 		       *second = xstrndup(b, strcspn(b, "/"));
-	AUTO_FREE char *role_a = xstrndup(a, strlen(a) - strlen(LOG_SUFFIX));
-	AUTO_FREE char *role_b = xstrndup(b, strlen(b) - strlen(LOG_SUFFIX));
+	AUTO_FREE char *role_a = without_suffix(a);
+	AUTO_FREE char *role_b = without_suffix(b);
 	int closes = !!strstr(a, "/goal") - !!strstr(b, "/goal");
 
 	if (closes && strtoull(a, NULL, 10) == strtoull(b, NULL, 10))
@@ -155,6 +173,8 @@ static int catch_up(struct reading *reading, bool follow, struct error *err)
 		return -1;
 	list_logs(&names, reading, &shelf);
 	strvec_for_each(name, &names)
+		note_view(reading, name);
+	strvec_for_each(name, &names)
 		if (!reading->deaf && is_wanted(reading, name) &&
 		    hand_over_log(reading, &shelf, name, follow, err) < 0)
 			return -1;
@@ -166,6 +186,7 @@ static void drain_output(struct reading *reading)
 	while (!reading->deaf && spool_next(&reading->output)) {
 		struct run_file *file;
 
+		note_view(reading, reading->output.name);
 		if (!is_wanted(reading, reading->output.name))
 			continue;
 		file = run_files_get(&reading->open, reading->output.name);

@@ -27,6 +27,10 @@ void refs_parse(struct refs *refs, const char *lines);
 struct oid refs_get(const struct refs *refs, const char *prefix, const char *name);
 void refs_release(struct refs *refs);
 
+/* Beside a role's name in a ledger commit: what it printed, and for an agent what it did. */
+#define LOG_SUFFIX ".log"
+#define VIEW_SUFFIX ".view"
+
 /* A run's record in a ledger commit. */
 #define RECORD_FILE "run.json"
 /* What is read; and where a run is ended, with room left for its last candidates. */

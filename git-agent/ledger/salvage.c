@@ -21,6 +21,7 @@ static int take_work(const struct salvage *salvage, struct candidate *candidate,
 	AUTO(result) result = { .outcome.verdict = candidate->outcome.verdict };
 	struct keeping keeping = { .repo = salvage->repo,
 				   .run = run->id,
+				   .candidate = candidate->id,
 				   .task = run->task ?: "",
 				   .parent = &candidate->parent,
 				   .secrets = &secrets,
@@ -32,7 +33,7 @@ static int take_work(const struct salvage *salvage, struct candidate *candidate,
 		return -1;
 	keeping.policy = policy;
 	if (keep_work(&result, worktree, &keeping, err) < 0 ||
-	    inspect_work(candidate, &result, salvage->repo, policy, err) < 0)
+	    inspect_work(candidate, &result, salvage->repo, run, policy, err) < 0)
 		return -1;
 	if (candidate_has_commit(candidate))
 		text_replace(&candidate->outcome.reason,

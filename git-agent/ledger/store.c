@@ -1,7 +1,8 @@
 #include "git-agent/ledger/store.h"
 
 #include "git-agent/ledger/branch.h"
-#include "git-agent/ledger/refs.h"
+#include "git-agent/ledger/review.h"
+#include "git-agent/worker/keep.h"
 #include "lib/text.h"
 
 #define ATTEMPTS 4
@@ -33,11 +34,6 @@ static const char *wanted_branch(const struct store *store)
 	return run_has_result(store->run) ? store->run->branch : NULL;
 }
 
-void store_settle(struct store *store)
-{
-	store->settled = run_first_pending(store->run, store->settled);
-}
-
 static int read_ledger_ref(struct store *store, struct error *err)
 {
 	if (refs_read(&store->ref, store->repo, LEDGER_REFS, store->run->id, err) < 0)
@@ -50,14 +46,13 @@ static int read_ledger_ref(struct store *store, struct error *err)
 
 int store_attach(struct store *store, struct error *err)
 {
+	AUTO_FREE char *branch = naming_branch(store->run);
 	struct oid tip;
-	const char *branch = wanted_branch(store);
 
 	if (read_ledger_ref(store, err) < 0 ||
-	    (branch && refs_read(&tip, store->repo, BRANCH_REFS, branch, err) < 0))
+	    refs_read(&tip, store->repo, BRANCH_REFS, branch, err) < 0)
 		return -1;
-	if (branch && branch_is_untouched(store->repo, store->run, &tip) &&
-	    !branch_is_the_users(store->repo, branch))
+	if (review_may_move(store->repo, store->run, &tip))
 		store->branch = tip;
 	return 0;
 }
@@ -156,11 +151,13 @@ static int avoid_checked_out_branch(struct store *store, struct error *err)
 	const char *branch = wanted_branch(store);
 	bool in_use;
 
+	store->opened = false;
 	if (!branch || oid_equal(&store->run->commit, &store->branch))
 		return 0;
 	if (branch_is_in_use(&in_use, store->repo, branch, err) < 0)
 		return -1;
-	return in_use ? step_aside(store, "is checked out", err) : 0;
+	store->opened = in_use && review_can_follow(store->repo, store->run, &store->branch);
+	return in_use && !store->opened ? step_aside(store, "is checked out", err) : 0;
 }
 
 /*
@@ -241,6 +238,10 @@ static int move_refs(struct store *store, const struct oid *commit, struct error
 	if (result < 0)
 		return -1;
 	store->ref = store->commit = *commit;
+	/* If this fails, `git status` there shows the difference, and nothing is lost. */
+	if (store->opened)
+		error_ignore(review_follow(store->repo, store->run, &store->branch, &unnoted),
+			     &unnoted);
 	if (branch)
 		store->branch = store->run->commit;
 	return 0;
@@ -279,7 +280,7 @@ int store_commit(struct store *store, struct run_files *files, struct error *err
 			break;
 		if (!move_refs(store, &commit, err)) {
 			store->tree = tree;
-			store_settle(store);
+			store->settled = run_first_pending(store->run, store->settled);
 			return 0;
 		}
 		if (attempt == ATTEMPTS)

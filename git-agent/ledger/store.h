@@ -14,14 +14,13 @@ struct store {
 	struct oid commit, tree; /* the last that were stored */
 	size_t settled;		 /* so many candidates are reachable and will not change */
 
+	bool opened; /* the branch is checked out where review_follow() can bring it along */
+
 	size_t record_size, record_candidates; /* of the run.json in `tree` */
 };
 
 /* Goes on from what git has of the run, if anything. */
 MUST_USE int store_attach(struct store *store, struct error *err);
-
-/* Takes the candidates that have their verdicts to be stored. */
-void store_settle(struct store *store);
 
 /* As live_commit() describes. */
 MUST_USE int store_commit(struct store *store, struct run_files *files, struct error *err);

@@ -80,8 +80,9 @@ struct shape {
 #define FIELD(type, key, member, ...) \
 	FIELD_AS(type, key, member, FIELD_TYPE_OF(((type *)0)->member), __VA_ARGS__)
 #define ARRAY_FIELD(type, key, member) FIELD_AS(type, key, member, FIELD_ARRAY)
-#define WORD_FIELD(type, key, member, table) \
-	FIELD_AS(type, key, member, FIELD_WORD, .words = table, .words_nr = ARRAY_SIZE(table))
+#define WORD_FIELD(type, key, member, table, ...) \
+	FIELD_AS(type, key, member, FIELD_WORD, .words = table, .words_nr = ARRAY_SIZE(table), \
+		 __VA_ARGS__)
 #define OBJECT_FIELD(type, key, member, of) FIELD_AS(type, key, member, FIELD_OBJECT, .shape = &of)
 #define LIST_FIELD(type, key, member, of) FIELD_AS(type, key, member, FIELD_LIST, .shape = &of)
 

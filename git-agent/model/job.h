@@ -8,8 +8,8 @@
 #include "git-agent/model/findings.h"
 
 enum job_kind {
-	JOB_PROPOSE,  /* plan, execute, and commit what was written on `commit` */
-	JOB_SALVAGE,  /* commit what a worker that died had written on `commit` */
+	JOB_PROPOSE,  /* plan and execute from `commit`, and commit the work on `parent` */
+	JOB_SALVAGE,  /* commit on `parent` what a worker that died had written */
 	JOB_EVALUATE, /* judge `commit` against `parent` */
 	JOB_BASELINE, /* find out how the base fares */
 	JOB_MEASURE,  /* score `commit`, in turn with `rival` */
@@ -36,6 +36,11 @@ struct job {
 	struct oid base, parent, commit;
 	json_object *input, *observation; /* for the roles */
 	struct usage usage;		  /* what the run had spent when the job started */
+
+	/* To propose. */
+	bool interactive;      /* the executor is on the user's terminal */
+	struct strvec earlier; /* the candidates that it goes on from, the last first */
+	char *last_agent;      /* that worked on those */
 
 	/* To measure. */
 	struct entrant subject, rival;

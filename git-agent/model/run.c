@@ -39,11 +39,115 @@ struct candidate *run_add_candidate(struct run *run, int round, int number)
 		.id = xasprintf("%d.%d", round, number),
 		.round = round,
 		.parent = *run_tip(run),
+		.base = oid_is_zero(&run->first_base) ? (struct oid){} : run->base,
 		.outcome.reason = xstrdup(""),
 		.metrics = json_object_new_object(),
 		.activity = activity_new(),
 	};
 	return candidate;
+}
+
+struct round *run_add_next_round(struct run *run)
+{
+	const struct round *round = list_last(&run->rounds);
+	const struct candidate *candidate = list_last(&run->candidates);
+
+	/* After a crash there can be candidates of a round that the record does not list. */
+	return run_add_round(run,
+			     1 + MAX(round ? round->number : 0, candidate ? candidate->round : 0));
+}
+
+struct candidate *run_add_given(struct run *run, enum source source, const struct oid *base)
+{
+	const struct candidate *last = list_last(&run->candidates);
+	struct candidate *given = run_add_candidate(run, run_add_next_round(run)->number, 1);
+
+	given->source = source;
+	given->parent = *base;
+	given->from = last ? xstrdup(last->id) : NULL;
+	if (!oid_equal(base, &run->base))
+		given->base = *base;
+	return given;
+}
+
+const struct oid *run_base_of(const struct run *run, const struct candidate *candidate)
+{
+	return oid_is_zero(&candidate->base) ? run_first_base(run) : &candidate->base;
+}
+
+bool candidate_is_current(const struct run *run, const struct candidate *candidate)
+{
+	const struct candidate *winner = run_winner(run);
+
+	if (oid_equal(run_base_of(run, candidate), &run->base))
+		return oid_equal(&candidate->parent, run_tip(run));
+	return !winner || winner->round < candidate->round;
+}
+
+void candidate_go_on(struct candidate *candidate, const struct run *run,
+		     const struct candidate *from)
+{
+	candidate->from = xstrdup(from->id);
+	if (oid_equal(run_base_of(run, from), &run->base))
+		return;
+	candidate->base = candidate->parent = *run_base_of(run, from);
+}
+
+/* Only earlier ones count, so that no record can make a loop. */
+const struct candidate *candidate_before(const struct run *run, const struct candidate *candidate)
+{
+	const struct candidate *from =
+		candidate->from ? run_find_candidate(run, candidate->from) : NULL;
+
+	return from && from->round < candidate->round ? from : NULL;
+}
+
+const struct oid *candidate_start(const struct run *run, const struct candidate *candidate)
+{
+	const struct candidate *from = candidate_before(run, candidate);
+
+	while (from && !candidate_has_commit(from) && from->outcome.verdict != VERDICT_NO_CHANGE)
+		from = candidate_before(run, from);
+	return candidate_has_commit(from) ? &from->commit : &candidate->parent;
+}
+
+void run_move_base(struct run *run, const struct oid *base)
+{
+	const struct oid moved = *base;
+
+	if (oid_equal(&moved, &run->base))
+		return;
+	run->first_base = *run_first_base(run);
+	run->base = moved;
+	run->base_passed = NOT_ASKED;
+	run->base_score = run->score = (struct score){};
+}
+
+void run_give_branch(struct run *run, const struct candidate *candidate, const char *branch)
+{
+	text_replace(&run_find_round(run, candidate->round)->winner, candidate->id);
+	run->commit = candidate->commit;
+	if (!run->branch)
+		run->branch = xstrdup(branch);
+	run_move_base(run, run_base_of(run, candidate));
+	if (candidate_is_branch(candidate))
+		run->score = run->base_score;
+	if (!json_get(run->config, "roles.validator"))
+		return;
+	run->validation.passed = SAID_NO;
+	text_replace(&run->validation.reason, "the validator has not seen it");
+}
+
+enum status run_final_status(const struct run *run)
+{
+	const struct candidate *winner = run_winner(run);
+
+	if (run_is_proven(run))
+		return STATUS_ACCEPTED;
+	return winner && (candidate_is_accepted(winner) || candidate_awaits_verdict(winner) ||
+			  winner->outcome.verdict == VERDICT_UNPROVEN)
+		       ? STATUS_UNPROVEN
+		       : STATUS_REJECTED;
 }
 
 const struct oid *run_tip(const struct run *run)
@@ -66,6 +170,14 @@ void run_add_secrets(struct secrets *secrets, const struct run *run)
 	secrets_add_variables(secrets, &names);
 }
 
+bool run_has_persons_work(const struct run *run)
+{
+	list_for_each(candidate, &run->candidates)
+		if (candidate->source == SOURCE_PERSON)
+			return true;
+	return false;
+}
+
 bool run_was_unconfined(const struct run *run)
 {
 	return sandbox_name_is_unconfined(run->sandbox.backend);
@@ -86,9 +198,9 @@ struct score run_score(const struct run *run)
 
 struct candidate *run_find_candidate(const struct run *run, const char *id)
 {
-	list_for_each(candidate, &run->candidates)
-		if (text_equal(candidate->id, id))
-			return candidate;
+	for (size_t i = run->candidates.nr; i--;)
+		if (text_equal(run->candidates.v[i]->id, id))
+			return run->candidates.v[i];
 	return NULL;
 }
 
@@ -104,7 +216,7 @@ bool candidate_has_won(const struct run *run, const struct candidate *candidate)
 {
 	const struct round *round;
 
-	if (candidate->outcome.verdict != VERDICT_UNPROVEN)
+	if (candidate->outcome.verdict != VERDICT_UNPROVEN && !candidate_is_branch(candidate))
 		return candidate_is_accepted(candidate);
 	round = run_find_round(run, candidate->round);
 	return round && text_equal(round->winner, candidate->id);
@@ -112,9 +224,12 @@ bool candidate_has_won(const struct run *run, const struct candidate *candidate)
 
 struct candidate *run_last_accepted(const struct run *run)
 {
-	for (size_t i = run->candidates.nr; i--;)
+	for (size_t i = run->candidates.nr; i--;) {
 		if (candidate_is_accepted(run->candidates.v[i]))
 			return run->candidates.v[i];
+		if (candidate_is_branch(run->candidates.v[i]))
+			break;
+	}
 	return NULL;
 }
 
@@ -142,10 +257,13 @@ void run_withdraw_winner(struct run *run, const struct candidate *winner)
 
 struct candidate *run_find_winner(const struct run *run, const struct oid *commit)
 {
-	list_for_each(candidate, &run->candidates)
-		if (candidate_has_won(run, candidate) && candidate_has_commit(candidate) &&
-		    oid_equal(&candidate->commit, commit))
+	for (size_t i = run->candidates.nr; i--;) {
+		struct candidate *candidate = run->candidates.v[i];
+
+		if (candidate_has_commit(candidate) && oid_equal(&candidate->commit, commit) &&
+		    candidate_has_won(run, candidate))
 			return candidate;
+	}
 	return NULL;
 }
 

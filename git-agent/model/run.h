@@ -41,6 +41,9 @@ struct candidate {
 	char *id; /* "2.3" */
 	int round;
 	struct oid parent, commit;
+	struct oid base; /* zero for the run's first; see run_base_of() */
+	enum source source;
+	char *from; /* the candidate whose files and conversation it went on from */
 	struct outcome outcome;
 	char *summary, *output_tail;
 
@@ -88,7 +91,8 @@ struct run {
 	json_object *config; /* for settings_from_json() */
 
 	struct oid base, head;
-	struct oid commit; /* the result: that of the last candidate that won a round */
+	struct oid first_base; /* zero unless the run has moved to another base */
+	struct oid commit;     /* the result: that of the last candidate that won a round */
 	char *branch, *branch_wanted, *branch_note;
 
 	enum status status;
@@ -129,6 +133,40 @@ DEFINE_AUTO_PTR(run, struct run, run_free)
 struct round *run_add_round(struct run *run, int number);
 struct candidate *run_add_candidate(struct run *run, int round, int number);
 
+/* The same for the round that follows all others. */
+struct round *run_add_next_round(struct run *run);
+
+/*
+ * Adds a round whose one candidate no executor makes. The caller gives it its commit, which
+ * is judged as one change from `base`.
+ */
+struct candidate *run_add_given(struct run *run, enum source source, const struct oid *base);
+
+/* Has a candidate that has no commit yet go on from the work of `from`. */
+void candidate_go_on(struct candidate *candidate, const struct run *run,
+		     const struct candidate *from);
+
+/* Lends the candidate that it goes on from, or gives NULL. */
+const struct candidate *candidate_before(const struct run *run, const struct candidate *candidate);
+
+/* The commit whose files its executor starts with. */
+const struct oid *candidate_start(const struct run *run, const struct candidate *candidate);
+
+/* The base that a candidate is judged against. It becomes the run's when the candidate wins. */
+const struct oid *run_base_of(const struct run *run, const struct candidate *candidate);
+
+/* Whether the review branch can go to this candidate with nothing on it being dropped. */
+bool candidate_is_current(const struct run *run, const struct candidate *candidate);
+
+/* Forgets what was known of the old base. */
+void run_move_base(struct run *run, const struct oid *base);
+
+/* Makes a candidate its round's winner, and its commit the result. */
+void run_give_branch(struct run *run, const struct candidate *candidate, const char *branch);
+
+/* What a run that was not cut short has come to. */
+enum status run_final_status(const struct run *run);
+
 /* The result, or else the base. */
 const struct oid *run_tip(const struct run *run);
 
@@ -145,16 +183,29 @@ static inline bool run_is_proven(const struct run *run)
 	return run_has_result(run) && !run_doubt(run);
 }
 
-/* Whether its base is a commit of work that was uncommitted on `head`. */
+static inline const struct oid *run_first_base(const struct run *run)
+{
+	return oid_is_zero(&run->first_base) ? &run->base : &run->first_base;
+}
+
+/* Whether it began on a commit of work that was uncommitted on `head`. */
+static inline bool run_began_dirty(const struct run *run)
+{
+	return !oid_is_zero(&run->head) && !oid_equal(&run->head, run_first_base(run));
+}
+
+/* Whether that commit is still its base. */
 static inline bool run_is_dirty(const struct run *run)
 {
-	return !oid_is_zero(&run->head) && !oid_equal(&run->head, &run->base);
+	return run_began_dirty(run) && oid_equal(&run->base, run_first_base(run));
 }
 
 enum goal run_goal(const struct run *run);
 
 /* Adds the secrets that its roles were given, as far as our environment has them. */
 void run_add_secrets(struct secrets *secrets, const struct run *run);
+
+bool run_has_persons_work(const struct run *run);
 
 /* Whether any part of it ran with no sandbox. */
 bool run_was_unconfined(const struct run *run);
@@ -168,9 +219,9 @@ struct score run_score(const struct run *run);
 /* These lend a candidate, or give NULL. */
 struct candidate *run_find_candidate(const struct run *run, const char *id);
 struct candidate *run_find_winner(const struct run *run, const struct oid *commit);
-struct candidate *run_last_accepted(const struct run *run);
-struct candidate *run_winner(const struct run *run);	   /* the one that made the result */
-struct candidate *run_last_attempt(const struct run *run); /* the last that has a commit */
+struct candidate *run_last_accepted(const struct run *run); /* since the branch was last judged */
+struct candidate *run_winner(const struct run *run);	    /* the one that made the result */
+struct candidate *run_last_attempt(const struct run *run);  /* the last that has a commit */
 
 /* The index of the first candidate, from `from` on, that has no verdict; else their number. */
 size_t run_first_pending(const struct run *run, size_t from);
@@ -191,7 +242,20 @@ static inline bool candidate_is_accepted(const struct candidate *candidate)
 	return candidate->outcome.verdict == VERDICT_ACCEPTED;
 }
 
-/* Whether its commit is on the review branch: it was accepted, or is unproven and had no rival. */
+/* Whether it stands for the review branch, and so keeps that whatever its verdict. */
+static inline bool candidate_is_branch(const struct candidate *candidate)
+{
+	return candidate->source >= SOURCE_BRANCH;
+}
+
+static inline bool candidate_awaits_verdict(const struct candidate *candidate)
+{
+	return candidate->outcome.verdict == VERDICT_UNJUDGED ||
+	       (candidate_is_branch(candidate) &&
+		candidate->outcome.verdict == VERDICT_INTERRUPTED);
+}
+
+/* Whether it got the review branch. One that is unproven gets it if it has no rival. */
 bool candidate_has_won(const struct run *run, const struct candidate *candidate);
 
 /* Takes back the win of the run's last winner, whose verdict the caller changes. */

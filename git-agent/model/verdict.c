@@ -14,6 +14,8 @@ const struct word verdicts[] = {
 	[VERDICT_TIMEOUT] = { "timeout", "Timed out", TONE_BAD },
 	[VERDICT_LIMIT] = { "limit", "Stopped at a limit", TONE_BAD },
 	[VERDICT_INTERRUPTED] = { "interrupted", "Interrupted", TONE_WARNING },
+	[VERDICT_CONFLICT] = { "conflict", "In conflict with the new base", TONE_BAD },
+	[VERDICT_UNJUDGED] = { "unjudged", "Not judged", TONE_WARNING },
 	[VERDICT_UNKNOWN] = { "unknown", "Rejected", TONE_BAD },
 };
 
@@ -40,6 +42,14 @@ const struct word stops[] = {
 	[STOP_SIGNAL] = { "signal" },
 	[STOP_ERROR] = { "error" },
 	[STOP_UNKNOWN] = { "unknown" },
+};
+
+const struct word sources[] = {
+	[SOURCE_EXECUTOR] = { NULL },
+	[SOURCE_ATTEMPT] = { "attempt", "an earlier attempt" },
+	[SOURCE_BRANCH] = { "branch", "the review branch" },
+	[SOURCE_PERSON] = { "person", "a person's commits" },
+	[SOURCE_UNKNOWN] = { "unknown" },
 };
 
 unsigned word_find(const struct word *words, size_t nr, const char *name)

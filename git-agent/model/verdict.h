@@ -23,6 +23,8 @@ enum verdict {
 	VERDICT_TIMEOUT,
 	VERDICT_LIMIT,
 	VERDICT_INTERRUPTED,
+	VERDICT_CONFLICT,
+	VERDICT_UNJUDGED, /* of commits that a person put on the review branch */
 	VERDICT_UNKNOWN,
 };
 
@@ -50,6 +52,15 @@ enum stop {
 	STOP_UNKNOWN,
 };
 
+/* Where a candidate's commit came from. */
+enum source {
+	SOURCE_EXECUTOR, /* null in a record */
+	SOURCE_ATTEMPT,	 /* an earlier attempt, judged again or moved to a new base */
+	SOURCE_BRANCH,	 /* the review branch, likewise */
+	SOURCE_PERSON,	 /* the review branch as a person left it */
+	SOURCE_UNKNOWN,
+};
+
 /* How a word is to be shown. */
 enum tone {
 	TONE_PLAIN,
@@ -67,7 +78,7 @@ struct word {
 
 /* Indexed by the enums above. */
 extern const struct word verdicts[VERDICT_UNKNOWN + 1], statuses[STATUS_UNKNOWN + 1],
-	stops[STOP_UNKNOWN + 1];
+	stops[STOP_UNKNOWN + 1], sources[SOURCE_UNKNOWN + 1];
 
 /* The index of `name`, which may be NULL, among `nr` words; the last if it is not there. */
 unsigned word_find(const struct word *words, size_t nr, const char *name);

@@ -15,9 +15,9 @@
 #define WRAP_OFF "\033[?7l"
 #define WRAP_ON "\033[?7h"
 
-void progress_init(struct progress *progress, enum verbosity verbosity, bool color)
+void progress_init(struct progress *progress, enum verbosity verbosity, bool color, bool shared)
 {
-	bool terminal = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb");
+	bool terminal = !shared && isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb");
 
 	*progress = (struct progress){
 		.verbosity = verbosity,
@@ -45,7 +45,17 @@ void progress_say(struct progress *progress, const char *format, ...)
 	add_erasure(&screen, progress);
 	text_add_inert(&screen, text, strlen(text));
 	strbuf_addch(&screen, '\n');
-	fputs(screen.buf, stderr);
+	if (progress->muted)
+		strbuf_addstr(&progress->held, screen.buf);
+	else
+		fputs(screen.buf, stderr);
+}
+
+void progress_unmute(struct progress *progress)
+{
+	progress->muted = false;
+	fputs(strbuf_str(&progress->held), stderr);
+	strbuf_release(&progress->held);
 }
 
 struct progress_row *progress_row(struct progress *progress, int round,
@@ -133,6 +143,14 @@ void progress_printed(struct progress *progress, struct progress_row *row, const
 	}
 	if (row->recent.len > RECENT_MAX)
 		strbuf_drop_front(&row->recent, row->recent.len - RECENT_MAX);
+}
+
+void progress_narrated(struct progress *progress, struct progress_row *row, const char *lines)
+{
+	if (progress->narrates)
+		progress_say(progress, "%.*s", (int)strlen(lines) - ends_with(lines, "\n"), lines);
+	else
+		progress_printed(progress, row, lines);
 }
 
 void progress_role_ended(struct progress *progress, struct progress_row *row, int status)
@@ -252,7 +270,7 @@ static void heartbeat(struct progress *progress)
 
 double progress_refresh(struct progress *progress)
 {
-	if (progress->verbosity == VERBOSITY_QUIET)
+	if (progress->verbosity == VERBOSITY_QUIET || progress->muted)
 		return 0;
 	if (clock_now() < progress->due)
 		return progress->due;
@@ -268,4 +286,5 @@ void progress_release(struct progress *progress)
 {
 	progress->base = NULL;
 	progress_clear_rows(progress);
+	progress_unmute(progress);
 }

@@ -26,6 +26,9 @@ struct progress_row {
 struct progress {
 	enum verbosity verbosity;
 	bool terminal, color;
+	bool narrates; /* what an agent does stays on the screen, even without -v */
+	bool muted;    /* a role has the terminal, so what is to be said waits in `held` */
+	struct strbuf held;
 	int round; /* that the rows belong to */
 	LIST(struct progress_row) rows;
 	struct progress_row *base; /* among them, and outlasts rounds; or NULL */
@@ -33,7 +36,8 @@ struct progress {
 	double due;
 };
 
-void progress_init(struct progress *progress, enum verbosity verbosity, bool color);
+/* On a terminal that is `shared` with a role, no table is drawn. */
+void progress_init(struct progress *progress, enum verbosity verbosity, bool color, bool shared);
 
 /* A line that stays. */
 void progress_say(struct progress *progress, const char *format, ...) PRINTF(2, 3);
@@ -49,6 +53,9 @@ void progress_set_phase(struct progress *progress, struct progress_row *row, con
 			bool is_role);
 void progress_role_ended(struct progress *progress, struct progress_row *row, int status);
 void progress_printed(struct progress *progress, struct progress_row *row, const char *text);
+
+void progress_narrated(struct progress *progress, struct progress_row *row, const char *lines);
+void progress_unmute(struct progress *progress);
 
 /* Brings the display up to date if that is due; gives when it next is, or 0 for never. */
 double progress_refresh(struct progress *progress);

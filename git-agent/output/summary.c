@@ -29,12 +29,35 @@ static void print_verdict(const struct display *display, const struct candidate 
 	display_lines(display, NULL, "  ", outcome_reason(&candidate->outcome));
 }
 
+/* The last attempt, if it went on from a result and did not replace it; or NULL. */
+static const struct candidate *failed_sequel(const struct run *run)
+{
+	const struct candidate *last = list_last(&run->candidates), *winner = run_winner(run);
+
+	return winner && last->from && last->round > winner->round &&
+			       run->status == run_final_status(run)
+		       ? last
+		       : NULL;
+}
+
 /* `focus` is the winner, or else the only candidate, or NULL. */
 static void print_outcome(const struct display *display, const struct candidate *focus)
 {
 	const struct run *run = display->run;
+	const struct candidate *last = failed_sequel(run);
 	bool lone = focus && run->candidates.nr == 1;
 
+	if (last) {
+		print_verdict(display, last);
+		display_print(display, NULL, "  The review branch stays at candidate %s.\n",
+			      focus->id);
+		return;
+	}
+	if (focus && candidate_is_branch(focus) && !candidate_is_accepted(focus) &&
+	    run->status == run_final_status(run)) {
+		print_verdict(display, focus);
+		return;
+	}
 	if (run->status == STATUS_UNPROVEN) {
 		print_headline(display, statuses[run->status].tone, statuses[run->status].title,
 			       run->task);
@@ -168,7 +191,10 @@ static void print_next_steps(const struct display *display)
 		suggest(display, "log -f", NULL, "watch it");
 		return;
 	}
-	if (run_is_proven(run)) {
+	if (run_winner(run) && candidate_awaits_verdict(run_winner(run))) {
+		suggest(display, "diff", NULL, "review the change");
+		suggest(display, "resume --evaluate", NULL, "judge it");
+	} else if (run_is_proven(run)) {
 		suggest(display, "diff", NULL, "review the change");
 		suggest(display, "apply", NULL, "bring it into your branch");
 	} else if (run_has_result(run)) {
@@ -186,6 +212,9 @@ static void print_next_steps(const struct display *display)
 	}
 	if (run->status == STATUS_INTERRUPTED)
 		suggest(display, "resume", NULL, "go on");
+	else if (run->status != STATUS_FAILED && run_goal(run) == GOAL_NONE &&
+		 (run->status == STATUS_REJECTED || failed_sequel(run)))
+		suggest(display, "resume --feedback TEXT", NULL, "go on from the last attempt");
 }
 
 /* Without a result, the last failure is the best clue to why. */
@@ -215,6 +244,8 @@ static void print_run(const struct display *display)
 	display_ranking(display);
 	if (!winner)
 		print_last_failure(display);
+	else if (failed_sequel(run))
+		display_output_tail(display, failed_sequel(run));
 	else if (!candidate_is_accepted(winner))
 		display_output_tail(display, winner);
 	display_diffstat(display, &run->base, focus);
@@ -245,6 +276,10 @@ static void print_candidate_facts(const struct display *display, const struct ca
 	if (candidate_has_commit(candidate))
 		display_field(display, "Commit", "%.12s, on %.12s", OID_HEX(&candidate->commit),
 			      OID_HEX(&candidate->parent));
+	if (sources[candidate->source].title)
+		display_field(display, "Source", "%s", sources[candidate->source].title);
+	if (candidate->from)
+		display_field(display, "After", "%s", candidate->from);
 	print_score(display, candidate->score);
 	print_evidence(display, candidate);
 	if (metrics && json_object_object_length(metrics))

@@ -114,9 +114,7 @@ void closing_conclude(struct search *search)
 		text_replace(&run->error, search->error);
 	} else if (search->interrupted) {
 		run->status = STATUS_INTERRUPTED;
-	} else if (run_has_result(run)) {
-		run->status = run_is_proven(run) ? STATUS_ACCEPTED : STATUS_UNPROVEN;
 	} else {
-		run->status = STATUS_REJECTED;
+		run->status = run_final_status(run);
 	}
 }

@@ -10,18 +10,8 @@ void contest_begin(struct search *search)
 
 static void give_branch(struct search *search, const struct candidate *candidate)
 {
-	struct run *run = search->run;
-	struct round *round = run_find_round(run, candidate->round);
-
-	assert(!round->winner && oid_equal(&candidate->parent, run_tip(run)));
-	round->winner = xstrdup(candidate->id);
-	run->commit = candidate->commit;
-	if (!run->branch)
-		run->branch = xstrdup(search->plan.branch);
-	if (!search->plan.has_validator)
-		return;
-	run->validation.passed = SAID_NO;
-	text_replace(&run->validation.reason, "the validator has not seen it");
+	assert(candidate_is_branch(candidate) || candidate_is_current(search->run, candidate));
+	run_give_branch(search->run, candidate, search->plan.branch);
 }
 
 static void promote(struct search *search, struct candidate *candidate)
@@ -56,7 +46,7 @@ void contest_keep_unproven(struct search *search, size_t first)
 
 		if (candidate->outcome.verdict == VERDICT_UNPROVEN &&
 		    candidate_has_commit(candidate) && round && !round->winner &&
-		    oid_equal(&candidate->parent, run_tip(run))) {
+		    candidate_is_current(run, candidate)) {
 			give_branch(search, candidate);
 			return;
 		}
@@ -210,7 +200,7 @@ static void judge(struct search *search, struct candidate *candidate)
 			refuse_score(search, candidate);
 	} else if (unproven) {
 		return;
-	} else if (search->round->winner) {
+	} else if (search->round->winner && !candidate_is_branch(candidate)) {
 		outcome_set(&candidate->outcome, VERDICT_OUTRANKED, "%s ranks higher",
 			    search->round->winner);
 	} else if (search->interrupted) {

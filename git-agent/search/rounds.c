@@ -26,29 +26,32 @@ static void close_round(struct search *search)
 		search->stop = STOP_STALL;
 }
 
-/* A score would have to be confirmed as well, which the next round's candidates see to. */
-static void judge_again(struct search *search)
+static bool has_scored_base(const struct run *run)
 {
-	struct candidate *winner = run_winner(search->run);
-
-	if (!search->plan.judge_again || search->settings->goal != GOAL_NONE || !winner ||
-	    candidate_is_accepted(winner))
-		return;
-	search->round = run_find_round(search->run, winner->round);
-	trial_judge_again(search, winner);
+	list_for_each(round, &run->rounds)
+		if (round->finished)
+			return true;
+	return false;
 }
 
 static void score_base(struct search *search)
 {
+	const struct sequel *sequel = &search->plan.sequel;
 	struct run *run = search->run;
 
-	search->round = NULL;
+	/* A round in which no executor works comes on top of those that were asked for. */
+	run->rounds_planned += sequel->given != NULL;
 	if (search->stop || search->settings->goal == GOAL_NONE || !search->plan.has_evaluator)
 		return;
-	list_for_each(round, &run->rounds)
-		if (round->finished)
-			return;
-	enter_round(search, run_add_round(run, 0));
+	if (!has_scored_base(run) && !sequel->given) {
+		enter_round(search, run_add_round(run, 0));
+	} else if (sequel->rescore) {
+		run->rounds_planned += !sequel->given;
+		enter_round(search,
+			    sequel->given ? list_last(&run->rounds) : run_add_next_round(run));
+	} else {
+		return;
+	}
 	search_start(search, JOB_MEASURE, NULL, &run->base)->subject =
 		(struct entrant){ run->base, .repeat = search->settings->repeat ?: 2 };
 }
@@ -100,6 +103,29 @@ static bool has_accepted(const struct run *run, const struct round *round)
 		round->winner ? run_find_candidate(run, round->winner) : NULL;
 
 	return winner && candidate_is_accepted(winner);
+}
+
+static void judge_given(struct search *search, struct candidate *given)
+{
+	assert(given == list_last(&search->run->candidates));
+	enter_round(search, list_last(&search->run->rounds));
+	search->first--;
+	if (given->outcome.verdict == VERDICT_PENDING)
+		trial_evaluate(search, given);
+}
+
+/* The rounds that follow are as if the run had been resumed after this. */
+static void leave_given(struct search *search)
+{
+	struct sequel *sequel = &search->plan.sequel;
+	bool accepted = candidate_is_accepted(steal(sequel->given));
+
+	if (!search->stop &&
+	    (sequel->then == THEN_END || (sequel->then == THEN_END_IF_ACCEPTED && accepted)))
+		search->stop = STOP_ROUNDS;
+	search->round = NULL;
+	if (!search->stop)
+		search_save(search);
 }
 
 /* Asks whether the last winner reached the goal. A resumed run may still have that to do. */
@@ -189,12 +215,8 @@ static enum phase check_stops(struct search *search)
 static void open_round(struct search *search)
 {
 	struct run *run = search->run;
-	const struct round *round = list_last(&run->rounds);
-	const struct candidate *candidate = list_last(&run->candidates);
 
-	/* After a crash there can be candidates of a round that the record does not list. */
-	enter_round(search, run_add_round(run, 1 + MAX(round ? round->number : 0,
-						       candidate ? candidate->round : 0)));
+	enter_round(search, run_add_next_round(run));
 	if (search->plan.observes)
 		search_start(search, JOB_OBSERVE, NULL, run_tip(run));
 }
@@ -206,6 +228,41 @@ static void ask_strategist(struct search *search)
 	if (search->plan.has_strategist && finished &&
 	    !(finished % MAX(search->settings->strategist_every, 1)))
 		search_start(search, JOB_STRATEGIST, NULL, run_tip(search->run));
+}
+
+/* Of the last round before this one: its winner, or else the attempt with this number. */
+static const struct candidate *last_attempt(const struct search *search, int number)
+{
+	const struct run *run = search->run;
+	const struct candidate *last = search->first ? run->candidates.v[search->first - 1] : NULL;
+	const struct candidate *found = last;
+
+	for (size_t i = search->first; i-- && run->candidates.v[i]->round == last->round;) {
+		if (candidate_has_won(run, run->candidates.v[i]))
+			return run->candidates.v[i];
+		if (candidate_number(run->candidates.v[i]) == number)
+			found = run->candidates.v[i];
+	}
+	return found;
+}
+
+static void propose(struct search *search)
+{
+	struct sequel *sequel = &search->plan.sequel;
+	struct run *run = search->run;
+
+	for (int number = 1; number <= search->settings->branches; number++) {
+		struct candidate *candidate = run_add_candidate(run, search->round->number, number);
+		const struct candidate *from = sequel->from
+						       ?: sequel->goes_on
+							  ? last_attempt(search, number)
+							  : NULL;
+
+		if (from)
+			candidate_go_on(candidate, run, from);
+		trial_begin(search, candidate);
+	}
+	*sequel = (struct sequel){ .goes_on = search->plan.agents_go_on };
 }
 
 static void announce(struct search *search)
@@ -228,12 +285,12 @@ static void announce(struct search *search)
 static enum phase play(struct search *search)
 {
 	switch (search->phase) {
-	case PHASE_JUDGE_AGAIN:
-		judge_again(search);
-		return PHASE_SCORE_BASE;
 	case PHASE_SCORE_BASE:
 		score_base(search);
-		return PHASE_ASK_GOAL;
+		return search->plan.sequel.given ? PHASE_JUDGE_GIVEN : PHASE_ASK_GOAL;
+	case PHASE_JUDGE_GIVEN:
+		judge_given(search, search->plan.sequel.given);
+		return PHASE_RANK;
 	case PHASE_ASK_GOAL:
 		ask_goal(search);
 		return PHASE_CHECK_STOPS;
@@ -248,9 +305,7 @@ static enum phase play(struct search *search)
 	case PHASE_PROPOSE:
 		if (search->stop)
 			return PHASE_CHECK_STOPS;
-		for (int number = 1; number <= search->settings->branches; number++)
-			trial_begin(search,
-				    run_add_candidate(search->run, search->round->number, number));
+		propose(search);
 		return PHASE_RANK;
 	case PHASE_RANK:
 		contest_begin(search);
@@ -260,7 +315,10 @@ static enum phase play(struct search *search)
 			return PHASE_JUDGE;
 		assert(run_first_pending(search->run, search->first) == search->run->candidates.nr);
 		close_round(search);
-		announce(search);
+		if (search->plan.sequel.given)
+			leave_given(search);
+		else
+			announce(search);
 		return PHASE_ASK_GOAL;
 	case PHASE_RECHECK:
 		return closing_recheck(search) ? PHASE_RECHECK : PHASE_VALIDATE;

@@ -112,7 +112,8 @@ void search_job_ended(struct search *search, struct candidate *candidate, struct
 		if (result->fatal)
 			search_halt(search, STOP_ERROR, search->error);
 	}
-	if (result->base_passed)
+	if (result->base_passed &&
+	    (!candidate || oid_equal(run_base_of(search->run, candidate), &search->run->base)))
 		search->run->base_passed = result->base_passed;
 	if (candidate ? candidate->state == CANDIDATE_CONFIRMING
 		      : search->round_job == JOB_VALIDATE)

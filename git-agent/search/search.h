@@ -14,11 +14,26 @@
 #include "git-agent/model/job.h"
 #include "git-agent/model/run.h"
 
+/* How a run that is resumed begins. `{}` begins at its tip. */
+struct sequel {
+	struct candidate *given; /* from run_add_given(): it is judged first */
+	enum {
+		THEN_GO_ON,
+		THEN_END_IF_ACCEPTED,
+		THEN_END,
+	} then;
+	bool rescore; /* what the base scored no longer counts */
+
+	/* The first round goes on from the last attempts, or all of it from `from`. */
+	bool goes_on;
+	const struct candidate *from;
+};
+
 struct search_plan {
 	const struct search_settings *settings;
 	bool has_evaluator, has_goal_evaluator, has_strategist, has_validator, observes;
-	/* Begin by judging an unproven result again; and end there, if it is then accepted. */
-	bool judge_again, only_judge;
+	bool agents_go_on; /* each round goes on from the attempts of the one before */
+	struct sequel sequel;
 	bool many_machines; /* jobs run on several, whose scores cannot be compared */
 	const char *branch; /* the name to give the review branch if the run has none yet */
 };

@@ -16,8 +16,8 @@
 
 /* What the schedule does next, once the jobs that it started have ended. */
 enum phase {
-	PHASE_JUDGE_AGAIN,
 	PHASE_SCORE_BASE,
+	PHASE_JUDGE_GIVEN,
 	PHASE_ASK_GOAL,
 	PHASE_CHECK_STOPS,
 	PHASE_OPEN_ROUND,
@@ -109,7 +109,8 @@ void trial_begin(struct search *search, struct candidate *candidate);
 void trial_proposed(struct search *search, struct candidate *candidate, struct result *result);
 void trial_evaluated(struct search *search, struct candidate *candidate, struct result *result);
 
-void trial_judge_again(struct search *search, struct candidate *candidate);
+/* For a candidate that has its commit already. */
+void trial_evaluate(struct search *search, struct candidate *candidate);
 
 /* Where the candidate's score came from, or NULL. */
 const char *trial_scorer(const struct search *search, const struct candidate *candidate);

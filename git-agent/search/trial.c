@@ -96,7 +96,7 @@ static struct candidate *find_twin(const struct search *search, const struct oid
 	return NULL;
 }
 
-static void evaluate(struct search *search, struct candidate *candidate)
+void trial_evaluate(struct search *search, struct candidate *candidate)
 {
 	const struct result *known = recall(search, &candidate->tree);
 
@@ -116,7 +116,7 @@ void trial_begin(struct search *search, struct candidate *candidate)
 {
 	candidate->state = CANDIDATE_PROPOSING;
 	search_note(search, candidate);
-	search_start(search, JOB_PROPOSE, candidate, &candidate->parent);
+	search_start(search, JOB_PROPOSE, candidate, candidate_start(search->run, candidate));
 }
 
 void trial_proposed(struct search *search, struct candidate *candidate, struct result *result)
@@ -130,32 +130,7 @@ void trial_proposed(struct search *search, struct candidate *candidate, struct r
 	else if (!candidate_has_commit(candidate))
 		outcome_set(&candidate->outcome, VERDICT_NO_CHANGE, "the executor changed nothing");
 	else
-		evaluate(search, candidate);
-	search_note(search, candidate);
-}
-
-void trial_judge_again(struct search *search, struct candidate *candidate)
-{
-	candidate->state = CANDIDATE_EVALUATING;
-	search_start(search, JOB_EVALUATE, candidate, &candidate->commit);
-}
-
-/* It has the review branch already, and keeps that whatever comes of this. */
-static void take_second_verdict(struct search *search, struct candidate *candidate,
-				const struct result *result)
-{
-	candidate->state = CANDIDATE_IDLE;
-	if (!result_passed(result) && result->outcome.verdict != VERDICT_UNPROVEN)
-		return;
-	findings_copy(&candidate->findings, &result->findings);
-	text_replace(&candidate->output_tail, result->output_tail);
-	if (result_passed(result))
-		outcome_set(&candidate->outcome, VERDICT_ACCEPTED,
-			    "the evaluator passed it, with the checks that it may change");
-	else
-		outcome_copy(&candidate->outcome, &result->outcome);
-	if (result_passed(result) && search->plan.only_judge && !search->stop)
-		search->stop = STOP_GOAL;
+		trial_evaluate(search, candidate);
 	search_note(search, candidate);
 }
 
@@ -164,16 +139,11 @@ void trial_evaluated(struct search *search, struct candidate *candidate, struct 
 	bool by_accident = result->killed || result->lost;
 	struct candidate *twin;
 
-	if (candidate->outcome.verdict == VERDICT_UNPROVEN) {
-		take_second_verdict(search, candidate, result);
-		return;
-	}
-
 	take_evaluation(search, candidate, result);
 	search_note(search, candidate);
 	/* An evaluator that was killed has said nothing about the tree, so a twin gets its own. */
 	if (by_accident && (twin = find_twin(search, &candidate->tree, CANDIDATE_WAITING)))
-		evaluate(search, twin);
+		trial_evaluate(search, twin);
 	if (by_accident)
 		return;
 	while ((twin = find_twin(search, &candidate->tree, CANDIDATE_WAITING))) {

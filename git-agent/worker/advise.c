@@ -62,17 +62,23 @@ int work_diagnose(struct worker *worker, struct error *err)
 	return 0;
 }
 
-int work_shell(struct worker *worker, struct error *err)
+struct role_def worker_stand_in(const struct worker *worker, struct strvec argv)
 {
 	const struct role_def *executor = worker->settings->roles[ROLE_EXECUTOR].v;
-	AUTO(role_result) role = {};
-	struct role_def def = { .argv = worker->job->argv };
-	struct role_call call = { .kind = ROLE_EXECUTOR, .def = &def, .terminal = true };
 
-	if (executor) {
-		def.network = executor->network;
-		def.host_rules = executor->host_rules;
-	}
+	if (!executor)
+		return (struct role_def){ .argv = argv };
+	return (struct role_def){ .argv = argv,
+				  .network = executor->network,
+				  .host_rules = executor->host_rules };
+}
+
+int work_shell(struct worker *worker, struct error *err)
+{
+	AUTO(role_result) role = {};
+	struct role_def def = worker_stand_in(worker, worker->job->argv);
+	struct role_call call = { .kind = ROLE_EXECUTOR, .def = &def, .terminal = TERMINAL_SHARED };
+
 	if (consult(&role, worker, &call, err) < 0)
 		return -1;
 	worker->result.exit = role.exit;

@@ -7,6 +7,9 @@
 
 /* Past this many files a diff is ranked by their number, which spares reading them all. */
 #define COUNTED_FILES_MAX 500
+/* As merge_change() has git label one. */
+#define CONFLICT_MARKER "^(<{7,}|>{7,}) [0-9a-f]{40}"
+#define MARKED_FILE_MAX (64 * MIB)
 
 static int judge_change(struct decision *decision, const struct action *action, struct repo *repo,
 			const struct policy *policy, const struct change *change,
@@ -99,8 +102,49 @@ static int count_lines(struct candidate *candidate, struct repo *repo,
 	return 0;
 }
 
+static bool is_executors(const struct run *run, const char *path)
+{
+	AUTO_FREE char *quoted = text_quote_path(path);
+
+	list_for_each(candidate, &run->candidates)
+		if (candidate->source == SOURCE_EXECUTOR && strvec_has(&candidate->files, quoted))
+			return true;
+	return false;
+}
+
+void inspect_excuse_person(struct changes *changes, const struct run *run,
+			   const struct candidate *candidate)
+{
+	size_t kept = 0;
+
+	if (candidate->source == SOURCE_EXECUTOR || !run_has_persons_work(run))
+		return;
+	for (size_t i = 0; i < changes->nr; i++)
+		if (is_executors(run, changes->v[i].path))
+			changes->v[kept++] = changes->v[i];
+		else
+			free(changes->v[i].path);
+	changes->nr = kept;
+}
+
+/* An evaluator may never read the file in which an executor has left git's markers. */
+static void check_resolved(struct result *result, struct repo *repo, const struct changes *changes)
+{
+	for (size_t i = 0; i < changes->nr && result_passed(result); i++) {
+		AUTO_FREE char *shown = text_quote_path(changes->v[i].path);
+		AUTO(strbuf) text = {};
+		AUTO(error) unread = {};
+
+		if (!repo_read_file(&text, repo, &result->commit, changes->v[i].path,
+				    MARKED_FILE_MAX, &unread) &&
+		    text_count_matches(strbuf_str(&text), CONFLICT_MARKER))
+			outcome_set(&result->outcome, VERDICT_CONFLICT,
+				    "%s still has conflict markers", shown);
+	}
+}
+
 int inspect_work(struct candidate *candidate, struct result *result, struct repo *repo,
-		 const struct policy *policy, struct error *err)
+		 const struct run *run, const struct policy *policy, struct error *err)
 {
 	const struct oid *commit = &result->commit;
 	AUTO(changes) changes = {};
@@ -111,17 +155,21 @@ int inspect_work(struct candidate *candidate, struct result *result, struct repo
 	if (oid_is_zero(commit))
 		return 0;
 	if (repo_tree_of(&candidate->tree, repo, commit, err) < 0 ||
-	    inspect_merges(repo, commit, err) < 0 ||
+	    (!candidate_is_branch(candidate) && inspect_merges(repo, commit, err) < 0) ||
 	    merge_list_own_changes(&changes, repo, &candidate->parent, commit, err) < 0 ||
-	    (changes.nr <= COUNTED_FILES_MAX && count_lines(candidate, repo, &changes, err) < 0) ||
-	    inspect_scope(&violation, candidate->activity.actions, repo, policy, &changes, commit,
-			  err) < 0)
+	    (changes.nr <= COUNTED_FILES_MAX && count_lines(candidate, repo, &changes, err) < 0))
 		return error_prefix(err, "cannot read candidate %s", candidate->id);
-	activity_number_actions(&candidate->activity, candidate->id);
-	candidate->commit = *commit;
 	strvec_release(&candidate->files);
 	for (size_t i = 0; i < changes.nr; i++)
 		strvec_push_owned(&candidate->files, text_quote_path(changes.v[i].path));
+	if (!oid_equal(run_base_of(run, candidate), &run->base))
+		check_resolved(result, repo, &changes);
+	inspect_excuse_person(&changes, run, candidate);
+	if (policy && inspect_scope(&violation, candidate->activity.actions, repo, policy, &changes,
+				    commit, err) < 0)
+		return error_prefix(err, "cannot read candidate %s", candidate->id);
+	activity_number_actions(&candidate->activity, candidate->id);
+	candidate->commit = *commit;
 	if (violation && result_passed(result))
 		outcome_set(&result->outcome, VERDICT_OUT_OF_SCOPE, "%s", violation);
 	return 0;

@@ -1,5 +1,6 @@
 #include "git-agent/worker/keep.h"
 
+#include "git-agent/worker/conversation.h"
 #include "git-agent/worker/fingerprint.h"
 #include "lib/text.h"
 #include "worktree/repo/merge.h"
@@ -17,16 +18,19 @@ static void refuse(struct result *result, const char *reason)
 		outcome_set(&result->outcome, VERDICT_OUT_OF_SCOPE, "%s", reason);
 }
 
-/* The executor could not see what a merge brings to hidden paths, so git's result stands there. */
-static int complete_merge(struct oid *ground, struct capture *capture, struct result *result,
-			  const struct keeping *keeping, struct error *err)
+/*
+ * The executor could not see hidden paths, whether a merge changes them or the attempt that it
+ * went on from did. So the ground stands there.
+ */
+static int complete_hidden(struct oid *ground, struct capture *capture, const struct oid *start,
+			   struct result *result, const struct keeping *keeping, struct error *err)
 {
 	AUTO(changes) brought = {}, hidden = {};
 	AUTO(strvec) conflicts = {};
 
 	if (merge_ground(ground, &conflicts, keeping->repo, capture->parents, capture->parents_nr,
 			 err) < 0 ||
-	    changes_list(&brought, keeping->repo, keeping->parent, ground, err) < 0)
+	    changes_list(&brought, keeping->repo, start, ground, err) < 0)
 		return -1;
 	for (const struct change *at = brought.v; at && at < brought.v + brought.nr; at++)
 		if (!policy_is_visible(keeping->policy, at->path))
@@ -37,6 +41,22 @@ static int complete_merge(struct oid *ground, struct capture *capture, struct re
 			       "the merge has a conflict in a hidden file; merge it yourself");
 	return hidden.nr ? tree_apply(&capture->tree, keeping->repo, &capture->tree, &hidden, err)
 			 : 0;
+}
+
+/* Work that went on from an attempt takes that one's place, and keeps what it had merged. */
+static int replace_attempt(struct capture *capture, const struct keeping *keeping,
+			   struct error *err)
+{
+	AUTO(commit_info) attempt = {};
+
+	if (oid_equal(capture->parents, keeping->parent))
+		return 0;
+	if (repo_read_commit(&attempt, keeping->repo, capture->parents, err) < 0)
+		return -1;
+	capture->parents[0] = *keeping->parent;
+	for (size_t i = 1; i < attempt.parents_nr; i++)
+		capture_add_parent(capture, keeping->repo, &attempt.parents[i]);
+	return 0;
 }
 
 static int strike_secrets(struct oid *tree, const struct oid *ground, struct result *result,
@@ -65,10 +85,14 @@ int keep_work(struct result *result, struct worktree *worktree, const struct kee
 	AUTO_FREE char *message =
 		naming_commit_message(keeping->task, result->summary, keeping->run);
 	AUTO(capture) capture = {};
-	struct oid ground, parent_tree;
+	struct oid start, ground, parent_tree;
 
-	if (worktree_capture(&capture, worktree, keeping->secrets, err) < 0 ||
-	    complete_merge(&ground, &capture, result, keeping, err) < 0 ||
+	conversation_keep(keeping->repo, keeping->run, keeping->candidate, worktree);
+	if (worktree_capture(&capture, worktree, keeping->secrets, err) < 0)
+		return -1;
+	start = capture.parents[0];
+	if (replace_attempt(&capture, keeping, err) < 0 ||
+	    complete_hidden(&ground, &capture, &start, result, keeping, err) < 0 ||
 	    strike_secrets(&capture.tree, &ground, result, keeping, err) < 0 ||
 	    repo_tree_of(&parent_tree, keeping->repo, keeping->parent, err) < 0)
 		return -1;

@@ -14,8 +14,9 @@
 /* Everything is lent. */
 struct keeping {
 	struct repo *repo;
-	const char *run, *task; /* for the commit message */
-	const struct oid *parent;
+	const char *run, *candidate, *task;
+	const struct oid
+		*parent; /* of the commit, which takes the place of an attempt in between */
 	const struct policy *policy;
 	struct secrets *secrets; /* to strike out */
 	json_object
@@ -25,6 +26,7 @@ struct keeping {
 /*
  * Sets the result's `commit`, unless nothing changed, and its `left_out`. If the work
  * held a secret or could not all be taken, a result that is still pending becomes out of scope.
+ * An agent's conversation is kept too.
  */
 MUST_USE int keep_work(struct result *result, struct worktree *worktree,
 		       const struct keeping *keeping, struct error *err);
@@ -32,21 +34,27 @@ MUST_USE int keep_work(struct result *result, struct worktree *worktree,
 /* The `owner` of a candidate's worktree, by which it is found again. The caller frees it. */
 ALLOCATES char *keep_owner(const char *run, const char *candidate);
 
-/* The task, or for a script that was given none, its command. */
-ALLOCATES char *naming_task(const struct settings *settings);
+/* The task, or where none was given, what the executor is. */
+ALLOCATES char *naming_task(const struct settings *settings, bool interactive);
 
 /* `summary` is the executor's own, or NULL. */
 ALLOCATES char *naming_commit_message(const char *task, const char *summary, const char *run_id);
 
-ALLOCATES char *naming_branch(const char *task, const char *run_id);
+/* The name that a run's review branch has, or will get. */
+ALLOCATES char *naming_branch(const struct run *run);
 
 /*
  * Gives a candidate the work in `result`: its commit, tree, files and size, and an action
  * for each changed file. A result that had passed fails if the change is out of scope.
  * Whoever keeps the record does this itself, and takes no worker's word for it.
+ * With no `policy` there are no actions, and nothing is out of scope.
  */
 MUST_USE int inspect_work(struct candidate *candidate, struct result *result, struct repo *repo,
-			  const struct policy *policy, struct error *err);
+			  const struct run *run, const struct policy *policy, struct error *err);
+
+/* Takes out of a candidate's changes those that only a person made, to which no scope applies. */
+void inspect_excuse_person(struct changes *changes, const struct run *run,
+			   const struct candidate *candidate);
 
 /* Fails if a run's commit merges what is in the history of no ref that roles are shown. */
 MUST_USE int inspect_merges(struct repo *repo, const struct oid *commit, struct error *err);

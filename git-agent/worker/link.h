@@ -4,10 +4,12 @@
  *
  *	{"phase": "preparing"}	what it does while no role runs
  *	{"placed": {"node", "job", "backend", "worktree"}}
- *	{"started": {"role", "name", "gateway", "timeout"}}
+ *	{"started": {"role", "name", "gateway", "timeout", "agent", "terminal"}}
  *	{"printed": TEXT}
+ *	{"narrated": TEXT}	what an agent does, in whole lines
+ *	{"suspended": true}	Ctrl-Z was pressed; it waits for {"continue": true}
  *	{"spent": USAGE}
- *	{"ended": {"exit", "seconds", "usage", "agent", "failed", "log", "input",
+ *	{"ended": {"exit", "seconds", "usage", "agent", "failed", "log", "view", "input",
  *		   "output", "actions"}}
  *	{"result": RESULT}	see model/job.h
  *

@@ -2,17 +2,22 @@
 
 #include "git-agent/model/names.h"
 #include "lib/text.h"
+#include "roles/agents/agent.h"
 
 #define SUBJECT_MAX 72
 #define BODY_MAX (16 * KIB)
 #define SLUG_MAX 40
 #define SPACE " \t\r\n"
 
-char *naming_task(const struct settings *settings)
+char *naming_task(const struct settings *settings, bool interactive)
 {
 	const struct role_def *executor = settings->roles[ROLE_EXECUTOR].v;
 	AUTO_FREE char *words = NULL;
 
+	if (interactive && !settings->config.task)
+		return executor && agent_has_interface(executor, &settings->config)
+			       ? xasprintf("Work with %s", executor->agent)
+			       : xstrdup("Work in a shell");
 	if (settings->config.task || !executor)
 		return xstrdup(settings->config.task ? settings->config.task : "");
 	words = strvec_join(&executor->argv, " ");
@@ -65,9 +70,13 @@ char *naming_commit_message(const char *task, const char *summary, const char *r
 	return strbuf_detach(&message);
 }
 
-char *naming_branch(const char *task, const char *run_id)
+char *naming_branch(const struct run *run)
 {
+	const char *task = run->task ?: "";
 	AUTO(strbuf) slug = {};
+
+	if (run->branch || run->branch_wanted)
+		return xstrdup(run->branch ?: run->branch_wanted);
 
 	while (*task) {
 		size_t len = 0;
@@ -82,5 +91,5 @@ char *naming_branch(const char *task, const char *run_id)
 			strbuf_addch(&slug, '-');
 		task += len ? len : 1;
 	}
-	return xasprintf("agent/%s%s", strbuf_str(&slug), run_id_short(run_id));
+	return xasprintf("agent/%s%s", strbuf_str(&slug), run_id_short(run->id));
 }

@@ -1,6 +1,9 @@
 /* The jobs that end in a candidate's commit. */
+#include "git-agent/worker/conversation.h"
 #include "git-agent/worker/keep.h"
 #include "git-agent/worker/work.h"
+#include "lib/path.h"
+#include "roles/agents/agent.h"
 
 #define SUMMARY_MAX (16 * KIB)
 
@@ -44,11 +47,13 @@ static int make_plan(json_object **plan, struct worker *worker, const struct oid
 /* However the executor ended, what it wrote is kept: as a commit, or else as the worktree. */
 static int keep(struct worker *worker, struct worktree **worktree, struct error *err)
 {
-	AUTO_FREE char *task = naming_task(worker->settings);
+	AUTO_FREE char *label = job_label(worker->job);
 	const struct keeping keeping = { .repo = worker->place->repo,
 					 .run = worker->job->run,
-					 .task = task,
-					 .parent = &worker->job->commit,
+					 .candidate = label,
+					 .task = json_get_text(worker->job->input,
+							       "goal.objective"),
+					 .parent = &worker->job->parent,
 					 .policy = worker->policy,
 					 .secrets = &worker->secrets };
 	struct result *result = &worker->result;
@@ -81,7 +86,54 @@ static void note_executor(struct worker *worker, const struct role_result *execu
 static bool warms_up(const struct worker *worker, const struct role_def *executor)
 {
 	return worker->settings->roles[ROLE_PLANNER].nr && executor && !executor->agent &&
-	       worker->place->driver->layered;
+	       !worker->job->interactive && worker->place->driver->layered;
+}
+
+static int open_conversation(char **folder, struct worker *worker, const struct role_call *call,
+			     struct error *err)
+{
+	const char *agent = call->def->agent;
+	bool found;
+
+	if (!agent_remembers(call->def, &worker->settings->config) || worker->place->on_cluster ||
+	    !settings_seek_one_change(worker->settings))
+		return 0;
+	if (conversation_open(folder, &found, worker->place->repo, worker->job, agent,
+			      call->worktree, err) < 0)
+		return error_prefix(err,
+				    "cannot take up the conversation; --fresh starts a new one");
+	if (!found && text_equal(worker->job->last_agent, agent))
+		link_post(worker->link, "troubled",
+			  json_new_string("the conversation is not on this machine, so a new one "
+					  "begins; the files are as they were left"));
+	return 0;
+}
+
+/* With no agent to talk to, the user gets a shell. */
+static int execute(struct role_result *out, struct worker *worker, struct role_call *call,
+		   struct error *err)
+{
+	struct role_call own = *call;
+	AUTO_FREE char *conversation = NULL;
+	AUTO(strvec) shell = {};
+	struct role_def stand_in;
+
+	if (call->warm)
+		return worker_run_role(out, worker, call, "executor", err);
+	if (worker->job->interactive) {
+		own.terminal = TERMINAL_SESSION;
+		if (!own.def || !agent_has_interface(own.def, &worker->settings->config)) {
+			strvec_push_owned(&shell, path_find_shell());
+			stand_in = worker_stand_in(worker, shell);
+			own.def = &stand_in;
+			fputs("What you leave in this sandbox is kept and judged when you exit.\n",
+			      stderr);
+		}
+	}
+	if (open_conversation(&conversation, worker, &own, err) < 0)
+		return -1;
+	own.conversation = conversation;
+	return worker_run_role(out, worker, &own, "executor", err);
 }
 
 static int plan_and_execute(struct worktree **worktree, struct worker *worker,
@@ -106,7 +158,7 @@ static int plan_and_execute(struct worktree **worktree, struct worker *worker,
 		return 0;
 	call.worktree = *worktree;
 	call.plan = plan;
-	if (worker_run_role(&executor, worker, &call, "executor", err) < 0)
+	if (execute(&executor, worker, &call, err) < 0)
 		return -1;
 	note_executor(worker, &executor);
 	return 0;

@@ -5,18 +5,30 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "roles/network/network.h"
+#include "worktree/sandbox/pty.h"
 #include "worktree/snapshot/cache.h"
 
 #define CANCELLATION_MILLISECONDS 2000
 /* Past this, live output is dropped until the coordinator reads again. The log keeps it. */
 #define BACKLOG_MAX (32 * MIB)
 
-/* Until the result is sent, a coordinator has nothing to say but stop. */
+static void take_stop(struct worker *worker, json_object *message)
+{
+	AUTO(result) asked = {};
+
+	if (!json_get(message, "stop")) {
+		outcome_set(&worker->stop, VERDICT_INTERRUPTED, "the coordinator is gone");
+		return;
+	}
+	result_from_json(&asked, json_get(message, "stop"));
+	outcome_copy(&worker->stop, &asked.outcome);
+}
+
+/* Until the result is sent, a coordinator that was not asked has nothing to say but stop. */
 static bool told_to_stop(struct worker *worker)
 {
 	struct channel *in = worker->link ? &worker->link->in : NULL;
 	AUTO_PTR(json) message = NULL;
-	AUTO(result) asked = {};
 	AUTO(error) err = {};
 
 	if (worker_was_stopped(worker) || !in)
@@ -24,13 +36,35 @@ static bool told_to_stop(struct worker *worker)
 	if (in->fd >= 0 && in->start == in->pending.len &&
 	    poll(&(struct pollfd){ in->fd, POLLIN, 0 }, 1, 0) <= 0)
 		return false;
-	if (channel_receive(&message, in, &err) < 0 || !json_get(message, "stop")) {
-		outcome_set(&worker->stop, VERDICT_INTERRUPTED, "the coordinator is gone");
+	error_ignore(channel_receive(&message, in, &err), &err);
+	take_stop(worker, message);
+	return true;
+}
+
+/* A worker is in no job of the user's shell, so its coordinator is suspended in its place. */
+static bool on_suspended(void *data)
+{
+	struct worker *worker = data;
+	AUTO_PTR(json) message = NULL;
+	AUTO(error) err = {};
+
+	if (!worker->link) {
+		terminal_suspend_job();
 		return true;
 	}
-	result_from_json(&asked, json_get(message, "stop"));
-	outcome_copy(&worker->stop, &asked.outcome);
-	return true;
+	link_send(worker->link, "suspended", json_object_new_boolean(true));
+	error_ignore(channel_receive(&message, &worker->link->in, &err), &err);
+	if (!json_get(message, "continue"))
+		take_stop(worker, message);
+	return !told_to_stop(worker);
+}
+
+static void on_narrated(void *data, const char *lines)
+{
+	struct worker *worker = data;
+
+	if (worker->link && worker->link->backlog.len < BACKLOG_MAX)
+		link_post(worker->link, "narrated", json_new_string(lines));
 }
 
 static void on_printed(void *data, const char *text, size_t len)
@@ -154,8 +188,14 @@ static int complete_call(struct role_call *call, struct worker *worker, struct e
 	call->candidate = worker->on_base ? 0 : worker->job->candidate;
 	call->foreign_config = call->def->file_arguments ? worker->settings->foreign : NULL;
 	call->monitor = (struct role_monitor){
-		on_printed, on_spent, on_troubled,
-		on_tick,    worker,   worker->link ? worker->link->in.fd : -1
+		.printed = on_printed,
+		.narrated = on_narrated,
+		.spent = on_spent,
+		.troubled = on_troubled,
+		.suspended = on_suspended,
+		.tick = on_tick,
+		.data = worker,
+		.stop_fd = worker->link ? worker->link->in.fd : -1,
 	};
 	/* A set-up's output is shared between runs, so it is told nothing of this one. */
 	if (call->kind == ROLE_SETUP) {
@@ -178,6 +218,8 @@ static void report_start(struct worker *worker, const struct role_call *call, co
 	json_set_bool(started, "shared", call->kind == ROLE_SETUP && !worker->snapshot);
 	json_set_bool(started, "gateway", call->def->gateway);
 	json_set_number(started, "timeout", role_time_allowed(call));
+	json_set_string(started, "agent", call->def->agent);
+	json_set_bool(started, "terminal", call->terminal);
 	link_post(worker->link, "started", started);
 	if (!worker->link && call->kind == ROLE_SETUP)
 		fputs("running the set-up\n", stderr);
@@ -194,6 +236,7 @@ static void report_end(struct worker *worker, const struct role_call *call,
 	json_set_string(ended, "agent", call->def->agent);
 	json_set_bool(ended, "failed", result->end != ROLE_PASSED && !worker->aside);
 	json_set(ended, "log", json_new_bytes(result->log.buf, result->log.len));
+	json_set(ended, "view", json_new_bytes(result->view.buf, result->view.len));
 	json_share(ended, "input", result->input);
 	json_share(ended, "output", result->output);
 	json_share(ended, "actions", result->actions);

@@ -1,13 +1,16 @@
 #include "roles/agents/agent.h"
 
+#include "lib/clock.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "roles/agents/answer.h"
 #include "roles/agents/preset.h"
 #include "roles/builtin/brief.h"
+#include "worktree/repo/paths.h"
 
 #define BUILTIN_PROGRAM "git-agent-builtin"
 #define PROMPT_FILE "git-agent-prompt.md"
+#define MEMORY_FOLDER "/run/conversation"
 
 enum api {
 	API_MESSAGES,
@@ -98,9 +101,45 @@ int agent_check(const struct role_def *def, const struct role_config *config, st
 				   "the agent '%s' cannot be held to 'commands'; remove that list, "
 				   "or use the agent '" PRESET_BUILTIN "'",
 				   def->agent);
+	if (def->args.nr && is_builtin(def))
+		return error_usage(err, "the agent '%s' takes no 'args'", def->agent);
+	if (def->personal && !json_length(json_get(definition, "personal")))
+		return error_usage(
+			err, "'personal' knows no files of the agent '%s'; name them in host.read",
+			def->agent);
 	if (check_model(def->model ? def->model : config->llm.model, err) < 0)
 		return -1;
 	return find_program(&program, def, definition, err);
+}
+
+bool agent_has_interface(const struct role_def *def, const struct role_config *config)
+{
+	AUTO_PTR(json) definition = def->agent ? preset_find(def->agent, config->agents) : NULL;
+
+	return json_length(json_get(definition, "interactive.run"));
+}
+
+bool agent_remembers(const struct role_def *def, const struct role_config *config)
+{
+	AUTO_PTR(json) definition = def->agent ? preset_find(def->agent, config->agents) : NULL;
+
+	return json_get(definition, "memory");
+}
+
+/* The built-in agent is there by default, where the user has named none. */
+int agent_check_interface(const struct role_def *def, const struct role_config *config,
+			  struct error *err)
+{
+	AUTO_PTR(json) definition = NULL;
+
+	if (!def->agent || is_builtin(def) || agent_has_interface(def, config))
+		return 0;
+	if (find_definition(&definition, def, config, err) < 0)
+		return -1;
+	return error_usage(err,
+			   "-i cannot open the agent '%s'; use claude, codex, gemini or opencode, "
+			   "or --executor true for a shell",
+			   def->agent);
 }
 
 const char *agent_provider(const struct role_def *def, const struct role_config *config)
@@ -137,6 +176,7 @@ static json_object *placeholders(const struct sandbox_spec *spec, const struct a
 	json_set_string(values, "home", spec->home);
 	json_set_string(values, "worktree", spec->cwd);
 	json_set_stringf(values, "prompt_file", "%s/" PROMPT_FILE, spec->home);
+	json_set_string(values, "worktree_json", json_compact(json_get(values, "worktree")));
 	return values;
 }
 
@@ -200,13 +240,85 @@ static void add_files(struct sandbox_spec *spec, json_object *files, json_object
 	}
 }
 
-static void add_launch(struct sandbox_spec *spec, json_object *launch, json_object *values)
+static void add_settings(struct sandbox_spec *spec, json_object *launch, json_object *values)
 {
-	add_command(spec, json_get(launch, "run"), values);
 	if (json_get_object(launch, "env"))
 		add_variables(spec, json_get(launch, "env"), values);
 	if (json_get_object(launch, "files"))
 		add_files(spec, json_get(launch, "files"), values);
+}
+
+/* A definition that is a line for the shell gets the role's own arguments as "$@". */
+static void add_launch(struct sandbox_spec *spec, const struct agent_call *call,
+		       json_object *definition, json_object *values)
+{
+	json_object *mode = call->interactive ? json_get(definition, "interactive") : definition;
+
+	add_command(spec, json_get(mode, "run"), values);
+	add_settings(spec, definition, values);
+	if (call->interactive)
+		add_settings(spec, mode, values);
+	if (agent_is_judge(call->kind)) {
+		add_command(spec, json_get(definition, "judging.run"), values);
+		add_settings(spec, json_get(definition, "judging"), values);
+		if (json_get_bool(definition, "judges_from_home", false))
+			text_replace(&spec->cwd, spec->home);
+	}
+	if (json_get_string(mode, "run"))
+		strvec_push(&spec->argv, call->def->agent);
+	strvec_extend(&spec->argv, &call->def->args);
+	add_command(spec, json_get(mode, "last"), values);
+}
+
+struct newest {
+	const char *glob;
+	char *name;
+	struct timespec time;
+};
+
+static void note_session(const char *path, const struct stat *st, void *data)
+{
+	struct newest *newest = data;
+	const char *name = path_name(path);
+
+	if (!S_ISREG(st->st_mode) || fnmatch(newest->glob, path, FNM_PATHNAME) != 0 ||
+	    (newest->name && clock_compare(&st->st_mtim, &newest->time) < 0))
+		return;
+	free(newest->name);
+	newest->name = xstrndup(name, strcspn(name, "."));
+	newest->time = st->st_mtim;
+}
+
+/* Shows the folder where the agent looks for it, and sets {session} and {again}. */
+static void add_conversation(struct sandbox_spec *spec, const struct agent_call *call,
+			     json_object *definition, json_object *values)
+{
+	const char *inside =
+		spec->backend->provides.relocation ? MEMORY_FOLDER : call->conversation;
+	AUTO_FREE char *glob = xasprintf("./%s", json_get_text(definition, "session"));
+	AUTO_CLOSE int folder = call->conversation ? folder_open(AT_FDCWD, call->conversation) : -1;
+	struct newest newest = { glob };
+
+	if (folder >= 0) {
+		path_walk(folder, ".", note_session, &newest);
+		sandbox_spec_mount(spec, MOUNT_WRITE, call->conversation, inside);
+		strvec_pushl(&spec->home_links, json_get_text(definition, "memory"), inside, NULL);
+	}
+	json_set_string(values, "memory", folder >= 0 ? inside : NULL);
+	json_set_string(values, "session", newest.name);
+	json_set_string(values, "again", newest.name ? "" : NULL);
+	free(newest.name);
+}
+
+static int add_personal(struct sandbox_spec *spec, json_object *definition, struct error *err)
+{
+	json_for_each(path, json_get(definition, "personal")) {
+		AUTO_FREE char *own = path_join("~", json_get_text(path, ""));
+
+		if (sandbox_spec_grant(spec, MOUNT_READ, own, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 void agent_policy(struct policy_spec *out, const struct role_config *config, enum role_kind kind)
@@ -248,6 +360,7 @@ static void wrap_in_job(struct strbuf *prompt, const struct agent_call *call, js
 	json_set_string(job, "key", LLM_DUMMY_KEY);
 	json_set_string(job, "model", json_get_text(values, "model"));
 	json_set_int(job, "max_turns", turns > 0 ? turns : BRIEF_DEFAULT_TURNS);
+	json_share(job, "memory", json_get(values, "memory"));
 	json_set_bool(job, "writes", call->kind == ROLE_EXECUTOR);
 	json_set(job, "policy", builtin_policy(call));
 	strbuf_setlen(prompt, 0);
@@ -274,19 +387,17 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 	    find_program(&program, call->def, definition, err) < 0)
 		return -1;
 	values = placeholders(spec, call, definition);
-	prompt_write(prompt, call);
+	add_conversation(spec, call, definition, values);
+	prompt_write(prompt, call, json_get(values, "session"));
+	json_set_string(values, "message", prompt->len ? prompt->buf : NULL);
 	if (is_builtin(call->def)) {
 		add_builtin(spec, program);
 		wrap_in_job(prompt, call, values);
 		return 0;
 	}
-	add_launch(spec, definition, values);
-	if (agent_is_judge(call->kind)) {
-		add_launch(spec, json_get(definition, "judging"), values);
-		if (json_get_bool(definition, "judges_from_home", false)) {
-			text_replace(&spec->cwd, spec->home);
-		}
-	}
+	if (call->def->personal && add_personal(spec, definition, err) < 0)
+		return -1;
+	add_launch(spec, call, definition, values);
 	if (strstr(json_compact(definition), "{prompt_file}"))
 		sandbox_spec_home_file(spec, PROMPT_FILE, strbuf_str(prompt));
 	if (program) {

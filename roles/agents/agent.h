@@ -13,6 +13,14 @@ MUST_USE int agent_check_definition(const char *name, json_object *definition, s
 MUST_USE int agent_check(const struct role_def *def, const struct role_config *config,
 			 struct error *err);
 
+/* Whether the role is an agent that a person can talk to; one that keeps its conversation. */
+bool agent_has_interface(const struct role_def *def, const struct role_config *config);
+bool agent_remembers(const struct role_def *def, const struct role_config *config);
+
+/* Fails, with a usage error, for an agent that the user has chosen and cannot talk to. */
+MUST_USE int agent_check_interface(const struct role_def *def, const struct role_config *config,
+				   struct error *err);
+
 /* The provider that the agent needs, or NULL if it takes any. */
 const char *agent_provider(const struct role_def *def, const struct role_config *config);
 
@@ -42,6 +50,9 @@ struct agent_call {
 	json_object *observation; /* or NULL */
 	const char *plan;	  /* or NULL */
 	const char *patch;	  /* for an evaluator, else NULL; it may be cut past the limit */
+
+	const char *conversation; /* a folder of the host that holds it and gets it; or NULL */
+	bool interactive;	  /* the prompt is an argument, and may be empty */
 };
 
 /*
@@ -67,5 +78,8 @@ MUST_USE int agent_read_output(json_object **out, const struct agent_call *call,
 /* For an agent that exited with a failure: its own words, if they are in its stderr; or NULL. */
 MUST_USE char *agent_read_errors(const struct agent_call *call, const char *errors);
 
-/* What an agent is told, in Markdown. Every agent gets the same words. */
-void prompt_write(struct strbuf *out, const struct agent_call *call);
+/*
+ * What an agent is told, in Markdown. Every agent gets the same words. One that `remembers`
+ * has been told some of them already.
+ */
+void prompt_write(struct strbuf *out, const struct agent_call *call, bool remembers);

@@ -79,6 +79,25 @@ static char *select_last(const char *printed, const char *text)
 	return last;
 }
 
+static char *select_pieces(const char *printed, const char *text)
+{
+	AUTO_FREE char *pieces = xstrdup(text);
+	const struct selector selector = parse_selector(pieces);
+	const struct selector tool = { "type", "type", "tool_use" };
+	struct strbuf joined = {};
+
+	for (const char *line = printed, *end; *line; line = end + !!*end) {
+		AUTO_FREE char *piece = NULL, *used = NULL;
+
+		end = strchrnul(line, '\n');
+		if ((piece = select_in(line, end - line, &selector)))
+			strbuf_addstr(&joined, piece);
+		else if ((used = select_in(line, end - line, &tool)))
+			strbuf_release(&joined);
+	}
+	return strbuf_detach(&joined);
+}
+
 /* The start of the last line before `end` that starts with `prefix`, or NULL. */
 static const char *find_last_line(const char *text, const char *end, const char *prefix)
 {
@@ -94,7 +113,10 @@ static char *find_answer(json_object *definition, const char *printed)
 {
 	const char *selector = json_get_string(definition, "answer");
 	const char *footer = json_get_string(definition, "footer");
-	AUTO_FREE char *selected = selector ? select_last(printed, selector) : NULL;
+	AUTO_FREE char *selected = !selector ? NULL
+				   : json_get_bool(definition, "in_pieces", false)
+					   ? select_pieces(printed, selector)
+					   : select_last(printed, selector);
 	const char *text = selector ? (selected ? selected : "") : printed;
 	const char *end = text + strlen(text);
 	const char *cut = footer ? find_last_line(text, end, footer) : NULL;

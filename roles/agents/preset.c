@@ -1,13 +1,17 @@
 #include "roles/agents/preset.h"
 
 #include "roles/agents/agent.h"
+#include "roles/builtin/brief.h"
 #include "roles/network/llm.h"
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* `env` and `files` are names and values in turn. */
+/*
+ * `env` and `files` are names and values in turn. A word with {session} or {again}, which is
+ * empty, is there only where a conversation goes on.
+ */
 struct launch {
-	const char *const *run, *const *env, *const *files;
+	const char *const *run, *const *last, *const *env, *const *files;
 };
 
 /*
@@ -16,10 +20,20 @@ struct launch {
  */
 struct preset {
 	const char *name, *provider;
-	struct launch launch, judging;
+	struct launch launch, judging, interactive;
+	const char *memory, *session;
+	const char *const *personal;
 	const char *answer, *failure, *footer;
-	bool needs_model, judges_from_home;
+	bool in_pieces, needs_model, judges_from_home;
 };
+
+static const char claude_state[] =
+	"{\"hasCompletedOnboarding\": true, \"customApiKeyResponses\": {\"approved\": [\"{key}\"]},"
+	" \"projects\": {{worktree_json}: {\"hasTrustDialogAccepted\": true,"
+	" \"hasClaudeMdExternalIncludesApproved\": true}}}\n";
+
+static const char claude_settings[] =
+	"{\"skipDangerousModePermissionPrompt\": true, \"enableAllProjectMcpServers\": true}\n";
 
 static const char codex_config[] = "model_provider = 'gateway'\n"
 				   "approval_policy = 'never'\n"
@@ -33,8 +47,13 @@ static const char codex_config[] = "model_provider = 'gateway'\n"
 				   "env_key = 'OPENAI_API_KEY'\n"
 				   "wire_api = 'responses'\n";
 
+/* It finds conversations by a name for the folder, which differs from one worktree to the next. */
+static const char gemini_projects[] = "{\"projects\": {{worktree_json}: \"worktree\"}}\n";
+
 static const char gemini_settings[] =
 	"{\"security\": {\"auth\": {\"selectedType\": \"gemini-api-key\"}},"
+	" \"general\": {\"enableAutoUpdate\": false, \"enableAutoUpdateNotification\": false,"
+	" \"sessionRetention\": {\"enabled\": false}},"
 	" \"privacy\": {\"usageStatisticsEnabled\": false}}\n";
 
 /* It loads GEMINI.md from every folder that its file tools can reach. */
@@ -55,6 +74,8 @@ static const char opencode_lock[] =
 static const struct preset presets[] = {
 	{
 		.name = PRESET_BUILTIN,
+		.memory = "conversation",
+		.session = BRIEF_HISTORY_FILE,
 		.answer = "answer",
 		.failure = "error",
 		.needs_model = true,
@@ -65,9 +86,20 @@ static const struct preset presets[] = {
 		.launch.run = WORDS("claude", "--print", "--output-format=stream-json", "--verbose",
 				    "--permission-mode=acceptEdits",
 				    "--allowedTools=Bash,Read,Edit,Write,NotebookEdit,WebFetch",
-				    "--no-session-persistence", "--model={model}"),
+				    "--model={model}", "--resume={session}"),
 		.launch.env = WORDS("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
 		.judging.run = WORDS("--safe-mode", "--setting-sources=user"),
+		.interactive.run = WORDS("claude", "--dangerously-skip-permissions",
+					 "--model={model}", "--resume={session}"),
+		.interactive.last = WORDS("--", "{message}"),
+		.interactive.env =
+			WORDS("IS_SANDBOX", "1",
+			      "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
+		.interactive.files = WORDS(".claude.json", claude_state, ".claude/settings.json",
+					   claude_settings),
+		.memory = ".claude/projects",
+		.session = "*/*.jsonl",
+		.personal = WORDS(".claude/CLAUDE.md", ".claude/rules", ".claude/skills"),
 		.answer = "result where type=result",
 		.failure = "result where is_error=true",
 	},
@@ -77,7 +109,17 @@ static const struct preset presets[] = {
 		/* Its own sandbox cannot start within ours. */
 		.launch.run = WORDS("codex", "exec", "--json", "--sandbox=danger-full-access",
 				    "--model={model}"),
+		.launch.last = WORDS("resume{again}", "--last{again}", "--all{again}", "-{again}"),
 		.launch.files = WORDS(".codex/config.toml", codex_config),
+		.interactive.run =
+			WORDS("codex", "resume{again}", "--last{again}", "--all{again}",
+			      "--include-non-interactive{again}", "--cd={worktree}", "--no-daemon",
+			      "--dangerously-bypass-approvals-and-sandbox", "--model={model}",
+			      "--config=projects={{worktree_json}={trust_level='trusted'}}"),
+		.interactive.last = WORDS("--", "{message}"),
+		.memory = ".codex/sessions",
+		.session = "*/*/*/*.jsonl",
+		.personal = WORDS(".codex/AGENTS.md", ".codex/skills", ".agents/skills"),
 		.judging.run =
 			WORDS("--config=project_doc_max_bytes=0",
 			      "--config=skills.include_instructions=false", "--ignore-rules"),
@@ -87,20 +129,39 @@ static const struct preset presets[] = {
 	{
 		.name = "gemini",
 		.provider = "gemini",
-		.launch.run = WORDS("gemini", "--output-format=json", "--skip-trust",
-				    "--approval-mode=yolo", "--model={model}"),
-		.launch.files = WORDS(".gemini/settings.json", gemini_settings),
+		.launch.run =
+			WORDS("gemini", "--output-format=stream-json", "--skip-trust",
+			      "--approval-mode=yolo", "--model={model}", "--resume=latest{again}"),
+		.launch.files = WORDS(".gemini/settings.json", gemini_settings,
+				      ".gemini/projects.json", gemini_projects),
+		.interactive.run =
+			WORDS("gemini", "--skip-trust", "--approval-mode=yolo", "--model={model}",
+			      "--resume=latest{again}", "--prompt-interactive={message}"),
+		.memory = ".gemini/tmp/worktree/chats",
+		.session = "session-*",
+		.personal = WORDS(".gemini/GEMINI.md", ".gemini/skills", ".agents/skills"),
 		.judging.files = WORDS(".gemini/GEMINI.md", gemini_judge_note),
 		.judges_from_home = true,
-		.answer = "response",
-		.failure = "error.message",
+		.answer = "content where role=assistant",
+		.in_pieces = true,
+		.failure = "error.message where type=result",
 	},
 	{
 		.name = "opencode",
-		.launch.run = WORDS("opencode", "run", "--format=json", "--auto",
-				    "--title=git-agent", "--model=gateway/{model}"),
+		/* A session is tied to its folder, which may differ now, and a fork is not. */
+		.launch.run =
+			WORDS("opencode", "run", "--format=json", "--auto", "--title=git-agent",
+			      "--model=gateway/{model}", "--continue{again}", "--fork{again}"),
+		.interactive.run =
+			WORDS("opencode", "--auto", "--model=gateway/{model}", "--continue{again}",
+			      "--fork{again}", "--prompt={message}"),
+		.memory = ".local/share/opencode",
+		.session = "opencode.db",
+		.personal = WORDS(".config/opencode/AGENTS.md", ".config/opencode/skills",
+				  ".agents/skills"),
 		.launch.env = WORDS("OPENCODE_CONFIG_CONTENT", opencode_config,
-				    "OPENCODE_DISABLE_MODELS_FETCH", "1"),
+				    "OPENCODE_DISABLE_MODELS_FETCH", "1",
+				    "OPENCODE_DISABLE_AUTOUPDATE", "1"),
 		.launch.files = WORDS(".config/opencode/package-lock.json", opencode_lock,
 				      ".config/opencode/node_modules/.keep", ""),
 		.judging.env = WORDS("OPENCODE_DISABLE_PROJECT_CONFIG", "1",
@@ -134,13 +195,20 @@ static void add_pairs(json_object *definition, const char *key, const char *cons
 		json_set_string(mapping, pairs[0], pairs[1]);
 }
 
+static void add_words(json_object *definition, const char *key, const char *const *words)
+{
+	json_object *list = json_set(definition, key, json_object_new_array());
+
+	for (; words && *words; words++)
+		json_append(list, json_new_string(*words));
+}
+
 static json_object *launch_to_json(const struct launch *launch)
 {
 	json_object *json = json_object_new_object();
-	json_object *run = json_set(json, "run", json_object_new_array());
 
-	for (const char *const *word = launch->run; word && *word; word++)
-		json_append(run, json_new_string(*word));
+	add_words(json, "run", launch->run);
+	add_words(json, "last", launch->last);
 	add_pairs(json, "env", launch->env);
 	add_pairs(json, "files", launch->files);
 	return json;
@@ -151,6 +219,11 @@ static json_object *preset_to_json(const struct preset *preset)
 	json_object *json = launch_to_json(&preset->launch);
 
 	json_set(json, "judging", launch_to_json(&preset->judging));
+	json_set(json, "interactive", launch_to_json(&preset->interactive));
+	add_words(json, "personal", preset->personal);
+	json_set_string(json, "memory", preset->memory);
+	json_set_string(json, "session", preset->session);
+	json_set_bool(json, "in_pieces", preset->in_pieces);
 	json_set_string(json, "provider", preset->provider);
 	json_set_string(json, "answer", preset->answer);
 	json_set_string(json, "failure", preset->failure);

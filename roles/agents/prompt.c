@@ -193,13 +193,32 @@ static void add_attempt(struct strbuf *out, json_object *attempt)
 		add_fenced(out, tail, strlen(tail));
 }
 
-static void add_history(struct strbuf *out, json_object *history)
+static void add_previous(struct strbuf *out, json_object *previous)
+{
+	if (!previous)
+		return;
+	add_heading(out, "Where things stand");
+	strbuf_addstr(out, "You go on from earlier work, which is in the files and committed. ");
+	if (json_get(previous, "source"))
+		strbuf_addstr(out, "A person or a new base may have changed it, so read again what "
+				   "you rely on, and keep their changes. ");
+	if (text_equal(json_get_string(previous, "verdict"), "conflict"))
+		strbuf_addstr(out,
+			      "Resolve the conflicts so that both sides keep their purpose, and "
+			      "leave no marker. ");
+	strbuf_addstr(out, "This is how it fared:\n\n");
+	add_attempt(out, previous);
+}
+
+static void add_history(struct strbuf *out, json_object *history, bool goes_on)
 {
 	if (!json_length(history))
 		return;
 	add_heading(out, "Earlier attempts");
-	strbuf_addstr(out, "The accepted ones are in the files already; the others are not. "
-			   "Do not repeat what failed.\n\n");
+	if (!goes_on)
+		strbuf_addstr(out,
+			      "The accepted ones are in the files already; the others are not. ");
+	strbuf_addstr(out, "Do not repeat what failed.\n\n");
 	json_for_each(attempt, history)
 		add_attempt(out, attempt);
 }
@@ -242,8 +261,9 @@ static void add_angle(struct strbuf *out, json_object *input)
 }
 
 /* What candidates share comes first, where a provider's prompt cache can serve it. */
-static void add_context(struct strbuf *out, const struct agent_call *call)
+static void add_context(struct strbuf *out, const struct agent_call *call, bool remembers)
 {
+	json_object *previous = json_get(call->input, "previous");
 	bool has_plan = call->plan && *call->plan;
 
 	add_goal(out, call->input);
@@ -252,16 +272,42 @@ static void add_context(struct strbuf *out, const struct agent_call *call)
 		add_document(out, "Observation", json_pretty(call->observation), SECTION_MAX,
 			     json_get_string(call->input, "observation_path"));
 	add_strategy(out, json_get(call->input, "strategy"));
-	add_history(out, json_get(call->input, "history"));
+	if (!remembers)
+		add_history(out, json_get(call->input, "history"), previous);
+	add_previous(out, previous);
 	add_document(out, "Plan", call->plan, SECTION_MAX,
 		     json_get_string(call->input, "plan_path"));
 	if (!has_plan && call->kind != ROLE_STRATEGIST)
 		add_angle(out, call->input);
 }
 
-void prompt_write(struct strbuf *out, const struct agent_call *call)
+/* A person is there to say the rest. With nothing new to tell, the agent waits for them. */
+static void write_opening(struct strbuf *out, const struct agent_call *call, bool remembers)
+{
+	json_object *previous = json_get(call->input, "previous");
+
+	if (!remembers && call->config->task) {
+		add_section(out, "Task", call->config->task);
+		add_section(out, "Instructions", call->config->instructions);
+		add_section(out, "Instructions for your role", call->def->prompt);
+		add_scope(out, call);
+		add_document(out, "Plan", call->plan, SECTION_MAX, NULL);
+	}
+	add_section(out, "Feedback from the user", json_get_string(call->input, "new_feedback"));
+	if (out->len || json_get_bool(previous, "needs_work", false))
+		add_previous(out, previous);
+	if (out->len)
+		strbuf_drop_front(out, 1);
+}
+
+void prompt_write(struct strbuf *out, const struct agent_call *call, bool remembers)
 {
 	const char *part = briefs[call->kind].part;
+
+	if (call->interactive) {
+		write_opening(out, call, remembers);
+		return;
+	}
 
 	strbuf_addf(out, "%s\nNobody is there to answer questions: decide for yourself.\n",
 		    part ? part : "");
@@ -271,7 +317,7 @@ void prompt_write(struct strbuf *out, const struct agent_call *call)
 	add_feedback(out, call->input);
 	/* A judge is not shown the plan or the summaries, which the side that it judges wrote. */
 	if (!agent_is_judge(call->kind))
-		add_context(out, call);
+		add_context(out, call, remembers);
 	else
 		add_section(out, "Repository", json_get_string(call->input, "worktree"));
 	add_document(out, "Patch", call->patch, AGENT_PATCH_MAX,

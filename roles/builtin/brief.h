@@ -6,6 +6,7 @@
  *	api		"messages", "chat" or "responses"
  *	url, key, model	where requests go, and what they carry
  *	max_turns	how many requests it may make
+ *	memory		a folder in which it finds and keeps its conversation, or null
  *	writes		whether it may change files
  *	policy		as by policy_spec_to_json()
  *	documents	files outside the worktree that the prompt points to
@@ -15,5 +16,6 @@
  */
 #pragma once
 
+#define BRIEF_HISTORY_FILE "history.json"
 #define BRIEF_ACTIONS_FD 3
 #define BRIEF_DEFAULT_TURNS 100

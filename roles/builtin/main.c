@@ -93,9 +93,37 @@ static int read_job(json_object **job, struct error *err)
 	return 0;
 }
 
+/* A history is in the shape of one API, and is of no use with another. */
+static void recall(struct conversation *talk, int memory)
+{
+	AUTO_PTR(json) kept = NULL;
+	AUTO(strbuf) text = {};
+	AUTO(error) none = {};
+
+	if (!file_read_untrusted(&text, memory, BRIEF_HISTORY_FILE, JOB_MAX, &none) &&
+	    !json_parse(&kept, text.buf, text.len, &none) && json_get_array(kept, talk->api->name))
+		json_replace(&talk->history, json_get(kept, talk->api->name));
+}
+
+/* Only between turns, when each call in the history has its result. */
+static void remember(const struct conversation *talk, int memory)
+{
+	AUTO_PTR(json) kept = json_object_new_object();
+	AUTO(error) unkept = {};
+	const char *text;
+
+	if (memory < 0)
+		return;
+	json_share(kept, talk->api->name, talk->history);
+	text = json_compact(kept);
+	error_ignore(file_replace(memory, BRIEF_HISTORY_FILE, text, strlen(text), 0600, &unkept),
+		     &unkept);
+}
+
 static int work(char **answer, json_object *job, struct error *err)
 {
 	int64_t max_turns = json_get_int(job, "max_turns", BRIEF_DEFAULT_TURNS);
+	AUTO_CLOSE int memory = open(json_get_text(job, "memory"), O_DIRECTORY | O_CLOEXEC);
 	AUTO(agent)
 	agent = {
 		.talk = { .api = api_find(json_get_text(job, "api")),
@@ -109,10 +137,13 @@ static int work(char **answer, json_object *job, struct error *err)
 	if (workspace_init(&agent.workspace, job, err) < 0)
 		return -1;
 	agent.talk.tools = tools_describe(&agent.workspace);
+	recall(&agent.talk, memory);
 	conversation_say(&agent.talk, json_get_text(job, "prompt"));
-	while (!*answer && agent.turns_left > 0)
+	while (!*answer && agent.turns_left > 0) {
 		if (take_turn(answer, &agent, err) < 0)
 			return -1;
+		remember(&agent.talk, memory);
+	}
 	if (!*answer)
 		return error_set(err, "it was not done after %d turns; raise limits.turns",
 				 (int)max_turns);

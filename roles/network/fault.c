@@ -52,6 +52,8 @@ char *fault_message(enum fault fault, const struct upstream_reply *reply, const 
 		what = xstrdup("redirects, and the key does not follow; give the final URL");
 	else if (fault == FAULT_BILLING)
 		what = xstrdup("refused the call for billing reasons");
+	else if (llm->account)
+		what = xstrdup("refused Codex's login, which 'codex login' renews");
 	else if (llm->key)
 		what = xasprintf("refused the key in %s", llm->key_env);
 	else

@@ -216,6 +216,16 @@ static int set_endpoint(struct llm *llm, const struct vendor *vendor,
 	/* The vendor's own SDK would send its key to the URL in its variable. */
 	if (!key && (!config->url || text_equal(url, usual) || (loopback && !host)))
 		key = key_variable(vendor, subscription);
+	if (!key && subscription && host == &vendors[LLM_OPENAI] &&
+	    llm_use_codex_login(llm, err) < 0)
+		return -1;
+	if (llm->account)
+		return 0;
+	if (!key && subscription && host == &vendors[LLM_ANTHROPIC])
+		return error_usage(err,
+				   "no key for the model: %s is not set; for a subscription, "
+				   "put what 'claude setup-token' gives in " SUBSCRIPTION_VARIABLE,
+				   host->keys[0]);
 	if (!key && needs_key)
 		key = host->keys[0];
 	return key ? set_key(llm, key, err) : 0;
@@ -260,6 +270,7 @@ void llm_release(struct llm *llm)
 	free(llm->url);
 	free(llm->key_env);
 	free(llm->key);
+	free(llm->account);
 	*llm = (struct llm){};
 }
 

@@ -34,6 +34,7 @@ struct llm {
 	char *key_env;	   /* the variable that gave the key */
 	char *key;	   /* NULL only where a server of the user's own needs none */
 	bool subscription; /* the key is a long-lived subscription token */
+	char *account;	   /* the ChatGPT account of a key that is Codex's login, else NULL */
 	bool bearer;	   /* it goes in Authorization, whatever the API */
 	bool reports_cost; /* replies say what they cost */
 	struct llm_price price;
@@ -52,6 +53,9 @@ bool llm_is_available(const struct llm_config *config);
  */
 MUST_USE int llm_resolve(struct llm *out, const struct llm_config *config, const char *provider,
 			 const char *model, struct error *err);
+/* login.c. Where Codex has a ChatGPT login, fills in its URL, key and account. */
+MUST_USE int llm_use_codex_login(struct llm *llm, struct error *err);
+
 void llm_release(struct llm *llm);
 
 const char *llm_provider_name(enum llm_provider provider);

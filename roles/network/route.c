@@ -103,6 +103,8 @@ int call_route(struct call *out, const struct wire *client, const struct llm *ll
 	strvec_for_each(line, &client->headers)
 		if (wire_header_is(line, passed_headers))
 			strvec_push(&out->headers, line);
+	if (llm->account)
+		strvec_pushf(&out->headers, "ChatGPT-Account-Id: %s", llm->account);
 	if (llm->key)
 		strvec_pushf(&out->headers, "%s %s", key_prefix(out->api, client, llm), llm->key);
 	return 0;

@@ -24,3 +24,6 @@ void capture_release(struct capture *capture);
 /* merges.c: the part of that which sets `parents`. `root` is the folder of the role's writes. */
 MUST_USE int capture_find_parents(struct capture *out, struct worktree *worktree, int root,
 				  struct error *err);
+
+/* Adds a parent, unless another has it in its history. Those that it has in its own go. */
+void capture_add_parent(struct capture *out, struct repo *repo, const struct oid *id);

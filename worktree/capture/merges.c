@@ -84,8 +84,7 @@ static bool add_parents(struct strvec *ids, int root, const char *hex)
 	return true;
 }
 
-/* Adds a parent, unless another has it in its history. Those that it has in its own go. */
-static void add_independent(struct capture *out, struct repo *repo, const struct oid *id)
+void capture_add_parent(struct capture *out, struct repo *repo, const struct oid *id)
 {
 	size_t kept = 1;
 
@@ -127,7 +126,7 @@ int capture_find_parents(struct capture *out, struct worktree *worktree, int roo
 		if (oid_parse(&id, hex) &&
 		    (!worktree->twins || (real = history_find_real(&history, &id))) &&
 		    shown_reach(worktree->repo, &refs, real))
-			add_independent(out, worktree->repo, real);
+			capture_add_parent(out, worktree->repo, real);
 	}
 	return 0;
 }

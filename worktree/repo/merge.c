@@ -79,15 +79,16 @@ static int put_on(struct oid *out, struct repo *repo, const struct oid *base,
 	return repo_commit(out, repo, &tree, base, 1, "One side of a merge", err);
 }
 
-int merge_change(struct merge *out, struct repo *repo, const struct oid *base,
-		 const struct oid *ours, const struct oid *theirs, struct error *err)
+int merge_change(struct merge *out, struct strvec *conflicts, struct repo *repo,
+		 const struct oid *base, const struct oid *ours, const struct oid *theirs,
+		 struct error *err)
 {
 	struct oid our_side, their_side;
 
 	if (put_on(&our_side, repo, base, ours, err) < 0 ||
 	    put_on(&their_side, repo, base, theirs, err) < 0)
 		return -1;
-	if (ask_git(out, NULL, repo, OID_HEX(&our_side), &their_side))
+	if (ask_git(out, conflicts, repo, OID_HEX(&our_side), &their_side))
 		return 0;
 	return estimate(out, repo, base, ours, theirs, err);
 }

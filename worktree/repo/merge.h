@@ -15,9 +15,13 @@ struct merge {
 MUST_USE int merge_commits(struct merge *out, struct repo *repo, const struct oid *base,
 			   const struct oid *theirs, struct error *err);
 
-/* Of the change from `base` to `theirs` into `ours`, as `git cherry-pick` does it. */
-MUST_USE int merge_change(struct merge *out, struct repo *repo, const struct oid *base,
-			  const struct oid *ours, const struct oid *theirs, struct error *err);
+/*
+ * Of the change from `base` to `theirs` into `ours`, as `git cherry-pick` does it. Paths that
+ * conflict are appended to `conflicts`, unless that is NULL or the merge is estimated.
+ */
+MUST_USE int merge_change(struct merge *out, struct strvec *conflicts, struct repo *repo,
+			  const struct oid *base, const struct oid *ours, const struct oid *theirs,
+			  struct error *err);
 
 /*
  * The ground of a merge is what git alone makes of it, conflict markers included. What differs

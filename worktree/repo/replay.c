@@ -73,7 +73,7 @@ static int drop_applied(struct line *line, const struct oid *onto, struct error 
 	if (repo_tree_of(&tree, line->repo, onto, err) < 0)
 		return -1;
 	for (size_t i = 0; i + 1 < line->nr; i++) {
-		if (merge_change(&merge, line->repo, base, onto, &line->v[i], err) < 0)
+		if (merge_change(&merge, NULL, line->repo, base, onto, &line->v[i], err) < 0)
 			return -1;
 		if (!merge.conflicts && oid_equal(&merge.tree, &tree))
 			line->nr = i + 1;
@@ -86,8 +86,8 @@ static int replay_each(struct replayed *out, const struct line *line, struct err
 	for (size_t i = line->nr - 1; i--;) {
 		struct oid parent = out->commit;
 
-		if (merge_change(&out->merge, line->repo, &line->v[i + 1], &parent, &line->v[i],
-				 err) < 0)
+		if (merge_change(&out->merge, NULL, line->repo, &line->v[i + 1], &parent,
+				 &line->v[i], err) < 0)
 			return -1;
 		if (out->merge.conflicts)
 			break;
@@ -103,7 +103,7 @@ static int replay_as_one(struct replayed *out, struct line *line, const struct o
 	const struct oid *tip = line->v, *base = &line->v[line->nr - 1];
 	struct oid tree;
 
-	if (merge_change(&out->merge, line->repo, base, onto, tip, err) < 0 ||
+	if (merge_change(&out->merge, NULL, line->repo, base, onto, tip, err) < 0 ||
 	    repo_tree_of(&tree, line->repo, tip, err) < 0)
 		return -1;
 	if (!out->merge.conflicts)

@@ -328,6 +328,7 @@ int layout_build(struct layout *layout, const struct sandbox_spec *spec, struct 
 	if (!layout->user_home)
 		layout->user_home = xstrdup(path_home());
 	strvec_extend(&layout->env, &spec->env);
+	strvec_extend(&layout->home_links, &spec->home_links);
 	layout_add_system(layout);
 	layout_add_toolchains(layout);
 	add_spec(layout, spec);

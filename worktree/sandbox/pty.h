@@ -23,11 +23,23 @@ struct terminal_relay {
 	bool raw;
 	struct termios modes;
 	sigset_t signals;
+	struct winsize size; /* as last passed on */
+	double pressed;	     /* when a key last was */
+	double stopped;	     /* since when the command has been seen to be, or 0 */
 };
 
 void terminal_relay_begin(struct terminal_relay *relay, int master);
 
-/* Acts on what poll() said of `sources`. Gives the signal that tells us to end, or 0. */
+/* The same for a command that was suspended, which then goes on. */
+void terminal_relay_continue(struct terminal_relay *relay, int master);
+
+/* Does to our own job what Ctrl-Z would, and returns once that is in the foreground again. */
+void terminal_suspend_job(void);
+
+/*
+ * Acts on what poll() said of `sources`; call it several times a second. Gives the signal that
+ * tells us to end, SIGTSTP once a key has suspended the command, or 0.
+ */
 int terminal_relay_serve(struct terminal_relay *relay, const struct pollfd *polled);
 
 /* Shows the rest of the output, and leaves our terminal as it was found. */

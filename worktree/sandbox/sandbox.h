@@ -131,6 +131,7 @@ struct sandbox_spec {
 	size_t mounts_nr;
 	struct sandbox_file *files;
 	size_t files_nr;
+	struct strvec home_links; /* a path from HOME and its target, in turn */
 	struct strvec concealed, grants, devices, programs;
 	/* Files in a writable mount, as seen inside, to make read-only if the back end can. */
 	struct strvec sealed;

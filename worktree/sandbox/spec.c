@@ -69,7 +69,7 @@ void sandbox_spec_release(struct sandbox_spec *spec)
 {
 	struct strvec *lists[] = { &spec->argv,	     &spec->env,    &spec->extra_args,
 				   &spec->concealed, &spec->grants, &spec->devices,
-				   &spec->programs,  &spec->sealed };
+				   &spec->programs,  &spec->sealed, &spec->home_links };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		strvec_release(lists[i]);

@@ -160,8 +160,6 @@ static int prepare(struct shim *shim, struct error *err)
 /* Received descriptors are all above ORDERS_SOCKET, so none is overwritten before its turn. */
 static void connect_streams(const struct orders *orders, int terminal)
 {
-	if (terminal >= 0)
-		ioctl(terminal, TIOCSCTTY, 0);
 	for (int i = 0; i < ORDERS_STREAMS; i++) {
 		if (orders->stream[i] >= 0)
 			dup2(orders->stream[i], i);
@@ -171,6 +169,27 @@ static void connect_streams(const struct orders *orders, int terminal)
 			close(i);
 	}
 	closefrom(ORDERS_STREAMS);
+}
+
+/*
+ * The kernel ignores Ctrl-Z for a session's leader. So the leader stays behind, as a shell would,
+ * and this returns in a child that is the terminal's foreground job.
+ */
+static void become_job(int terminal)
+{
+	pid_t job = fork();
+	int status;
+
+	if (job > 0) {
+		closefrom(0);
+		TEMP_FAILURE_RETRY(waitpid(job, &status, 0));
+		_exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+	}
+	if (!job && !setpgid(0, 0)) {
+		signal(SIGTTOU, SIG_IGN);
+		tcsetpgrp(terminal, getpid());
+		signal(SIGTTOU, SIG_DFL);
+	}
 }
 
 [[noreturn]] static void become_command(const struct shim *shim)
@@ -185,6 +204,8 @@ static void connect_streams(const struct orders *orders, int terminal)
 		dprintf(orders->stream[STDERR_FILENO], "git-agent: cannot enter Landlock: %m\n");
 		_exit(126);
 	}
+	if (shim->terminal >= 0 && !ioctl(shim->terminal, TIOCSCTTY, 0))
+		become_job(shim->terminal);
 	connect_streams(orders, shim->terminal);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
