@@ -161,10 +161,12 @@ man_MANS = \
 	docs/man/git-agent-apply.1 docs/man/git-agent-audit.1 docs/man/git-agent-diff.1 \
 	docs/man/git-agent-doctor.1 docs/man/git-agent-drop.1 docs/man/git-agent-fetch.1 \
 	docs/man/git-agent-gc.1 docs/man/git-agent-hint.1 docs/man/git-agent-init.1 \
-	docs/man/git-agent-list.1 docs/man/git-agent-log.1 docs/man/git-agent-policy.1 \
+	docs/man/git-agent-list.1 docs/man/git-agent-log.1 docs/man/git-agent-mcp.1 \
+	docs/man/git-agent-open.1 docs/man/git-agent-policy.1 \
 	docs/man/git-agent-publish.1 docs/man/git-agent-report.1 docs/man/git-agent-resume.1 \
 	docs/man/git-agent-run.1 docs/man/git-agent-shell.1 docs/man/git-agent-show.1 \
-	docs/man/git-agent-trust.1 docs/man/git-agent-verify.1 docs/man/git-agent.1
+	docs/man/git-agent-stop.1 docs/man/git-agent-trust.1 docs/man/git-agent-verify.1 \
+	docs/man/git-agent-wait.1 docs/man/git-agent.1
 EXTRA_DIST = LICENSE $(man_MANS:=.scd)
 CLEANFILES = $(man_MANS)
 

@@ -51,8 +51,20 @@ static int resolve_model(struct llm *llm, const struct role_def *def,
 			 const struct role_config *config, struct error *err)
 {
 	const char *provider = def->agent ? agent_provider(def, config) : NULL;
+	AUTO(llm) login = {};
 
-	return llm_resolve(llm, &config->llm, provider, def->model, err);
+	if (!llm_resolve(llm, &config->llm, provider, def->model, err))
+		return 0;
+	/* The vendor allows its login only to its own program. */
+	if (!text_equal(def->agent, "codex") ||
+	    json_object_object_get(config->agents, def->agent) ||
+	    llm_resolve_codex_login(&login, &config->llm, def->model, err) < 0 || !login.key)
+		return -1;
+	error_release(err);
+	llm_release(llm);
+	*llm = login;
+	login = (struct llm){};
+	return 0;
 }
 
 int role_check(const struct role_def *def, const struct role_config *config,

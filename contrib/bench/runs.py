@@ -207,6 +207,44 @@ def usual_work() -> None:
     inside(repo, "status, grep, edit and diff", work)
 
 
+def detached(size: str) -> None:
+    repo = repository(size)
+
+    def start() -> float:
+        seconds = timed(repo, *command(one_change(), "-d"))
+        output(repo, "git", "agent", "wait")
+        return seconds
+
+    start()
+    mine, whole = in_turn(15, [start, partial(ours, repo)])
+    row(f"`run -d` returns, {NAMES[size]}", mine, whole, f"{mine / whole:.2f} times a whole run")
+
+
+def until_first_byte(repo: Path, *started: str) -> float:
+    master, slave = os.openpty()
+    began = time.perf_counter()
+    with subprocess.Popen(started, cwd=repo, stdin=slave, stdout=slave, stderr=slave):
+        os.read(master, 1)
+        seconds = time.perf_counter() - began
+    os.close(master)
+    os.close(slave)
+    return seconds
+
+
+def interactive(size: str) -> None:
+    """The agent is a stand-in that prints at once, so that only our own time is measured."""
+    repo = repository(size)
+    agent = bench.home / "agent" / "claude"
+    agent.parent.mkdir(exist_ok=True)
+    agent.write_text("#!/bin/sh\necho ready\n")
+    agent.chmod(0o755)
+    env = ["env", f"PATH={agent.parent}:{os.environ['PATH']}", "ANTHROPIC_API_KEY=dummy"]
+    ours_first = partial(until_first_byte, repo, *env, "git", "agent", "run", "-qi", "--agent=claude")
+    ours_first()
+    mine, alone = in_turn(15, [ours_first, partial(until_first_byte, repo, *env, "claude")])
+    row(f"`run -i` until the agent prints, {NAMES[size]}", mine, alone, f"{(mine - alone) * 1e3:.0f} ms more")
+
+
 def late_round() -> None:
     repo = bench.repository("85")
     roles = ["--executor", 'echo "$GIT_AGENT_ROUND" >README', "--evaluator", "grep -x '[0-9]*' README"]
@@ -273,6 +311,10 @@ CASES: dict[str, Callable[[], None]] = {
     "watched": watched,
     "sixteen-linux": partial(sixteen, "linux"),
     "sixteen-85": partial(sixteen, "85"),
+    "detached-85": partial(detached, "85"),
+    "detached-linux": partial(detached, "linux"),
+    "interactive-85": partial(interactive, "85"),
+    "interactive-linux": partial(interactive, "linux"),
     "late-round": late_round,
     "ledger": large_ledger,
     "status": status,

@@ -19,7 +19,7 @@ function __git_agent_complete
             case fetch
                 git remote 2>/dev/null
                 __fish_complete_path $token
-            case show diff log apply resume audit report publish drop
+            case show diff log apply resume wait stop open shell audit report publish drop
                 git for-each-ref --format='%(refname)' refs/agent/runs refs/heads/agent/ 2>/dev/null |
                     string replace -r '^refs/(agent/runs|heads)/' ''
         end

@@ -14,6 +14,9 @@ Prints a line for each run: its id, status, task, score and review branch. Live
 runs and fetched ones are among them. The last six characters of an id are
 enough to name the run in other commands.
 
+A run is marked *to review* while its branch exists and is not merged into the
+current one.
+
 A record that is damaged, or of a later format, has the status *unreadable*.
 
 # OPTIONS
@@ -25,7 +28,7 @@ A record that is damaged, or of a later format, has the status *unreadable*.
 	Print an array. Each element has the record's *id*, *task*, *status*,
 	*stop*, *started*, *finished*, *seconds*, *base*, *branch*, *commit*,
 	*score*, *base_score*, *usage* and *error*, the number of *candidates*,
-	and whether the run is *live*.
+	and whether the run is *live* and *to_review*.
 
 # SEE ALSO
 

@@ -6,12 +6,15 @@ git-agent-log - show what the roles printed
 
 # SYNOPSIS
 
-*git agent log* [-f] [--json] [_run_[/_candidate_]]
+*git agent log* [-f] [--raw | --json] [_run_[/_candidate_]]
 
 # DESCRIPTION
 
 Prints each role's standard output and standard error under a heading such as
-"==> 2.3/executor <==". The ledger keeps the head and the tail of a long log,
+"==> 2.3/executor <==". For an agent it prints what that said, read, edited and
+ran, each after the time and the cost so far.
+
+The ledger keeps the head and the tail of a long log,
 with known secrets struck out. Nothing in a log can drive the terminal or act as
 a command in a CI job's log.
 
@@ -24,8 +27,11 @@ candidate of the newest run.
 *-f*, *--follow*
 	If the run is live, go on printing until it ends.
 
+*--raw*
+	Print an agent's own stream.
+
 *--json*
-	Print an array of objects with *candidate*, *role* and *text*. With *-f*,
+	Print an array of objects with *candidate*, *role* and the raw *text*. With *-f*,
 	print one such object for each piece as it comes.
 
 # SEE ALSO

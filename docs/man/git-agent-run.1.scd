@@ -15,8 +15,8 @@ there in a sandbox, commits what changed, and has the evaluators judge that
 commit. An accepted change goes on a review branch, and every run gets a record
 in the ledger. HEAD, the index and the working files stay as they are.
 
-Settings come from the options, then from the manifest, then from git's
-configuration. The manifest is _.git-agent.yml_ in the checkout, else
+Settings come from the options, then from the manifest, then from your own
+_config.yml_, then from git's configuration. The manifest is _.git-agent.yml_ in the checkout, else
 _.agent-sandbox.yml_, else _evolution.yml_; none is needed. An option replaces
 the manifest's value, except that *--protect*, *--hide*, *--tests*, *--checks*,
 *--allow-check* and the grants add to its lists.
@@ -28,7 +28,20 @@ _duration_ is like 90s, 30m or 1h30m, and a _size_ like 512M or 4G.
 
 # OPTIONS
 
+## Where you are
+
+*-i*, *--interactive*
+	Work with the agent in its own interface, or with no agent in a shell. What
+	you leave is judged when you quit. The task is optional.
+
+*-d*, *--detach*
+	Print the run's id and go on in the background; see *git-agent-wait*(1).
+
 ## Input
+
+*-F*, *--file* _file_
+	Read the task from this file, or from standard input for *-*. It must be
+	UTF-8, and 1 MiB at most.
 
 *--config* _file_
 	Read this manifest instead of the checkout's.

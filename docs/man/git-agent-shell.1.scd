@@ -6,13 +6,16 @@ git-agent-shell - open a shell in the sandbox that the executor would get
 
 # SYNOPSIS
 
-*git agent shell* [_options_] [*--* _command_...]
+*git agent shell* [_options_] [_run_[/_candidate_]] [*--* _command_...]
 
 # DESCRIPTION
 
 Starts a shell, or _command_, with the executor's worktree, variables, network
 and limits, but without its time limit and without a model. Use it to find out
 why something fails inside. Nothing is kept and nothing enters the ledger.
+
+With a _run_, the worktree holds its result, or else its last attempt, and the
+settings are those of its record.
 
 # OPTIONS
 

@@ -36,7 +36,16 @@ and by default the newest. _run_/2.3 names round 2, candidate 3.
 	Bring a result into the current branch.
 
 *git-agent-resume*(1)
-	Go on with an interrupted or finished run.
+	Go on with a run's work and conversation, judge it again, or move it.
+
+*git-agent-wait*(1), *git-agent-stop*(1)
+	Wait for a run in the background; end it and keep its work.
+
+*git-agent-open*(1)
+	Check a result out for an editor.
+
+*git-agent-mcp*(1)
+	Let another agent start and read runs.
 
 *git-agent-shell*(1)
 	Open a shell in the executor's sandbox.
@@ -74,6 +83,9 @@ and by default the newest. _run_/2.3 names round 2, candidate 3.
 
 _.git-agent.yml_
 	The manifest, at the top of the checkout. It is optional.
+
+_$XDG\_CONFIG\_HOME/git-agent/config.yml_
+	Your own defaults, with the manifest's keys.
 
 _$XDG\_CACHE\_HOME/git-agent/_
 	Snapshots and worktrees. It is safe to delete.

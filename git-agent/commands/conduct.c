@@ -139,10 +139,15 @@ int report_error(const struct error *err)
 
 int exit_status_of(const struct run *run)
 {
+	const struct candidate *last = list_last(&run->candidates);
+
 	if (run->status == STATUS_INTERRUPTED)
 		return 128 + SIGINT;
 	if (run->status == STATUS_FAILED)
 		return EXIT_CANNOT_RUN;
+	/* The result stands, but not on the base that was asked for. */
+	if (last && !oid_equal(run_base_of(run, last), &run->base))
+		return EXIT_NO;
 	return run_is_proven(run) ? EXIT_OK : EXIT_NO;
 }
 

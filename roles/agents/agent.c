@@ -376,6 +376,15 @@ static void add_builtin(struct sandbox_spec *spec, const char *program)
 	strvec_push(&spec->argv, inside);
 }
 
+static void start_through(struct sandbox_spec *spec, const char *script)
+{
+	AUTO(strvec) command = spec->argv;
+
+	spec->argv = (struct strvec){};
+	strvec_pushl(&spec->argv, "/bin/sh", "-c", script, NULL);
+	strvec_extend(&spec->argv, &command);
+}
+
 int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct agent_call *call,
 		  struct error *err)
 {
@@ -405,6 +414,9 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 		free(spec->argv.v[0]);
 		spec->argv.v[0] = steal(program);
 	}
+	if (json_get(values, "session") && json_get(definition, "moving") &&
+	    !spec->backend->provides.relocation)
+		start_through(spec, json_get_text(definition, "moving"));
 	return 0;
 }
 

@@ -21,7 +21,7 @@ struct launch {
 struct preset {
 	const char *name, *provider;
 	struct launch launch, judging, interactive;
-	const char *memory, *session;
+	const char *memory, *session, *moving;
 	const char *const *personal;
 	const char *answer, *failure, *footer;
 	bool in_pieces, needs_model, judges_from_home;
@@ -70,6 +70,12 @@ static const char opencode_config[] =
 /* With this it does not try to download its kit for plugins at each start. */
 static const char opencode_lock[] =
 	"{\"packages\": {\"\": {\"dependencies\": {\"@opencode-ai/plugin\": \"*\"}}}}\n";
+
+/* Its sessions work in the folder that they began in. */
+static const char opencode_move[] =
+	"here=$(pwd | sed \"s/'/''/g\")\n"
+	"\"$0\" db \"UPDATE session SET directory = '$here'\" </dev/null >/dev/null\n"
+	"exec \"$0\" \"$@\"\n";
 
 static const struct preset presets[] = {
 	{
@@ -148,15 +154,14 @@ static const struct preset presets[] = {
 	},
 	{
 		.name = "opencode",
-		/* A session is tied to its folder, which may differ now, and a fork is not. */
 		.launch.run =
 			WORDS("opencode", "run", "--format=json", "--auto", "--title=git-agent",
-			      "--model=gateway/{model}", "--continue{again}", "--fork{again}"),
-		.interactive.run =
-			WORDS("opencode", "--auto", "--model=gateway/{model}", "--continue{again}",
-			      "--fork{again}", "--prompt={message}"),
+			      "--model=gateway/{model}", "--continue{again}"),
+		.interactive.run = WORDS("opencode", "--auto", "--model=gateway/{model}",
+					 "--continue{again}", "--prompt={message}"),
 		.memory = ".local/share/opencode",
 		.session = "opencode.db",
+		.moving = opencode_move,
 		.personal = WORDS(".config/opencode/AGENTS.md", ".config/opencode/skills",
 				  ".agents/skills"),
 		.launch.env = WORDS("OPENCODE_CONFIG_CONTENT", opencode_config,
@@ -223,6 +228,7 @@ static json_object *preset_to_json(const struct preset *preset)
 	add_words(json, "personal", preset->personal);
 	json_set_string(json, "memory", preset->memory);
 	json_set_string(json, "session", preset->session);
+	json_set_string(json, "moving", preset->moving);
 	json_set_bool(json, "in_pieces", preset->in_pieces);
 	json_set_string(json, "provider", preset->provider);
 	json_set_string(json, "answer", preset->answer);

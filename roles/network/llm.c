@@ -216,11 +216,6 @@ static int set_endpoint(struct llm *llm, const struct vendor *vendor,
 	/* The vendor's own SDK would send its key to the URL in its variable. */
 	if (!key && (!config->url || text_equal(url, usual) || (loopback && !host)))
 		key = key_variable(vendor, subscription);
-	if (!key && subscription && host == &vendors[LLM_OPENAI] &&
-	    llm_use_codex_login(llm, err) < 0)
-		return -1;
-	if (llm->account)
-		return 0;
 	if (!key && subscription && host == &vendors[LLM_ANTHROPIC])
 		return error_usage(err,
 				   "no key for the model: %s is not set; for a subscription, "

@@ -53,8 +53,12 @@ bool llm_is_available(const struct llm_config *config);
  */
 MUST_USE int llm_resolve(struct llm *out, const struct llm_config *config, const char *provider,
 			 const char *model, struct error *err);
-/* login.c. Where Codex has a ChatGPT login, fills in its URL, key and account. */
-MUST_USE int llm_use_codex_login(struct llm *llm, struct error *err);
+/*
+ * login.c, for Codex where there is no key. If it has a ChatGPT login, and `config` names no
+ * server or key of its own, `out` is that; otherwise it is left empty.
+ */
+MUST_USE int llm_resolve_codex_login(struct llm *out, const struct llm_config *config,
+				     const char *model, struct error *err);
 
 void llm_release(struct llm *llm);
 

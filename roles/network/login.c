@@ -1,4 +1,4 @@
-/* A ChatGPT subscription, as `codex login` stores it. Only Codex itself may use one. */
+/* A ChatGPT subscription, as `codex login` stores it. */
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/toml.h"
@@ -18,27 +18,35 @@ static int read_own(struct strbuf *text, const char *name, struct error *err)
 }
 
 /* The token is never renewed here, since that would end the user's own login. */
-int llm_use_codex_login(struct llm *llm, struct error *err)
+int llm_resolve_codex_login(struct llm *out, const struct llm_config *config, const char *model,
+			    struct error *err)
 {
-	AUTO(strbuf) auth = {}, settings = {}, url = {};
+	AUTO(strbuf) auth = {}, toml = {};
 	AUTO_PTR(json) login = NULL;
-	AUTO_PTR(json) config = NULL;
-	const char *token, *account;
+	AUTO_PTR(json) settings = NULL;
+	const char *token, *account, *base;
 
+	if (config->url || config->key_env ||
+	    (config->provider && strcmp(config->provider, "openai") != 0))
+		return 0;
 	if (read_own(&auth, "auth.json", err) < 0 ||
 	    (auth.len && json_parse(&login, auth.buf, auth.len, err) < 0))
-		return error_prefix(err, "cannot read Codex's login");
+		return error_prefix(err, "cannot read Codex's auth.json");
 	token = json_get_text(login, "tokens.access_token");
 	account = json_get_text(login, "tokens.account_id");
 	if (!*token || !*account || strpbrk(token, "\r\n") || strpbrk(account, "\r\n"))
 		return 0;
-	if (read_own(&settings, "config.toml", err) < 0 ||
-	    toml_read(&config, strbuf_str(&settings), err) < 0)
+	if (read_own(&toml, "config.toml", err) < 0 ||
+	    toml_read(&settings, strbuf_str(&toml), err) < 0)
 		return error_prefix(err, "cannot read Codex's config.toml");
-	strbuf_addstr(&url, json_get_string(config, "chatgpt_base_url") ?: CHATGPT_URL);
-	strbuf_addstr(&url, ends_with(url.buf, "/") ? "codex" : "/codex");
-	text_replace(&llm->url, url.buf);
-	llm->key = xstrdup(token);
-	llm->account = xstrdup(account);
+	base = json_get_string(settings, "chatgpt_base_url") ?: CHATGPT_URL;
+	*out = (struct llm){
+		.provider = LLM_OPENAI,
+		.model = xstrdup_or_null(model ?: config->model),
+		.url = xasprintf("%s%scodex", base, ends_with(base, "/") ? "" : "/"),
+		.key = xstrdup(token),
+		.account = xstrdup(account),
+		.price = config->price,
+	};
 	return 0;
 }

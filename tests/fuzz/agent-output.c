@@ -1,5 +1,6 @@
 /* Whatever an agent prints, as each preset in each role. */
 #include "roles/agents/answer.h"
+#include "roles/agents/narration.h"
 #include "roles/agents/preset.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -22,9 +23,15 @@ static void read_as(json_object *definition, enum role_kind kind, const char *pr
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(strbuf) printed = {};
-	AUTO(strvec) names = {};
+	AUTO(strvec) names = {}, lines = {};
+	AUTO(narration) narration = {};
 
 	strbuf_add(&printed, data, size);
+	narration_read(&lines, &narration, strbuf_str(&printed), size / 2, false);
+	narration_read(&lines, &narration, strbuf_str(&printed) + size / 2, size - size / 2, true);
+	strvec_for_each(line, &lines)
+		if (strpbrk(line, "\033\n"))
+			abort();
 	preset_names(&names, NULL);
 	strvec_for_each(name, &names) {
 		AUTO_PTR(json) definition = preset_find(name, NULL);

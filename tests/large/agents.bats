@@ -69,6 +69,24 @@ claude_works() {
 	refute_contains "$(kept seen)" "$REAL_KEY"
 }
 
+@test "Codex works on a ChatGPT login that it never sees, and that no other agent gets" {
+	need codex
+	script "call(\"exec_command\"; {cmd: \"$LOOK\"})" "$DONE"
+	unset ANTHROPIC_API_KEY ANTHROPIC_BASE_URL
+	mkdir ~/.codex
+	echo "chatgpt_base_url = '$MODEL_URL/backend-api/'" >~/.codex/config.toml
+	jq -n --arg key "$REAL_KEY" '{tokens: {access_token: $key, account_id: "acct"}}' >~/.codex/auth.json
+	git agent run note --agent codex --model gpt-5.4 --timeout 60s
+	assert_equal "$(model_requests 'last | [.path, (.headers | with_entries(.key |= ascii_downcase) |
+		.authorization, ."chatgpt-account-id")] | join(" ")')" "/backend-api/codex/responses Bearer $REAL_KEY acct"
+	refute_contains "$(kept seen)" "$REAL_KEY"
+	run -2 git agent run note --agent builtin --provider openai
+	assert_contains "$output" 'OPENAI_API_KEY is not set'
+	printf 'roles: {executor: {agent: mine}}\nagents: {mine: {run: "true", provider: openai}}\n' | manifest
+	run -2 git agent run note
+	assert_contains "$output" 'OPENAI_API_KEY is not set'
+}
+
 @test "Codex edits a file and runs a command" {
 	local patch='apply_patch <<EOF\n*** Begin Patch\n*** Add File: note\n+hi\n*** End Patch\nEOF'
 	PROVIDER=openai works codex "call(\"exec_command\"; {cmd: \"$patch\"})" \

@@ -134,12 +134,34 @@ killed() {
 	assert_equal "$(git show "$(field .branch):note" | xargs)" 'first third'
 }
 
-@test "Claude Code: talk, be rejected, give feedback, fix by hand, move and apply" { story claude; }
-@test "Codex: talk, be rejected, give feedback, fix by hand, move and apply" { story codex; }
-@test "Gemini CLI: talk, be rejected, give feedback, fix by hand, move and apply" { story gemini; }
-@test "opencode: talk, be rejected, give feedback, fix by hand, move and apply" { story opencode; }
+@test "Claude Code: talk, be rejected, give feedback, fix by hand, move and apply" {
+	story claude
+}
 
-@test "Claude Code goes on after Ctrl-Z, and after kill -9 within a turn" { killed claude; }
-@test "Codex goes on after Ctrl-Z, and after kill -9 within a turn" { killed codex; }
-@test "Gemini CLI goes on after Ctrl-Z, and after kill -9 within a turn" { killed gemini; }
-@test "opencode goes on after Ctrl-Z, and after kill -9 within a turn" { killed opencode; }
+@test "Codex: talk, be rejected, give feedback, fix by hand, move and apply" {
+	story codex
+}
+
+@test "Gemini CLI: talk, be rejected, give feedback, fix by hand, move and apply" {
+	story gemini
+}
+
+@test "opencode: talk, be rejected, give feedback, fix by hand, move and apply" {
+	story opencode
+}
+
+@test "Claude Code goes on after Ctrl-Z, and after kill -9 within a turn" {
+	killed claude
+}
+
+@test "Codex goes on after Ctrl-Z, and after kill -9 within a turn" {
+	killed codex
+}
+
+@test "Gemini CLI goes on after Ctrl-Z, and after kill -9 within a turn" {
+	killed gemini
+}
+
+@test "opencode goes on after Ctrl-Z, and after kill -9 within a turn" {
+	killed opencode
+}

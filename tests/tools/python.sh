@@ -1,9 +1,9 @@
 #!/bin/sh
-# Installs pytest and Python's linters under the folder $1.
+# Installs pytest, the MCP client library and Python's linters under the folder $1.
 set -eu
 
 prefix=$1/python
-packages='mypy==2.5.0 pytest==9.2.0 ruff==0.17.9'
+packages='mcp==2.4.1 mypy==2.5.0 pytest==9.2.0 ruff==0.17.9'
 
 [ "$(cat "$prefix/installed" 2>/dev/null)" != "$packages" ] || exit 0
 # By the interpreter's own path, which is open to every user, and not by a version manager's.
