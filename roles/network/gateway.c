@@ -3,17 +3,6 @@
 #include "lib/parallel.h"
 #include "roles/network/response.h"
 
-static int read_body(struct call *call, struct wire *client, struct error *err)
-{
-	while (client->length <= (int64_t)CALL_BODY_MAX && call->body.len <= CALL_BODY_MAX) {
-		if (client->complete)
-			return 0;
-		if (wire_read_body(client, &call->body, err) < 0)
-			return -1;
-	}
-	return error_set(err, "the request is larger than %zu MiB", CALL_BODY_MAX / MIB);
-}
-
 static int shape(struct service *service, struct call *call, const struct wire *client,
 		 struct error *err)
 {
@@ -41,7 +30,8 @@ static bool serve_call(struct service *service, struct wire *client)
 
 	if (call_route(&call, client, llm, &err) < 0)
 		return refuse(client, HTTP_NOT_FOUND, err.message);
-	if (read_body(&call, client, &err) < 0 || shape(service, &call, client, &err) < 0)
+	if (wire_read_whole(client, &call.body, CALL_BODY_MAX, &err) < 0 ||
+	    shape(service, &call, client, &err) < 0)
 		return refuse(client, HTTP_BAD_REQUEST, err.message);
 	if (!call.billed)
 		return exchange_run(service, &call, NULL, client);

@@ -36,10 +36,11 @@ static void read_listing(struct service *service, const char *text)
 					.timeout = LISTING_SECONDS,
 					.follow_redirects = true,
 					.authorities = guard->trusted };
+	const char *authorization =
+		url_parse(&url, text) ? registries_authorization(guard->registries, &url) : NULL;
 
-	if (url_parse(&url, text) && registries_authorization(guard->registries, &url))
-		strvec_pushf(&headers, "Authorization: %s",
-			     registries_authorization(guard->registries, &url));
+	if (authorization)
+		strvec_pushf(&headers, "Authorization: %s", authorization);
 	if (!http_fetch(&response, &request, &err) && response.status == HTTP_OK)
 		add_download_hosts(&service->download_hosts, strbuf_str(&response.body));
 }

@@ -34,21 +34,13 @@ static int clone_once(struct service *service, const char *folder, const char *u
 	return process_run(&git, NULL, NULL, err);
 }
 
-static int read_request(struct strbuf *body, struct wire *client, struct error *err)
-{
-	while (!client->complete && body->len <= REQUEST_MAX)
-		if (wire_read_body(client, body, err) < 0)
-			return -1;
-	return client->complete ? 0 : error_set(err, "the request is too large");
-}
-
 /* git's own server for HTTP, which writes its headers and body straight to the role. */
 static int run_backend(struct wire *client, const char *folder, bool lists, struct error *err)
 {
 	AUTO(process) git = { .fd = { [1] = client->fd, [2] = PROCESS_NULL } };
 	AUTO(strbuf) body = {}, head = {};
 
-	if (read_request(&body, client, err) < 0)
+	if (wire_read_whole(client, &body, REQUEST_MAX, err) < 0)
 		return -1;
 	begin_git(&git);
 	strvec_pushl(&git.argv, "-c", "uploadpack.allowAnySHA1InWant", "-c",

@@ -240,6 +240,17 @@ int wire_read_body(struct wire *wire, struct strbuf *out, struct error *err)
 	return wire->complete ? 0 : advance(wire, err);
 }
 
+int wire_read_whole(struct wire *wire, struct strbuf *out, size_t max, struct error *err)
+{
+	while (wire->length <= (int64_t)max && out->len <= max) {
+		if (wire->complete)
+			return 0;
+		if (wire_read_body(wire, out, err) < 0)
+			return -1;
+	}
+	return error_set(err, "the request is larger than %zu MiB", max / MIB);
+}
+
 void wire_release(struct wire *wire)
 {
 	free(steal(wire->parser));

@@ -43,6 +43,9 @@ MUST_USE int wire_read_head(struct wire *wire, enum wire_message kind, struct er
 /* Appends the next piece of the body, if any, without its framing. */
 MUST_USE int wire_read_body(struct wire *wire, struct strbuf *out, struct error *err);
 
+/* Appends all the rest of a request's body, which may have `max` bytes. */
+MUST_USE int wire_read_whole(struct wire *wire, struct strbuf *out, size_t max, struct error *err);
+
 void wire_release(struct wire *wire);
 
 /* Whether a header line has one of `names`, which ends in NULL. A final "-" makes a prefix. */
