@@ -384,6 +384,8 @@ int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox
 		return -1;
 	out->seconds = clock_now() - watch.began;
 	terminal_relay_release(&watch.terminal);
+	if (call->terminal == TERMINAL_SESSION && watch.stopping)
+		terminal_reset();
 	check_disk(&watch, true);
 	disk_watch_end(&watch.disk);
 	if (drain(&watch, err) < 0)

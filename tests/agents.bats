@@ -131,7 +131,7 @@ WRITE='call("write"; {path: "src/note", content: "hi\n"})'
 		"$WRITE" 'say("Say hi")' 'call("write"; {path: "src/note", content: "good"})' 'say("Say good")' \
 		'say("Nothing more")'
 	git agent run task
-	[[ $(model_requests 'map(.body.messages[0] | tojson | select(contains("the executor")))[2]') == \
+	[[ $(model_requests 'map(.body.messages[-1] | tojson | select(contains("the executor")))[1]') == \
 		*'Aim for good'*failed-gate*'Say hi'*note-is-bad* ]]
 	assert_equal "$(field .stop)" goal
 	run git agent resume --feedback 'Use capitals'

@@ -70,6 +70,16 @@ inner_shell() {
 	git agent resume --evaluate
 }
 
+@test "a run that is stopped from elsewhere leaves the terminal as it was" {
+	inner_shell
+	enter "printf '\033[?1049h\033[?1000h'; echo e\$((1 + 1))"
+	see e2
+	assert_equal "$(tm display -p '#{alternate_on}#{mouse_any_flag}')" 11
+	git agent stop
+	ended 130
+	assert_equal "$(tm display -p '#{alternate_on}#{mouse_any_flag}')" 00
+}
+
 @test "-i is refused with no terminal, with several candidates, and with an agent that has no interface" {
 	run -2 git agent run -i
 	assert_contains "$output" 'needs a terminal'

@@ -44,7 +44,7 @@ setup() {
 	assert_equal "$(verdicts) $(field .status)" 'unproven unproven unproven unproven'
 	git agent audit
 	run -0 git agent resume --allow-check 'tests/add.sh'
-	assert_equal "$(verdicts) $(field .status)" 'unproven unproven accepted accepted'
+	assert_equal "$(verdicts) $(field .status)" 'unproven unproven unproven accepted accepted'
 	git agent audit --rerun
 }
 

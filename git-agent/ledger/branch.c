@@ -131,6 +131,14 @@ bool branch_was_moved_by_hand(struct repo *repo, const char *branch)
 	return moves.len && !starts_with(moves.buf, OUR_REFLOG);
 }
 
+bool branch_was_moved_by_run(struct repo *repo, const char *branch)
+{
+	AUTO(strbuf) moves = {};
+
+	read_reflog(&moves, repo, branch);
+	return starts_with(strbuf_str(&moves), RUN_REFLOG);
+}
+
 bool branch_is_untouched(struct repo *repo, const struct run *run, const struct oid *tip)
 {
 	AUTO_FREE char *id = commit_run_id(repo, tip);

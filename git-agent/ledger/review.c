@@ -50,9 +50,9 @@ int review_see(struct run *run, struct repo *repo, const struct refs *branches, 
 	/* `open` may have put it at an attempt, and `fetch` may have left it at an earlier round.
 	 */
 	if (is_attempt(run, &tip) &&
-	    (!run_has_result(run) || !branch_was_moved_by_hand(repo, branch)))
+	    !(run_has_result(run) && branch_was_moved_by_hand(repo, branch)))
 		return 0;
-	if (!branch_is_of_run(repo, run, branch, &tip))
+	if (branch_was_moved_by_run(repo, branch) || !branch_is_of_run(repo, run, branch, &tip))
 		return 0;
 	if (!oid_equal(&tip, &run->base) && repo_is_ancestor(repo, &run->base, &tip))
 		return adopt_tip(run, repo, branch, &tip, err);

@@ -38,18 +38,25 @@ int work_goal_evaluator(struct worker *worker, struct error *err)
 	return 0;
 }
 
+struct role_def worker_stand_in(const struct worker *worker, enum role_kind kind,
+				struct strvec argv)
+{
+	const struct role_def *role = worker->settings->roles[kind].v;
+
+	if (!role)
+		return (struct role_def){ .argv = argv };
+	return (struct role_def){ .argv = argv,
+				  .network = role->network,
+				  .host_rules = role->host_rules };
+}
+
 int work_diagnose(struct worker *worker, struct error *err)
 {
-	const struct role_def *evaluator = worker->settings->roles[ROLE_EVALUATOR].v;
-	struct role_def def = { .argv = worker->job->argv };
+	struct role_def def = worker_stand_in(worker, ROLE_EVALUATOR, worker->job->argv);
 	struct role_call call = { .kind = ROLE_EVALUATOR, .def = &def, .watched = true };
 	AUTO(role_result) role = {};
 	AUTO(lacks) lacks = {};
 
-	if (evaluator) {
-		def.network = evaluator->network;
-		def.host_rules = evaluator->host_rules;
-	}
 	if (consult(&role, worker, &call, err) < 0)
 		return -1;
 	lacks_find(&lacks, &role, worker);
@@ -62,21 +69,10 @@ int work_diagnose(struct worker *worker, struct error *err)
 	return 0;
 }
 
-struct role_def worker_stand_in(const struct worker *worker, struct strvec argv)
-{
-	const struct role_def *executor = worker->settings->roles[ROLE_EXECUTOR].v;
-
-	if (!executor)
-		return (struct role_def){ .argv = argv };
-	return (struct role_def){ .argv = argv,
-				  .network = executor->network,
-				  .host_rules = executor->host_rules };
-}
-
 int work_shell(struct worker *worker, struct error *err)
 {
 	AUTO(role_result) role = {};
-	struct role_def def = worker_stand_in(worker, worker->job->argv);
+	struct role_def def = worker_stand_in(worker, ROLE_EXECUTOR, worker->job->argv);
 	struct role_call call = { .kind = ROLE_EXECUTOR, .def = &def, .terminal = TERMINAL_SHARED };
 
 	if (consult(&role, worker, &call, err) < 0)

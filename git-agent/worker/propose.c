@@ -124,7 +124,7 @@ static int execute(struct role_result *out, struct worker *worker, struct role_c
 		own.terminal = TERMINAL_SESSION;
 		if (!own.def || !agent_has_interface(own.def, &worker->settings->config)) {
 			strvec_push_owned(&shell, path_find_shell());
-			stand_in = worker_stand_in(worker, shell);
+			stand_in = worker_stand_in(worker, ROLE_EXECUTOR, shell);
 			own.def = &stand_in;
 			fputs("What you leave in this sandbox is kept and judged when you exit.\n",
 			      stderr);

@@ -97,8 +97,9 @@ bool worker_role_failed(struct worker *worker, const struct role_result *role);
 /* Keeps the end of what a role printed in the result. */
 void worker_keep_tail(struct worker *worker, const struct role_result *role);
 
-/* A command of the user's in the executor's place, with that one's network. It owns nothing. */
-struct role_def worker_stand_in(const struct worker *worker, struct strvec argv);
+/* A command of the user's in the place of a role, with that one's network. It owns nothing. */
+struct role_def worker_stand_in(const struct worker *worker, enum role_kind kind,
+				struct strvec argv);
 
 MUST_USE int work_propose(struct worker *worker, struct error *err);
 MUST_USE int work_salvage(struct worker *worker, struct error *err);

@@ -87,6 +87,13 @@ static bool is_suspended(struct terminal_relay *relay)
 	return relay->stopped && now > relay->stopped + SHELL_SECONDS;
 }
 
+/* The other screen, reports of the mouse, focus and pastes, a hidden cursor, key codes, colours. */
+void terminal_reset(void)
+{
+	dprintf(find_screen(),
+		"\033[?1047l\033[?1000;1002;1003;1004;1006;2004l\033[?25h\033[<u\033[>4m\033[m\n");
+}
+
 void terminal_suspend_job(void)
 {
 	kill(0, SIGTSTP);

@@ -42,5 +42,8 @@ void terminal_suspend_job(void);
  */
 int terminal_relay_serve(struct terminal_relay *relay, const struct pollfd *polled);
 
+/* For a command that was killed, and so could not switch off what it had switched on. */
+void terminal_reset(void);
+
 /* Shows the rest of the output, and leaves our terminal as it was found. */
 void terminal_relay_release(struct terminal_relay *relay);
