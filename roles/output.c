@@ -95,8 +95,11 @@ static void keep_pending(struct output *output, struct stream *stream)
 	if (!len)
 		return;
 	excerpt_add(&stream->kept, pending->buf, len);
-	excerpt_add(&output->log, pending->buf, len);
-	relay(output, pending->buf, len);
+	/* Logs are published, and an agent's stream quotes in full each file that it reads. */
+	if (!output->call->def->personal) {
+		excerpt_add(&output->log, pending->buf, len);
+		relay(output, pending->buf, len);
+	}
 	strbuf_drop_front(pending, len);
 }
 
@@ -128,7 +131,7 @@ void output_finish(struct role_result *out, struct output *output)
 	}
 	finish_text(&out->out, &output->streams[STREAM_OUT].kept);
 	finish_text(&out->errors, &output->streams[STREAM_ERRORS].kept);
-	finish_text(&out->log, &output->log);
+	finish_text(&out->log, output->call->def->personal ? &output->view : &output->log);
 	excerpt_finish(&out->view, &output->view);
 }
 

@@ -247,6 +247,12 @@ writes() {
 	assert_equal "$(field '[.base_score, .candidates[-1].verdict] | tojson')" '[9,"no-gain"]'
 }
 
+@test "a search that gets another evaluator scores its base again" {
+	run -1 git agent run --maximize --executor 'test $GIT_AGENT_ROUND = 1 || touch gain' --evaluator 'echo 9'
+	git agent resume --evaluator 'if test -e gain; then echo 2; else echo 1; fi'
+	assert_equal "$(field '[.base_score, .score] | tojson')" '[1,2]'
+}
+
 @test "a run that began with uncommitted work stays unpublishable on a new base" {
 	echo private >notes
 	git agent run --dirty --executor 'touch theirs'

@@ -297,7 +297,8 @@ static void check_tip(struct audit *audit, const char *line)
 		 branch_is_untouched(audit->repo, audit->stored->run, &tip))
 		audit_say(audit, "branch", AUDIT_NOTE, "%s is at an earlier round", name);
 	else
-		audit_say(audit, "branch", AUDIT_FAIL, "%s is at %.12s, but the result is %.12s",
+		audit_say(audit, "branch", AUDIT_FAIL,
+			  "%s is at %.12s, but the result is %.12s, so its tip has not been judged",
 			  name, line, commit);
 }
 

@@ -296,7 +296,8 @@ int worker_run_role(struct role_result *out, struct worker *worker, struct role_
 
 void worker_keep_tail(struct worker *worker, const struct role_result *role)
 {
-	const char *log = role->answered ? "" : strbuf_str(&role->log);
+	const char *log =
+		role->answered ? "" : strbuf_str(role->view.len ? &role->view : &role->log);
 
 	text_replace(&worker->result.output_tail, text_tail(log, TAIL_MAX));
 }

@@ -69,6 +69,23 @@ claude_works() {
 	refute_contains "$(kept seen)" "$REAL_KEY"
 }
 
+@test "personal files can be read and not written, and stay out of the ledger" {
+	need claude
+	mkdir -p ~/.claude/skills/mine && echo quokka >~/.claude/skills/mine/SKILL.md
+	echo dummy-login >~/.claude/.credentials.json
+	echo 'echo x >>~/.claude/skills/mine/SKILL.md; cat ~/.claude/skills/*/* ~/.claude/.cred*; touch note' >look
+	step="call(\"Bash\"; {command: \"$LOOK\"})"
+	script "$step" "$DONE" "$step" "$DONE"
+	manifest <<<'roles: {executor: {agent: claude, personal: true}}'
+	git agent run note --timeout 60s
+	assert_contains "$(result 0)" quokka
+	refute_contains "$(result 0)" dummy-login
+	assert_equal "$(cat ~/.claude/skills/mine/SKILL.md)" quokka
+	run -1 git grep -e quokka "refs/agent/runs/$(field .id)" -- '*.log' '*.json' '*.view'
+	git agent run note --config /dev/null --agent claude --allow-read ~/.claude/skills --timeout 60s
+	git grep -q -e quokka "refs/agent/runs/$(field .id)"
+}
+
 @test "Codex works on a ChatGPT login that it never sees, and that no other agent gets" {
 	need codex
 	script "call(\"exec_command\"; {cmd: \"$LOOK\"})" "$DONE"

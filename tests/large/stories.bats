@@ -106,6 +106,10 @@ killed() {
 	script "$(runs 'Take notes' 'echo first >note')" "(say(\"late\") + {when: \"Take notes\", delay: 100})" \
 		"$(says 'carry-on' 'Back again')" "$(runs 'Once more' 'echo third >>note')" \
 		"$(says 'Once more' 'Added')"
+	if [[ $1 == claude ]]; then
+		unset ANTHROPIC_API_KEY
+		export CLAUDE_CODE_OAUTH_TOKEN=$REAL_KEY
+	fi
 	open_terminal
 	start "git agent run -i 'Take notes' ${AGENT[*]} --sandbox firejail --worktree checkout"
 	asked_twice() { (($(model_requests 'map(select(.body.tools | length > 0)) | length') > 1)); }
