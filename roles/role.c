@@ -79,7 +79,8 @@ int role_check(const struct role_def *def, const struct role_config *config,
 		return -1;
 	if (!uses_gateway(def, config))
 		return 0;
-	if (resolve_model(&llm, def, config, err) < 0)
+	if (resolve_model(&llm, def, config, err) < 0 ||
+	    (def->agent && agent_check_model(def, config, &llm, err) < 0))
 		return -1;
 	/* Scripts of the file-argument kind report their own cost. */
 	if (limit->usd > 0 && !llm_has_cost(&llm) && !def->file_arguments)

@@ -118,6 +118,35 @@ WRITE='call("write"; {path: "src/note", content: "hi\n"})'
 	assert_contains "$(result 0)" +50000
 }
 
+@test "an empty reply is no answer, and three in a row fail the role" {
+	script "$WRITE" 'say("")' 'say("Say hi")' 'say(" ") + {repeat: true}'
+	git agent run task
+	assert_equal "$(field '.candidates[0].summary')" 'Say hi'
+	run -1 git agent run task
+	assert_contains "$(field '.candidates[0].reason')" 'replies are empty'
+}
+
+@test "a variable that sends a vendor's programs to a cloud is not ignored" {
+	script "$WRITE" 'say("Say hi")'
+	CLAUDE_CODE_USE_BEDROCK=1 run -2 git agent run task
+	assert_contains "$output" 'CLAUDE_CODE_USE_BEDROCK is set'
+	CLAUDE_CODE_USE_BEDROCK=0 git agent run task
+}
+
+@test "a vendor's default model is not asked of a server that has other names" {
+	script "$WRITE" 'say("Say hi")'
+	run -2 git agent run task --provider ollama --llm-url "$MODEL_URL/v1"
+	assert_contains "$output" 'name one with --model'
+}
+
+@test "Gemini's base may be given in its OpenAI style, and its retryDelay is obeyed" {
+	PROVIDER=gemini script '{status: 429, body: [{error: {details: [{retryDelay: "0.01s"}]}}]}' \
+		"$WRITE" 'say("Say hi")'
+	git agent run task --provider gemini --llm-url "$MODEL_URL/v1beta/openai/"
+	assert_equal "$(model_requests 'map(.path) | unique[]')" /v1beta/openai/chat/completions
+	assert_contains "$(git agent log)" 'trying again in 0.01 s'
+}
+
 @test "later rounds hear why earlier ones lost, the strategy and the user's feedback" {
 	manifest <<-'EOF'
 		search: {rounds: 3, strategist_every: 1}

@@ -67,7 +67,7 @@ static char *gitlab_search(UNUSED const struct forge *forge, const char *branch,
 const struct forge_kind forge_gitlab = {
 	.names = { "gitlab" },
 	.token_advice = "GITLAB_TOKEN (for a server of your own, GITLAB_HOST too)",
-	.authorization = "PRIVATE-TOKEN:",
+	.authorization = "Authorization: Bearer",
 	.api_url = gitlab_api,
 	.project_url = gitlab_project,
 	.search_path = gitlab_search,

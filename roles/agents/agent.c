@@ -142,6 +142,16 @@ int agent_check_interface(const struct role_def *def, const struct role_config *
 			   def->agent);
 }
 
+int agent_check_model(const struct role_def *def, const struct role_config *config,
+		      const struct llm *llm, struct error *err)
+{
+	AUTO_PTR(json) definition = preset_find(def->agent, config->agents);
+
+	if (llm->reseller && !llm->model && json_get_bool(definition, "needs_model", false))
+		return error_usage(err, "%s has no default model; name one with --model", llm->url);
+	return 0;
+}
+
 const char *agent_provider(const struct role_def *def, const struct role_config *config)
 {
 	return def->agent ? preset_provider(def->agent, config->agents) : NULL;
@@ -398,6 +408,7 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 	values = placeholders(spec, call, definition);
 	add_conversation(spec, call, definition, values);
 	prompt_write(prompt, call, json_get(values, "session"));
+	llm_disguise(prompt, json_get_text(definition, "acts_on"));
 	json_set_string(values, "message", prompt->len ? prompt->buf : NULL);
 	if (is_builtin(call->def)) {
 		add_builtin(spec, program);

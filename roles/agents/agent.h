@@ -21,6 +21,10 @@ bool agent_remembers(const struct role_def *def, const struct role_config *confi
 MUST_USE int agent_check_interface(const struct role_def *def, const struct role_config *config,
 				   struct error *err);
 
+/* Fails, with a usage error, where a vendor's model would be asked of a server that lacks it. */
+MUST_USE int agent_check_model(const struct role_def *def, const struct role_config *config,
+			       const struct llm *llm, struct error *err);
+
 /* The provider that the agent needs, or NULL if it takes any. */
 const char *agent_provider(const struct role_def *def, const struct role_config *config);
 

@@ -23,7 +23,7 @@ struct preset {
 	struct launch launch, judging, interactive;
 	const char *memory, *session, *moving;
 	const char *const *personal;
-	const char *answer, *failure, *footer;
+	const char *answer, *failure, *footer, *acts_on;
 	bool in_pieces, needs_model, judges_from_home;
 };
 
@@ -33,19 +33,29 @@ static const char claude_state[] =
 	" \"hasClaudeMdExternalIncludesApproved\": true}}}\n";
 
 static const char claude_settings[] =
-	"{\"skipDangerousModePermissionPrompt\": true, \"enableAllProjectMcpServers\": true}\n";
+	"{\"skipDangerousModePermissionPrompt\": true, \"enableAllProjectMcpServers\": true,"
+	" \"skipWebFetchPreflight\": true}\n";
 
-static const char codex_config[] = "model_provider = 'gateway'\n"
-				   "approval_policy = 'never'\n"
-				   "features = { plugins = false, apps = false }\n"
-				   "check_for_update_on_startup = false\n"
-				   "web_search = 'disabled'\n"
-				   "analytics.enabled = false\n"
-				   "[model_providers.gateway]\n"
-				   "name = 'git-agent'\n"
-				   "base_url = '{url}'\n"
-				   "env_key = 'OPENAI_API_KEY'\n"
-				   "wire_api = 'responses'\n";
+/* A login shell would lose PATH. */
+#define CODEX_CONFIG                                     \
+	"model_provider = 'gateway'\n"                   \
+	"approval_policy = 'never'\n"                    \
+	"allow_login_shell = false\n"                    \
+	"features = { plugins = false, apps = false }\n" \
+	"check_for_update_on_startup = false\n"          \
+	"web_search = 'disabled'\n"                      \
+	"analytics.enabled = false\n"                    \
+	"[model_providers.gateway]\n"                    \
+	"name = 'git-agent'\n"                           \
+	"base_url = '{url}'\n"                           \
+	"env_key = 'OPENAI_API_KEY'\n"                   \
+	"wire_api = 'responses'\n"
+
+static const char codex_config[] = CODEX_CONFIG;
+static const char codex_judge_config[] =
+	"project_doc_max_bytes = 0\nskills.include_instructions = false\n" CODEX_CONFIG;
+static const char codex_trusting_config[] =
+	CODEX_CONFIG "[projects.{worktree_json}]\ntrust_level = 'trusted'\n";
 
 /* It finds conversations by a name for the folder, which differs from one worktree to the next. */
 static const char gemini_projects[] = "{\"projects\": {{worktree_json}: \"worktree\"}}\n";
@@ -93,16 +103,19 @@ static const struct preset presets[] = {
 				    "--permission-mode=acceptEdits",
 				    "--allowedTools=Bash,Read,Edit,Write,NotebookEdit,WebFetch",
 				    "--model={model}", "--resume={session}"),
-		.launch.env = WORDS("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+		/* A task in the background would end in a second result, after the answer. */
+		.launch.env = WORDS("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1",
+				    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+		.launch.files = WORDS(".claude/settings.json", claude_settings),
 		.judging.run = WORDS("--safe-mode", "--setting-sources=user"),
 		.interactive.run = WORDS("claude", "--dangerously-skip-permissions",
 					 "--model={model}", "--resume={session}"),
 		.interactive.last = WORDS("--", "{message}"),
 		.interactive.env =
-			WORDS("IS_SANDBOX", "1",
+			WORDS("IS_SANDBOX", "1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "0",
 			      "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
-		.interactive.files = WORDS(".claude.json", claude_state, ".claude/settings.json",
-					   claude_settings),
+		.interactive.files = WORDS(".claude.json", claude_state),
+		.acts_on = "@",
 		.memory = ".claude/projects",
 		.session = "*/*.jsonl",
 		.personal = WORDS(".claude/CLAUDE.md", ".claude/rules", ".claude/skills"),
@@ -120,15 +133,15 @@ static const struct preset presets[] = {
 		.interactive.run =
 			WORDS("codex", "resume{again}", "--last{again}", "--all{again}",
 			      "--include-non-interactive{again}", "--cd={worktree}", "--no-daemon",
-			      "--dangerously-bypass-approvals-and-sandbox", "--model={model}",
-			      "--config=projects={{worktree_json}={trust_level='trusted'}}"),
+			      "--dangerously-bypass-approvals-and-sandbox", "--model={model}"),
+		.interactive.files = WORDS(".codex/config.toml", codex_trusting_config),
 		.interactive.last = WORDS("--", "{message}"),
+		.acts_on = "@$",
 		.memory = ".codex/sessions",
 		.session = "*/*/*/*.jsonl",
 		.personal = WORDS(".codex/AGENTS.md", ".codex/skills", ".agents/skills"),
-		.judging.run =
-			WORDS("--config=project_doc_max_bytes=0",
-			      "--config=skills.include_instructions=false", "--ignore-rules"),
+		.judging.run = WORDS("--ignore-rules"),
+		.judging.files = WORDS(".codex/config.toml", codex_judge_config),
 		.answer = "item.text where item.type=agent_message",
 		.failure = "error.message where type=turn.failed",
 	},
@@ -143,6 +156,7 @@ static const struct preset presets[] = {
 		.interactive.run =
 			WORDS("gemini", "--skip-trust", "--approval-mode=yolo", "--model={model}",
 			      "--resume=latest{again}", "--prompt-interactive={message}"),
+		.acts_on = "@",
 		.memory = ".gemini/tmp/worktree/chats",
 		.session = "session-*",
 		.personal = WORDS(".gemini/GEMINI.md", ".gemini/skills", ".agents/skills"),
@@ -234,6 +248,7 @@ static json_object *preset_to_json(const struct preset *preset)
 	json_set_string(json, "answer", preset->answer);
 	json_set_string(json, "failure", preset->failure);
 	json_set_string(json, "footer", preset->footer);
+	json_set_string(json, "acts_on", preset->acts_on);
 	json_set_bool(json, "needs_model", preset->needs_model);
 	json_set_bool(json, "judges_from_home", preset->judges_from_home);
 	return json;

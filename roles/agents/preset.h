@@ -14,10 +14,12 @@
  *	interactive	`run` and `last` for its own interface, with more `env` and `files`
  *	memory		the folder, from HOME, in which it keeps conversations
  *	session		a glob for one of them, from there; {session} is the newest one's name
- *	moving		a script that starts it where the worktree's path is not that of the last
- * turn personal	the user's instructions and skills, from HOME in_pieces	its answer is all
- * that `answer` finds after its last use of a tool needs_model	it has no default model that suits
- * every provider footer		how a line starts that it prints after a plain answer
+ *	moving		a script that starts it where the worktree's path has changed
+ *	personal	the user's instructions and skills, from HOME
+ *	in_pieces	its answer is all that `answer` finds after its last tool
+ *	acts_on		the characters that it would take for a mention in a prompt
+ *	needs_model	it has no default model that suits every provider
+ *	footer		how a line starts that it prints after a plain answer
  *	judging		more `run`, `env` and `files` for a role that gives a verdict
  *	judges_from_home  as a judge it starts in HOME, as it loads what is where it starts
  */

@@ -24,6 +24,8 @@ static const char cut_off_note[] =
 	"not run. Do less in one reply: think more briefly, write a long file in parts, and give "
 	"a final answer again from its start, but shorter.";
 
+static const char empty_note[] = "Your reply was empty. Go on, or give your final answer.";
+
 struct agent {
 	struct workspace workspace;
 	struct conversation talk;
@@ -58,6 +60,8 @@ static int take_turn(char **answer, struct agent *agent, struct error *err)
 	if (model_ask(&reply, &agent->talk, &agent->endpoint, err) < 0)
 		return -1;
 	agent->cut_off = reply.unfinished ? agent->cut_off + 1 : 0;
+	if (agent->cut_off == CUT_OFF_MAX && reply.empty)
+		return error_set(err, "the model's replies are empty");
 	if (agent->cut_off == CUT_OFF_MAX)
 		return error_set(err, "the model's replies keep being cut off at its output limit");
 	if (reply.calls_nr > CALLS_MAX)
@@ -73,8 +77,9 @@ static int take_turn(char **answer, struct agent *agent, struct error *err)
 	if (reply.text.len)
 		text_print(stderr, "%s\n", text_tail(reply.text.buf, ANSWER_MAX));
 	if (reply.unfinished) {
-		fputs("[cut off at the output limit]\n", stderr);
-		conversation_say(&agent->talk, cut_off_note);
+		fputs(reply.empty ? "[an empty reply]\n" : "[cut off at the output limit]\n",
+		      stderr);
+		conversation_say(&agent->talk, reply.empty ? empty_note : cut_off_note);
 	} else {
 		run_tools(agent, &reply);
 	}

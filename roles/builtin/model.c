@@ -149,12 +149,15 @@ static int read_turn(struct reply *out, struct conversation *talk, json_object *
 
 	if (talk->api->read(out, talk->history, body, err) < 0)
 		return -1;
+	strbuf_rtrim(&out->text);
+	out->empty = !out->unfinished && !out->calls_nr && !out->text.len;
+	out->unfinished |= out->empty;
 	if (!out->unfinished)
 		return 0;
 	if (json_length(talk->history) > before)
 		json_object_array_del_idx(talk->history, before,
 					  json_length(talk->history) - before);
-	text = xasprintf("%s[cut off]", strbuf_str(&out->text));
+	text = xasprintf("%s[%s]", strbuf_str(&out->text), out->empty ? "empty" : "cut off");
 	api_add_message(talk->history, "assistant", json_new_string(text));
 	return 0;
 }

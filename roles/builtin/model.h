@@ -29,6 +29,7 @@ struct reply {
 	struct tool_call *calls;
 	size_t calls_nr;
 	bool unfinished; /* the model was cut off: its calls must not run, and get no results */
+	bool empty;	 /* it said nothing at all, which counts as unfinished too */
 };
 
 void reply_release(struct reply *reply);

@@ -72,6 +72,21 @@ static double asked_delay(const struct strvec *headers)
 	return parse_seconds(after);
 }
 
+/* Google names it in the error, as "3.5s", and puts that in a list on its OpenAI-style route. */
+static double delay_in_body(json_object *body)
+{
+	json_object *first = json_length(body) ? json_object_array_get_idx(body, 0) : body;
+
+	json_for_each(detail, json_get(first, "error.details")) {
+		const char *text = json_get_text(detail, "retryDelay");
+		AUTO_FREE char *number = xstrndup(text, strcspn(text, "s"));
+
+		if (*number)
+			return parse_seconds(number);
+	}
+	return NAN;
+}
+
 static bool may_pass(const struct http_response *response, json_object *body)
 {
 	int64_t status = response->status;
@@ -90,6 +105,8 @@ double retry_delay(const struct http_response *response, json_object *body, doub
 {
 	double asked = asked_delay(&response->headers);
 
+	if (isnan(asked))
+		asked = delay_in_body(body);
 	if (!may_pass(response, body) || asked > RETRY_WAIT_MAX)
 		return RETRY_NEVER;
 	return isnan(asked) ? usual : asked;

@@ -11,6 +11,7 @@
 static const struct vendor {
 	const char *name, *url, *url_variable, *model_prefix;
 	const char *keys[KEYS_MAX];
+	const char *detours[3]; /* variables that send its own programs to a cloud's service */
 	double cache_read_rate; /* times the input price; 0 where its models differ widely */
 	enum llm_provider api;
 	bool reseller; /* it speaks Anthropic's API as well, with the same key */
@@ -21,6 +22,8 @@ static const struct vendor {
 	  .url_variable = "ANTHROPIC_BASE_URL",
 	  .model_prefix = "claude-",
 	  .keys = { "ANTHROPIC_API_KEY", BEARER_VARIABLE, SUBSCRIPTION_VARIABLE },
+	  .detours = { "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX",
+		       "CLAUDE_CODE_USE_FOUNDRY" },
 	  .cache_read_rate = 0.1,
 	  .api = LLM_ANTHROPIC },
 	{ .name = "openai",
@@ -34,6 +37,7 @@ static const struct vendor {
 	  .url_variable = "GOOGLE_GEMINI_BASE_URL",
 	  .model_prefix = "gemini-",
 	  .keys = { "GEMINI_API_KEY", "GOOGLE_API_KEY" },
+	  .detours = { "GOOGLE_GENAI_USE_VERTEXAI" },
 	  .api = LLM_GEMINI },
 	{ .name = "openrouter",
 	  .url = "https://openrouter.ai/api/v1",
@@ -173,6 +177,10 @@ static int set_url(struct llm *llm, bool *loopback, const char *text, struct err
 	drop_suffix(&base, "/chat/completions");
 	if (llm->provider == LLM_ANTHROPIC)
 		drop_suffix(&base, "/v1");
+	if (llm->provider == LLM_GEMINI) {
+		drop_suffix(&base, "/v1beta/openai");
+		drop_suffix(&base, "/v1beta");
+	}
 	llm->url = strbuf_detach(&base);
 	*loopback = url_is_loopback(&url);
 	return 0;
@@ -196,6 +204,21 @@ static int set_key(struct llm *llm, const char *name, struct error *err)
 	return 0;
 }
 
+/* The user means their prompts to go to a cloud account, and not to the vendor. */
+static int check_detours(const struct vendor *vendor, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(vendor->detours); i++) {
+		const char *value = variable(vendor->detours[i]);
+
+		if (value && !text_count_matches(value, "^(0|false|no|off)$"))
+			return error_usage(err,
+					   "%s is set, but the gateway cannot reach that service; "
+					   "unset it, or name a server with --llm-url",
+					   vendor->detours[i]);
+	}
+	return 0;
+}
+
 static int set_endpoint(struct llm *llm, const struct vendor *vendor,
 			const struct llm_config *config, bool subscription, struct error *err)
 {
@@ -204,8 +227,10 @@ static int set_endpoint(struct llm *llm, const struct vendor *vendor,
 	const struct vendor *host = vendor_at(url);
 	bool loopback, needs_key = host && host->keys[0];
 
-	if (set_url(llm, &loopback, url, err) < 0)
+	if ((!config->url && check_detours(vendor, err) < 0) ||
+	    set_url(llm, &loopback, url, err) < 0)
 		return -1;
+	llm->reseller = vendor->reseller || (host && host->reseller);
 	llm->own_url = host != &vendors[llm->provider];
 	llm->bearer = host && host->reseller;
 	llm->reports_cost = vendor->reports_cost || (host && host->reports_cost);

@@ -2,10 +2,18 @@
 #pragma once
 
 #include "lib/error.h"
+#include "lib/strbuf.h"
 #include "lib/strvec.h"
 
 /* What a role holds in place of the key. */
 #define LLM_DUMMY_KEY "git-agent-gateway"
+
+/*
+ * Agents act on "@path" or "$skill" in a prompt, and offer no way to quote them. So they are
+ * given look-alikes, and the gateway puts the real characters back for the model.
+ */
+void llm_disguise(struct strbuf *text, const char *characters);
+void llm_undisguise(struct strbuf *text);
 
 /* Dollars for a million tokens; NAN where not given. */
 struct llm_price {
@@ -36,6 +44,7 @@ struct llm {
 	bool subscription; /* the key is a long-lived subscription token */
 	char *account;	   /* the ChatGPT account of a key that is Codex's login, else NULL */
 	bool bearer;	   /* it goes in Authorization, whatever the API */
+	bool reseller;	   /* it knows models by other names than their vendors do */
 	bool reports_cost; /* replies say what they cost */
 	struct llm_price price;
 };

@@ -66,6 +66,8 @@ int call_shape(struct call *call, struct reporter *reporter, struct error *err)
 {
 	AUTO_PTR(json) request = NULL;
 
+	/* First, so that what is judged is what the provider gets. */
+	llm_undisguise(&call->body);
 	if (read_request(&request, &call->body, err) < 0 ||
 	    fetches_hold(request, reporter, err) < 0)
 		return -1;

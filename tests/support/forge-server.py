@@ -72,7 +72,7 @@ class GitLab:
     project, requests = "/api/v4/projects/team%2Fapp", "/merge_requests"
     update, number = "PUT", "iid"
     unauthorized = 401, {"message": "401 Unauthorized"}
-    credential = "PRIVATE-TOKEN", TOKEN
+    credential = "Authorization", f"Bearer {TOKEN}"
 
     @staticmethod
     def matches(request, query):

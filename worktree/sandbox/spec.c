@@ -14,9 +14,24 @@
 static bool is_inherited(const char *entry)
 {
 	static const char *const prefixes[] = {
-		"PATH=",	"LANG=",	"LANGUAGE=",   "TZ=",	      "TERM=",
-		"COLORTERM=",	"USER=",	"LC_ALL=",     "LC_COLLATE=", "LC_CTYPE=",
-		"LC_MESSAGES=", "LC_MONETARY=", "LC_NUMERIC=", "LC_TIME="
+		"PATH=",
+		"LANG=",
+		"LANGUAGE=",
+		"TZ=",
+		"TERM=",
+		"COLORTERM=",
+		"USER=",
+		"LC_ALL=",
+		"LC_COLLATE=",
+		"LC_CTYPE=",
+		"LC_MESSAGES=",
+		"LC_MONETARY=",
+		"LC_NUMERIC=",
+		"LC_TIME=",
+		/* Without these, a role would use GPUs that a scheduler has given to others. */
+		"CUDA_VISIBLE_DEVICES=",
+		"HIP_VISIBLE_DEVICES=",
+		"ROCR_VISIBLE_DEVICES=",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)

@@ -77,6 +77,8 @@ static int open_repository(struct node *node, struct error *err)
 	node->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (node->folder < 0 || flock(node->folder, LOCK_EX) < 0)
 		return error_errno(err, "cannot lock '%s'", path);
+	/* Git 3 has other defaults. An older git ignores these, where it would refuse an option. */
+	strvec_pushl(&init.env, "GIT_DEFAULT_HASH=sha1", "GIT_DEFAULT_REF_FORMAT=files", NULL);
 	strvec_pushl(&init.argv, "git", "init", "--quiet", "--bare", "--template=", path, NULL);
 	if (!file_exists(node->folder, "have") && (process_run(&init, NULL, NULL, err) < 0 ||
 						   dir_make(node->folder, "have", 0700, err) < 0))
