@@ -7,6 +7,11 @@
 
 bats_require_minimum_version 1.5.0
 
+# A function and not a folder in PATH, which a sandbox would have to show.
+if [[ -x ${TEST_TOOLS:-}/jq/bin/jq ]]; then
+	jq() { "$TEST_TOOLS/jq/bin/jq" "$@"; }
+fi
+
 # A home folder of its own and an environment with nothing of the caller's.
 isolate() {
 	local name
