@@ -21,14 +21,15 @@ noinst_LIBRARIES = libagent.a
 git_agent_git_agent_SOURCES = \
 	git-agent/main.c \
 	git-agent/commands/apply.c git-agent/commands/audit.c git-agent/commands/conduct.c \
-	git-agent/commands/diff.c git-agent/commands/doctor.c git-agent/commands/drop.c \
-	git-agent/commands/fetch.c git-agent/commands/gc.c git-agent/commands/hint.c \
-	git-agent/commands/init.c git-agent/commands/list.c git-agent/commands/log.c \
-	git-agent/commands/lookup.c git-agent/commands/mcp.c git-agent/commands/open.c \
-	git-agent/commands/policy.c git-agent/commands/publish.c git-agent/commands/report.c \
-	git-agent/commands/resume.c git-agent/commands/run.c git-agent/commands/shell.c \
-	git-agent/commands/show.c git-agent/commands/trust.c git-agent/commands/verify.c \
-	git-agent/commands/wait.c git-agent/commands/worker.c
+	git-agent/commands/detach.c git-agent/commands/diff.c git-agent/commands/doctor.c \
+	git-agent/commands/drop.c git-agent/commands/fetch.c git-agent/commands/gc.c \
+	git-agent/commands/hint.c git-agent/commands/init.c git-agent/commands/list.c \
+	git-agent/commands/log.c git-agent/commands/lookup.c git-agent/commands/mcp.c \
+	git-agent/commands/open.c git-agent/commands/policy.c git-agent/commands/publish.c \
+	git-agent/commands/report.c git-agent/commands/resume.c git-agent/commands/run.c \
+	git-agent/commands/shell.c git-agent/commands/show.c git-agent/commands/trust.c \
+	git-agent/commands/verify.c git-agent/commands/wait.c git-agent/commands/words.c \
+	git-agent/commands/worker.c
 
 libagent_a_SOURCES = \
 	git-agent/checks/audit-settings.c git-agent/checks/audit.c git-agent/checks/checklist.c \
@@ -87,8 +88,8 @@ libagent_a_SOURCES = \
 	lib/strbuf.c lib/strvec.c lib/text.c lib/toml.c lib/units.c lib/url.c lib/xml.c lib/yaml.c \
 	roles/config.c roles/disk.c roles/output.c roles/protocol.c roles/role.c roles/services.c \
 	roles/supervise.c roles/troubles.c \
-	roles/agents/agent.c roles/agents/answer.c roles/agents/narration.c roles/agents/preset.c \
-	roles/agents/prompt.c \
+	roles/agents/agent.c roles/agents/answer.c roles/agents/memory.c roles/agents/narration.c \
+	roles/agents/preset.c roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
 	roles/network/budget.c roles/network/certificates.c roles/network/defaults.c \

@@ -103,6 +103,7 @@ writes() {
 	assert_contains "$output" $'has not been judged'
 	assert_contains "$output" $'mine\ntheirs'
 	assert_contains "$(git agent show)" 'Not judged'
+	assert_contains "$(git agent show 2.1)" "a person's commits"
 	assert_contains "$(git agent list)" 'to review, tip not judged'
 	assert_contains "$(git agent report)" mine
 	git agent shell "$(field .id)" -- test -e mine
@@ -249,7 +250,7 @@ writes() {
 
 @test "a search that gets another evaluator scores its base again" {
 	run -1 git agent run --maximize --executor 'test $GIT_AGENT_ROUND = 1 || touch gain' --evaluator 'echo 9'
-	git agent resume --evaluator 'if test -e gain; then echo 2; else echo 1; fi'
+	git agent resume --evaluator true --evaluator 'if test -e gain; then echo 2; else echo 1; fi'
 	assert_equal "$(field '[.base_score, .score] | tojson')" '[1,2]'
 }
 

@@ -81,9 +81,8 @@ static int run_audit(const struct options *options, struct error *err)
 	AUTO(stored_run) stored = {};
 	AUTO(audit) audit = { .stored = &stored, .by_manifest = options_get(options, "config") };
 
-	/* The record as it is stored, so that a branch that has moved is a finding. */
 	if (open_ledger(&repo, err) < 0 ||
-	    ledger_find(&stored, repo, command_arg(options, 0), err) < 0)
+	    ledger_find_as_stored(&stored, repo, command_arg(options, 0), err) < 0)
 		return -1;
 	if (stored.live || oid_is_zero(&stored.commit))
 		return error_usage(err,

@@ -45,10 +45,6 @@ static inline const char *command_arg(const struct options *options, size_t inde
 /* Opens the repository and recovers dead runs. If that fails it only warns. */
 MUST_USE int open_ledger(struct repo **repo, struct error *err);
 
-/* ledger_find(), and then the run as its review branch stands; see ledger/review.h. */
-MUST_USE int find_run(struct stored_run *stored, struct repo *repo, const char *name,
-		      struct error *err);
-
 /* Says so on stderr, after `label`, if the result has no verdict. */
 void warn_if_unjudged(const char *label, const struct run *run);
 
@@ -62,12 +58,17 @@ int exit_status_of(const struct run *run);
 MUST_USE int read_words(char **out, const struct options *options, const char *given,
 			struct error *err);
 
-/* open_ledger(), and then find_run(). */
+/* open_ledger(), and then ledger_find(). */
 MUST_USE int open_run(struct repo **repo, struct stored_run *stored, const char *name,
 		      struct error *err);
 
 /* Has the settings trusted, runs, and writes what the options ask for. Returns like a command. */
 int conduct(struct engine_request *request, const struct options *options, struct error *err);
+
+/* The two ways in which that goes on: in this process, or in one that outlives it. */
+int conduct_here(struct engine_request *request, const struct options *options, struct error *err);
+int conduct_detached(struct engine_request *request, const struct options *options,
+		     struct error *err);
 
 /* `git agent doctor -- CMD`. Returns like a command. */
 int doctor_try(struct repo *repo, const struct options *options, const struct strvec *argv,

@@ -10,8 +10,6 @@
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
 
-#define WORDS_MAX MIB
-
 int conduct_new_run(struct run **out, struct repo *repo, const struct options *options,
 		    struct error *err)
 {
@@ -29,32 +27,6 @@ int conduct_new_run(struct run **out, struct repo *repo, const struct options *o
 	*out = run_new(&base);
 	if (!oid_equal(&head, &base))
 		(*out)->head = head;
-	return 0;
-}
-
-int read_words(char **out, const struct options *options, const char *given, struct error *err)
-{
-	const char *path = options_get(options, "file");
-	AUTO(strbuf) file = {}, text = {};
-
-	*out = xstrdup_or_null(given);
-	if (!path)
-		return 0;
-	if (given)
-		return error_usage(err, "give the text either on the command line or with -F");
-	if ((strcmp(path, "-") ? file_read(&file, AT_FDCWD, path, WORDS_MAX, err)
-			       : fd_read_all(&file, STDIN_FILENO, WORDS_MAX, err)) < 0)
-		return error_usage(err, "-F: %s", err->message);
-	if (memchr(strbuf_str(&file), 0, file.len) || !text_is_utf8(strbuf_str(&file), file.len))
-		return error_usage(err, "-F: '%s' is not UTF-8 text", path);
-	for (const char *at = after_prefix(strbuf_str(&file), "\ufeff") ?: strbuf_str(&file); *at;
-	     at++)
-		if (!starts_with(at, "\r\n") && (text.len || !strchr("\r\n", *at)))
-			strbuf_addch(&text, *at);
-	strbuf_rtrim(&text);
-	if (!text.len)
-		return error_usage(err, "-F: '%s' is empty", path);
-	*out = strbuf_detach(&text);
 	return 0;
 }
 
@@ -151,7 +123,7 @@ int exit_status_of(const struct run *run)
 	return run_is_proven(run) ? EXIT_OK : EXIT_NO;
 }
 
-static int perform(struct engine_request *request, const struct options *options, struct error *err)
+int conduct_here(struct engine_request *request, const struct options *options, struct error *err)
 {
 	struct engine_end end;
 	int result = engine_run(&end, request, err);
@@ -172,59 +144,10 @@ static int perform(struct engine_request *request, const struct options *options
 	return result < 0 ? -1 : exit_status_of(request->run);
 }
 
-struct background {
-	struct engine_request *request;
-	const struct options *options;
-	int news; /* gets the run's id; closed without one if the run could not begin */
-};
-
-static void leave_terminal(const struct run *run, void *data)
-{
-	struct background *it = data;
-	AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
-	dprintf(it->news, "%s\n", run->id);
-	close_fd(&it->news);
-}
-
-static int go_on_alone(void *data)
-{
-	struct background *it = data;
-	AUTO(error) err = {};
-	int status;
-
-	repo_after_fork(it->request->repo);
-	it->request->verbosity = VERBOSITY_QUIET;
-	it->request->begun = leave_terminal;
-	it->request->data = it;
-	status = perform(it->request, it->options, &err);
-	return status < 0 ? report_error(&err) : status;
-}
-
-static int detach(struct engine_request *request, const struct options *options, struct error *err)
-{
-	struct process child = { .new_session = true };
-	AUTO_CLOSE int ours = -1, theirs = -1;
-	AUTO(strbuf) id = {};
-
-	if (process_pipe(&ours, &theirs, err) < 0)
-		return -1;
-	child.fd[0] = theirs;
-	if (process_fork(&child, go_on_alone, &(struct background){ request, options, theirs },
-			 err) < 0)
-		return -1;
-	close_fd(&theirs);
-	if (fd_read_all(&id, ours, KIB, err) < 0)
-		return -1;
-	fputs(strbuf_str(&id), stdout);
-	return id.len ? EXIT_OK : process_wait(&child);
-}
-
 int conduct(struct engine_request *request, const struct options *options, struct error *err)
 {
 	if (get_ready(request, options, err) < 0)
 		return -1;
-	return (options_get(options, "detach") ? detach : perform)(request, options, err);
+	return (options_get(options, "detach") ? conduct_detached : conduct_here)(request, options,
+										  err);
 }

@@ -57,7 +57,7 @@ static int find_range(struct range *range, struct repo *repo, const char *name, 
 	AUTO(stored_run) stored = {};
 	const struct candidate *candidate;
 
-	if (find_run(&stored, repo, name, err) < 0)
+	if (ledger_find(&stored, repo, name, err) < 0)
 		return -1;
 	candidate = stored.candidate;
 	if (!candidate)

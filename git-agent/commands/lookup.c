@@ -1,6 +1,5 @@
 /* From a name on the command line to a run. */
 #include "git-agent/commands/command.h"
-#include "git-agent/ledger/review.h"
 #include "lib/text.h"
 
 int open_ledger(struct repo **repo, struct error *err)
@@ -14,16 +13,9 @@ int open_ledger(struct repo **repo, struct error *err)
 	return 0;
 }
 
-int find_run(struct stored_run *stored, struct repo *repo, const char *name, struct error *err)
-{
-	if (ledger_find(stored, repo, name, err) < 0)
-		return -1;
-	return stored->live ? 0 : review_see(stored->run, repo, NULL, err);
-}
-
 int open_run(struct repo **repo, struct stored_run *stored, const char *name, struct error *err)
 {
-	return open_ledger(repo, err) < 0 ? -1 : find_run(stored, *repo, name, err);
+	return open_ledger(repo, err) < 0 ? -1 : ledger_find(stored, *repo, name, err);
 }
 
 void warn_if_unjudged(const char *label, const struct run *run)

@@ -20,7 +20,7 @@ static int find_place(struct oid *commit, struct stored_run *stored, struct sett
 		return error_usage(err, "a run has its own base and settings; leave out --base, "
 					"--dirty and --config");
 	if (ledger_recover(repo, err) < 0 ||
-	    find_run(stored, repo, command_arg(options, 0), err) < 0 ||
+	    ledger_find(stored, repo, command_arg(options, 0), err) < 0 ||
 	    find_work(commit, stored, err) < 0)
 		return -1;
 	if (stored->candidate)

@@ -24,7 +24,7 @@ static int await(const struct options *options, bool ends_it, struct error *err)
 	else if (ends_it && journal_stop(repo, ref.id, err) < 0)
 		return -1;
 	journal_await(repo, ref.id, 0);
-	if (ledger_recover(repo, err) < 0 || find_run(&stored, repo, ref.id, err) < 0)
+	if (ledger_recover(repo, err) < 0 || ledger_find(&stored, repo, ref.id, err) < 0)
 		return -1;
 	if (options_get(options, "json")) {
 		record = record_to_json(stored.run);

@@ -98,6 +98,7 @@ static void add_earlier(struct job *job, const struct run *run, const struct can
 		json_set(job->input, "previous", describe_candidate(run, from, true));
 
 	json_set_string(previous, "source", sources[from->source].name);
+	json_set_bool(previous, "in_conflict", from->outcome.verdict == VERDICT_CONFLICT);
 	json_set_bool(previous, "needs_work",
 		      verdicts[from->outcome.verdict].tone == TONE_BAD ||
 			      from->outcome.verdict == VERDICT_UNPROVEN);

@@ -200,6 +200,8 @@ int sequel_plan(struct sequel *out, const struct engine_request *request,
 		out->then = THEN_END;
 	else if (asked->judged_otherwise)
 		out->then = THEN_END_IF_ACCEPTED;
+	if (asked->judged_otherwise)
+		free(steal(it.run->scorer));
 	if (asked->attempt && check_attempt(it.run, asked->attempt, err) < 0)
 		return -1;
 	return choose_given(&it, err);

@@ -2,6 +2,7 @@
 
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/journal.h"
+#include "git-agent/ledger/review.h"
 
 #define MATCHES_SHOWN 5
 #define SUFFIX_MIN 4
@@ -189,16 +190,20 @@ int ledger_locate(struct run_ref *out, struct repo *repo, const char *name, stru
 	return *out->id ? 0 : not_found(name, err);
 }
 
-static int find_run(struct stored_run *out, struct repo *repo, const char *name, struct error *err)
+static int find_run(struct stored_run *out, struct repo *repo, const char *name, bool as_stored,
+		    struct error *err)
 {
 	struct run_ref ref;
 
 	if (ledger_locate(&ref, repo, name, err) < 0 || ledger_load(out, repo, &ref, err) < 0)
 		return -1;
-	return out->run ? 0 : not_found(name, err);
+	if (!out->run)
+		return not_found(name, err);
+	return as_stored || out->live ? 0 : review_see(out->run, repo, NULL, err);
 }
 
-int ledger_find(struct stored_run *out, struct repo *repo, const char *name, struct error *err)
+static int find(struct stored_run *out, struct repo *repo, const char *name, bool as_stored,
+		struct error *err)
 {
 	const char *slash = name ? strrchr(name, '/') : NULL;
 	const char *candidate = slash ? slash + 1 : name;
@@ -206,20 +211,31 @@ int ledger_find(struct stored_run *out, struct repo *repo, const char *name, str
 	struct oid branch = {};
 
 	if (!candidate || !candidate_id_is_valid(candidate))
-		return find_run(out, repo, name, err);
+		return find_run(out, repo, name, as_stored, err);
 	/* A review branch may itself be called "fix/2.3". */
 	if (slash && branch_name_is_valid(name) &&
 	    refs_read(&branch, repo, BRANCH_REFS, name, err) < 0)
 		return -1;
 	if (!oid_is_zero(&branch))
-		return find_run(out, repo, name, err);
-	if (find_run(out, repo, run, err) < 0)
+		return find_run(out, repo, name, as_stored, err);
+	if (find_run(out, repo, run, as_stored, err) < 0)
 		return -1;
 	out->candidate = run_find_candidate(out->run, candidate);
 	if (!out->candidate)
 		return error_usage(err, "run %s has no candidate %s; 'git agent show' lists them",
 				   out->run->id, candidate);
 	return 0;
+}
+
+int ledger_find(struct stored_run *out, struct repo *repo, const char *name, struct error *err)
+{
+	return find(out, repo, name, false, err);
+}
+
+int ledger_find_as_stored(struct stored_run *out, struct repo *repo, const char *name,
+			  struct error *err)
+{
+	return find(out, repo, name, true, err);
 }
 
 void stored_run_release(struct stored_run *stored)

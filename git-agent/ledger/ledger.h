@@ -24,10 +24,13 @@ struct stored_run {
 /*
  * `name` is an id, a unique start or end of one, or a review branch, with an
  * optional "/ROUND.CANDIDATE". NULL, or a candidate alone, means the newest run.
- * An unknown one is a usage error.
+ * An unknown one is a usage error. The run is as its review branch stands; see review.h.
  */
 MUST_USE int ledger_find(struct stored_run *out, struct repo *repo, const char *name,
 			 struct error *err);
+/* The same, but just as the record has it. */
+MUST_USE int ledger_find_as_stored(struct stored_run *out, struct repo *repo, const char *name,
+				   struct error *err);
 void stored_run_release(struct stored_run *stored);
 
 struct run_ref {

@@ -4,6 +4,7 @@
 
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
+#include "worktree/repo/paths.h"
 
 /* Past this many files a diff is ranked by their number, which spares reading them all. */
 #define COUNTED_FILES_MAX 500
@@ -102,28 +103,26 @@ static int count_lines(struct candidate *candidate, struct repo *repo,
 	return 0;
 }
 
-static bool is_executors(const struct run *run, const char *path)
-{
-	AUTO_FREE char *quoted = text_quote_path(path);
-
-	list_for_each(candidate, &run->candidates)
-		if (candidate->source == SOURCE_EXECUTOR && strvec_has(&candidate->files, quoted))
-			return true;
-	return false;
-}
-
 void inspect_excuse_person(struct changes *changes, const struct run *run,
 			   const struct candidate *candidate)
 {
+	AUTO(strvec) executors = {};
 	size_t kept = 0;
 
 	if (candidate->source == SOURCE_EXECUTOR || !run_has_persons_work(run))
 		return;
-	for (size_t i = 0; i < changes->nr; i++)
-		if (is_executors(run, changes->v[i].path))
+	list_for_each(other, &run->candidates)
+		if (other->source == SOURCE_EXECUTOR)
+			strvec_extend(&executors, &other->files);
+	strvec_sort(&executors);
+	for (size_t i = 0; i < changes->nr; i++) {
+		AUTO_FREE char *quoted = text_quote_path(changes->v[i].path);
+
+		if (paths_have(&executors, quoted))
 			changes->v[kept++] = changes->v[i];
 		else
 			free(changes->v[i].path);
+	}
 	changes->nr = kept;
 }
 

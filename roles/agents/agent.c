@@ -1,16 +1,14 @@
 #include "roles/agents/agent.h"
 
-#include "lib/clock.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "roles/agents/answer.h"
+#include "roles/agents/memory.h"
 #include "roles/agents/preset.h"
 #include "roles/builtin/brief.h"
-#include "worktree/repo/paths.h"
 
 #define BUILTIN_PROGRAM "git-agent-builtin"
 #define PROMPT_FILE "git-agent-prompt.md"
-#define MEMORY_FOLDER "/run/conversation"
 
 enum api {
 	API_MESSAGES,
@@ -280,57 +278,6 @@ static void add_launch(struct sandbox_spec *spec, const struct agent_call *call,
 	add_command(spec, json_get(mode, "last"), values);
 }
 
-struct newest {
-	const char *glob;
-	char *name;
-	struct timespec time;
-};
-
-static void note_session(const char *path, const struct stat *st, void *data)
-{
-	struct newest *newest = data;
-	const char *name = path_name(path);
-
-	if (!S_ISREG(st->st_mode) || fnmatch(newest->glob, path, FNM_PATHNAME) != 0 ||
-	    (newest->name && clock_compare(&st->st_mtim, &newest->time) < 0))
-		return;
-	free(newest->name);
-	newest->name = xstrndup(name, strcspn(name, "."));
-	newest->time = st->st_mtim;
-}
-
-/* Shows the folder where the agent looks for it, and sets {session} and {again}. */
-static void add_conversation(struct sandbox_spec *spec, const struct agent_call *call,
-			     json_object *definition, json_object *values)
-{
-	const char *inside =
-		spec->backend->provides.relocation ? MEMORY_FOLDER : call->conversation;
-	AUTO_FREE char *glob = xasprintf("./%s", json_get_text(definition, "session"));
-	AUTO_CLOSE int folder = call->conversation ? folder_open(AT_FDCWD, call->conversation) : -1;
-	struct newest newest = { glob };
-
-	if (folder >= 0) {
-		path_walk(folder, ".", note_session, &newest);
-		sandbox_spec_mount(spec, MOUNT_WRITE, call->conversation, inside);
-		strvec_pushl(&spec->home_links, json_get_text(definition, "memory"), inside, NULL);
-	}
-	json_set_string(values, "memory", folder >= 0 ? inside : NULL);
-	json_set_string(values, "session", newest.name);
-	json_set_string(values, "again", newest.name ? "" : NULL);
-	free(newest.name);
-}
-
-static int add_personal(struct sandbox_spec *spec, json_object *definition, struct error *err)
-{
-	json_for_each(path, json_get(definition, "personal")) {
-		AUTO_FREE char *own = path_join("~", json_get_text(path, ""));
-
-		if (sandbox_spec_grant(spec, MOUNT_READ, own, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
 void agent_policy(struct policy_spec *out, const struct role_config *config, enum role_kind kind)
 {
 	AUTO_PTR(json) whole = policy_spec_to_json(&config->policy);
@@ -386,15 +333,6 @@ static void add_builtin(struct sandbox_spec *spec, const char *program)
 	strvec_push(&spec->argv, inside);
 }
 
-static void start_through(struct sandbox_spec *spec, const char *script)
-{
-	AUTO(strvec) command = spec->argv;
-
-	spec->argv = (struct strvec){};
-	strvec_pushl(&spec->argv, "/bin/sh", "-c", script, NULL);
-	strvec_extend(&spec->argv, &command);
-}
-
 int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct agent_call *call,
 		  struct error *err)
 {
@@ -406,7 +344,7 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 	    find_program(&program, call->def, definition, err) < 0)
 		return -1;
 	values = placeholders(spec, call, definition);
-	add_conversation(spec, call, definition, values);
+	memory_add_conversation(spec, call, definition, values);
 	prompt_write(prompt, call, json_get(values, "session"));
 	llm_disguise(prompt, json_get_text(definition, "acts_on"));
 	json_set_string(values, "message", prompt->len ? prompt->buf : NULL);
@@ -415,7 +353,7 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 		wrap_in_job(prompt, call, values);
 		return 0;
 	}
-	if (call->def->personal && add_personal(spec, definition, err) < 0)
+	if (call->def->personal && memory_add_personal(spec, definition, err) < 0)
 		return -1;
 	add_launch(spec, call, definition, values);
 	if (strstr(json_compact(definition), "{prompt_file}"))
@@ -425,9 +363,7 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 		free(spec->argv.v[0]);
 		spec->argv.v[0] = steal(program);
 	}
-	if (json_get(values, "session") && json_get(definition, "moving") &&
-	    !spec->backend->provides.relocation)
-		start_through(spec, json_get_text(definition, "moving"));
+	memory_follow_worktree(spec, definition, values);
 	return 0;
 }
 

@@ -202,7 +202,7 @@ static void add_previous(struct strbuf *out, json_object *previous)
 	if (json_get(previous, "source"))
 		strbuf_addstr(out, "A person or a new base may have changed it, so read again what "
 				   "you rely on, and keep their changes. ");
-	if (text_equal(json_get_string(previous, "verdict"), "conflict"))
+	if (json_get_bool(previous, "in_conflict", false))
 		strbuf_addstr(out,
 			      "Resolve the conflicts so that both sides keep their purpose, and "
 			      "leave no marker. ");

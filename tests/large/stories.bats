@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The daily loop with the vendors' own programs, on a terminal. Only the model is scripted.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 
 load ../helpers
 load ../agents
