@@ -90,10 +90,11 @@ static char *select_pieces(const char *printed, const char *text)
 		AUTO_FREE char *piece = NULL, *used = NULL;
 
 		end = strchrnul(line, '\n');
-		if ((piece = select_in(line, end - line, &selector)))
-			strbuf_addstr(&joined, piece);
-		else if ((used = select_in(line, end - line, &tool)))
+		piece = select_in(line, end - line, &selector);
+		used = piece ? NULL : select_in(line, end - line, &tool);
+		if (used)
 			strbuf_release(&joined);
+		strbuf_addstr(&joined, piece ?: "");
 	}
 	return strbuf_detach(&joined);
 }

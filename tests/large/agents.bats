@@ -34,6 +34,8 @@ works() {
 	assert_equal "$(field '.usage | [.input_tokens, .output_tokens] | tojson')" \
 		"$(model_requests 'map(select(.method == "POST")) | [length * 100, length * 20] | tojson')"
 	assert_contains "$(model_requests '.[-1].headers | tojson')" "$REAL_KEY"
+	[[ $(git agent log 1.1) =~ edits\ +[^$'\n']*note.*runs\ +[^$'\n']*'sh look' ]]
+	assert_contains "$(git agent log --raw 1.1)" '{"type":'
 	assert_contains "$(kept seen)" git-agent-gateway
 	run -1 grep -ac "$REAL_KEY" <(git cat-file --batch --batch-all-objects)
 }

@@ -170,7 +170,7 @@ large_metrics() {
 	large_metrics 1
 	blob=$({
 		printf '{"padding": "'
-		head -c $((512 * 1048576 - 100000)) /dev/zero | tr '\0' x
+		head -c $((512 * 1048576)) /dev/zero | tr '\0' x
 		printf '",'
 		git show "$REF:run.json" | jq -c . | cut -c 2-
 	} | git hash-object -w --stdin)

@@ -79,7 +79,6 @@ story() {
 	[[ $output =~ 0:[0-9]+\ +[0-9.]+k\ +runs\ +[^$'\n']*'cat note >copy' ]]
 	[[ $output =~ says\ +'Both are there' ]]
 	refute_contains "$output" '"type"'
-	assert_contains "$(git agent log --raw 2.1)" '"type"'
 
 	(cd "$(git agent open)" && echo mine >by-hand && commit_all 'Add mine')
 	assert_contains "$(git agent diff 2>&1)" 'has not been judged'
@@ -119,11 +118,12 @@ killed() {
 	[[ $1 != gemini ]] || { see 'again to suspend' && tm send-keys C-z; }
 	see Stopped
 	assert_equal "$(field .status)" running
-	enter 'fg; echo status=$?'
+	enter fg
 	sleep 1
 	kill -9 "$(pgrep -P "$(pgrep -P "$(tm display -p '#{pane_pid}')")")"
-	ended 137
-	assert_equal "$(field .status) $(kept note)" 'interrupted first'
+	is_recovered() { [[ $(field .status) == interrupted ]]; }
+	wait_until is_recovered
+	assert_equal "$(kept note)" first
 
 	start 'git agent resume -i'
 	see 'Take notes'
