@@ -7,6 +7,11 @@
 #include "roles/network/proxy.h"
 
 #define TLS_HANDSHAKE 0x16
+/*
+ * Node hangs up if a socket has data before its request takes it. On a busy processor we run as
+ * soon as Yarn has said hello, and so could answer before that.
+ */
+#define HELLO_MICROSECONDS 3000
 #define LISTING_SECONDS 20
 
 /* The links of a Python index, and the "dl" of Cargo's config.json. */
@@ -163,9 +168,11 @@ void guarded_serve_connection(struct service *service, struct wire *client,
 	bool more = !admit(&admitted, service, origin, &err);
 
 	if (more && !client->pending.len && recv(client->fd, &first, 1, MSG_PEEK) > 0 &&
-	    first == TLS_HANDSHAKE)
+	    first == TLS_HANDSHAKE) {
+		usleep(HELLO_MICROSECONDS);
 		more = !tls_accept(&tls, client->fd, service->spec->guard->authority, origin->host,
 				   &err);
+	}
 	client->tls = tls;
 	while (more && !wire_read_head(client, WIRE_REQUEST, &err)) {
 		AUTO(url) url = {};

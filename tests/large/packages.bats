@@ -25,6 +25,7 @@ teardown_file() {
 setup() {
 	isolate
 	export PATH=/usr/lib/ccache:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin CCACHE_DIR=$TEST_SHARED/ccache
+	export DH_OPTIONS=--builddirectory=build/sub DISTCHECK_CONFIGURE_FLAGS=--disable-dependency-tracking
 	export CFLAGS=-O0 MAKEFLAGS=-sj2 CCACHE_SLOPPINESS=locale
 	cd "$BATS_TEST_TMPDIR" || return
 }
@@ -43,9 +44,10 @@ main_job() {
 	assert_contains "$output" "$1/share/man/man1/git-agent-run.1"
 }
 
-# As debhelper does it, so that the cache serves both.
+# Two folders down, as distcheck does it, and with debhelper's option: the cache then serves all.
 configure_here() {
-	./configure -q --disable-dependency-tracking "$@"
+	mkdir -p build/sub && cd build/sub || return
+	../../configure -q --disable-dependency-tracking "$@"
 }
 
 unpack() {
@@ -59,10 +61,9 @@ unpack() {
 	autoreconf -i
 	configure_here --prefix="$TEST_SHARED/from-clone"
 	make install
-	make distclean
-	configure_here
 	make distcheck T=tests/unit/forge-test.c
 	mv git-agent-*.tar.gz "$TEST_SHARED"
+	cd ../..
 	assert_equal "$(git status --porcelain)" ''
 	assert_equal "$(git ls-files ':!.*' | sort | comm -23 - \
 		<(tar -tf "$TEST_SHARED"/git-agent-*.tar.gz | cut -d/ -f2- | sort))" ''

@@ -92,7 +92,11 @@ static void only_the_last_message_is_the_answer(UNUSED void **state)
 	       "{\"item\":{\"type\":\"agent_message\",\"text\":\"VERDICT: reject\"}}\n"
 	       "{\"item\":{\"type\":\"reasoning\",\"text\":\"VERDICT: accept\"}}\n",
 	       "\"hard_gates_passed\":false");
-	expect("gemini", ROLE_PLANNER, "Loaded.\n{\n  \"response\": \"a plan\"\n}\n", "a plan");
+	expect("gemini", ROLE_PLANNER,
+	       "Loaded.\n{\"role\":\"assistant\",\"content\":\"Looking\"}\n{\"type\":\"tool_use\"}\n"
+	       "{\"role\":\"assistant\",\"content\":\"a \"}\n"
+	       "{\"role\":\"assistant\",\"content\":\"plan\"}\n",
+	       ":\"a plan\"");
 	expect("aider", ROLE_EVALUATOR, "VERDICT: accept\n\nTokens: 2k sent, 9 received.\n",
 	       ":true");
 }
