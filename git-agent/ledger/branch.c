@@ -123,20 +123,16 @@ bool branch_is_of_run(struct repo *repo, const struct run *run, const char *bran
 		found.len);
 }
 
-bool branch_was_moved_by_hand(struct repo *repo, const char *branch)
+enum mover branch_last_mover(struct repo *repo, const char *branch)
 {
 	AUTO(strbuf) moves = {};
 
 	read_reflog(&moves, repo, branch);
-	return moves.len && !starts_with(moves.buf, OUR_REFLOG);
-}
-
-bool branch_was_moved_by_run(struct repo *repo, const char *branch)
-{
-	AUTO(strbuf) moves = {};
-
-	read_reflog(&moves, repo, branch);
-	return starts_with(strbuf_str(&moves), RUN_REFLOG);
+	if (!moves.len)
+		return MOVER_UNKNOWN;
+	if (starts_with(moves.buf, RUN_REFLOG))
+		return MOVER_RUN;
+	return starts_with(moves.buf, OUR_REFLOG) ? MOVER_FETCH : MOVER_PERSON;
 }
 
 bool branch_is_untouched(struct repo *repo, const struct run *run, const struct oid *tip)
@@ -158,11 +154,7 @@ bool branch_has_agent_name(const char *branch)
 
 bool branch_is_the_users(struct repo *repo, const char *branch)
 {
-	AUTO(strbuf) moves = {};
-
-	if (!branch_has_agent_name(branch))
-		read_reflog(&moves, repo, branch);
-	return moves.len && !starts_with(moves.buf, RUN_REFLOG);
+	return !branch_has_agent_name(branch) && branch_last_mover(repo, branch) > MOVER_RUN;
 }
 
 int branch_check_new(struct repo *repo, const char *branch, struct error *err)

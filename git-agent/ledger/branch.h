@@ -31,9 +31,15 @@ bool branch_is_untouched(struct repo *repo, const struct run *run, const struct 
 bool branch_is_of_run(struct repo *repo, const struct run *run, const char *branch,
 		      const struct oid *tip);
 
-/* Whether its reflog shows that it was last moved by anything but this program; or by a run. */
-bool branch_was_moved_by_hand(struct repo *repo, const char *branch);
-bool branch_was_moved_by_run(struct repo *repo, const char *branch);
+/* Who moved it last, as far as its reflog tells. */
+enum mover {
+	MOVER_UNKNOWN,
+	MOVER_RUN,
+	MOVER_FETCH,
+	MOVER_PERSON,
+};
+
+enum mover branch_last_mover(struct repo *repo, const char *branch);
 
 /* Whether a name is one that runs give their branches when left to themselves. */
 bool branch_has_agent_name(const char *branch);

@@ -40,6 +40,7 @@ int review_see(struct run *run, struct repo *repo, const struct refs *branches, 
 {
 	AUTO_FREE char *branch = naming_branch(run);
 	struct oid tip = {};
+	enum mover mover;
 
 	if (branches)
 		tip = refs_get(branches, BRANCH_REFS, branch);
@@ -47,12 +48,11 @@ int review_see(struct run *run, struct repo *repo, const struct refs *branches, 
 		return -1;
 	if (oid_is_zero(&tip) || oid_equal(&tip, &run->commit))
 		return 0;
-	/* `open` may have put it at an attempt, and `fetch` may have left it at an earlier round.
-	 */
-	if (is_attempt(run, &tip) &&
-	    !(run_has_result(run) && branch_was_moved_by_hand(repo, branch)))
+	mover = branch_last_mover(repo, branch);
+	/* `open` may have put it at an attempt, and `fetch` have left it at an earlier round. */
+	if (is_attempt(run, &tip) && !(run_has_result(run) && mover == MOVER_PERSON))
 		return 0;
-	if (branch_was_moved_by_run(repo, branch) || !branch_is_of_run(repo, run, branch, &tip))
+	if (mover == MOVER_RUN || !branch_is_of_run(repo, run, branch, &tip))
 		return 0;
 	if (!oid_equal(&tip, &run->base) && repo_is_ancestor(repo, &run->base, &tip))
 		return adopt_tip(run, repo, branch, &tip, err);

@@ -118,6 +118,7 @@ static int execute(struct role_result *out, struct worker *worker, struct role_c
 	AUTO(strvec) shell = {};
 	struct role_def stand_in;
 
+	/* A sandbox that was built ahead is tied to that very call. */
 	if (call->warm)
 		return worker_run_role(out, worker, call, "executor", err);
 	if (worker->job->interactive) {
