@@ -146,8 +146,8 @@ static void take_line(struct strvec *lines, struct narration *narration)
 
 		text_add_inert(&inert, strbuf_str(line), MIN(line->len, SPEECH_MAX));
 		strbuf_rtrim(&inert);
-		if (inert.len)
-			strvec_push(lines, inert.buf);
+		/* A carriage return has become a line break. */
+		strvec_split(lines, strbuf_str(&inert), "\n");
 	}
 }
 
