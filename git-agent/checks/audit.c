@@ -85,6 +85,7 @@ static int check_one(struct audit *audit, const struct candidate *candidate, str
 		return error_set(err, "its commit does not name this run");
 	return inspect_merges(audit->repo, id, err);
 }
+
 static int check_commit(struct audit *audit, const struct candidate *candidate, struct error *err)
 {
 	AUTO(changes) changes = {};

@@ -71,9 +71,7 @@ static void print_line(const struct run *run, const char *id, const char *error,
 		color_print(stdout, color ? COLOR_CYAN : NULL, " (%s)", run->branch);
 	if (waits)
 		color_print(stdout, color ? COLOR_YELLOW : NULL, " to review%s",
-			    run_winner(run) && candidate_awaits_verdict(run_winner(run))
-				    ? ", tip not judged"
-				    : "");
+			    run_awaits_verdict(run) ? ", tip not judged" : "");
 	putchar('\n');
 }
 

@@ -20,9 +20,7 @@ int open_run(struct repo **repo, struct stored_run *stored, const char *name, st
 
 void warn_if_unjudged(const char *label, const struct run *run)
 {
-	const struct candidate *winner = run_winner(run);
-
-	if (winner && candidate_awaits_verdict(winner))
+	if (run_awaits_verdict(run))
 		text_print(stderr,
 			   "%s: the tip of '%s' has not been judged; "
 			   "'git agent resume --evaluate %s' does that\n",

@@ -97,9 +97,9 @@ bool settings_run_checks(const struct settings *settings);
 bool settings_execute_by_agents(const struct settings *settings);
 
 /* Whether attempts build on each other, as against each being a try of its own for a score. */
-static inline bool settings_seek_one_change(const struct settings *settings)
+static inline bool search_seeks_one_change(const struct search_settings *search)
 {
-	return settings->search.goal == GOAL_NONE && !settings->search.evolution;
+	return search->goal == GOAL_NONE && !search->evolution;
 }
 
 void settings_release(struct settings *settings);

@@ -390,7 +390,7 @@ static int begin(struct engine *engine, const struct engine_request *request, st
 			     .has_goal_evaluator = settings->roles[ROLE_GOAL_EVALUATOR].nr,
 			     .has_strategist = settings->roles[ROLE_STRATEGIST].nr,
 			     .has_validator = settings->roles[ROLE_VALIDATOR].nr,
-			     .agents_go_on = settings_seek_one_change(settings) &&
+			     .agents_go_on = search_seeks_one_change(&settings->search) &&
 					     settings_execute_by_agents(settings),
 			     .sequel = sequel,
 			     .observes = json_length(settings->observe),

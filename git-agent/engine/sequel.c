@@ -189,7 +189,7 @@ int sequel_plan(struct sequel *out, const struct engine_request *request,
 	struct planning it = { request, asked, policy, request->repo, request->run, out };
 
 	*out = (struct sequel){
-		.goes_on = !asked->fresh && settings_seek_one_change(settings),
+		.goes_on = !asked->fresh && search_seeks_one_change(&settings->search),
 		.from = asked->attempt,
 		.rescore = asked->judged_otherwise,
 	};

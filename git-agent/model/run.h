@@ -255,6 +255,14 @@ static inline bool candidate_awaits_verdict(const struct candidate *candidate)
 		candidate->outcome.verdict == VERDICT_INTERRUPTED);
 }
 
+/* Whether the tip of the review branch has yet to be judged. */
+static inline bool run_awaits_verdict(const struct run *run)
+{
+	const struct candidate *winner = run_winner(run);
+
+	return winner && candidate_awaits_verdict(winner);
+}
+
 /* Whether it got the review branch. One that is unproven gets it if it has no rival. */
 bool candidate_has_won(const struct run *run, const struct candidate *candidate);
 

@@ -191,7 +191,7 @@ static void print_next_steps(const struct display *display)
 		suggest(display, "log -f", NULL, "watch it");
 		return;
 	}
-	if (run_winner(run) && candidate_awaits_verdict(run_winner(run))) {
+	if (run_awaits_verdict(run)) {
 		suggest(display, "diff", NULL, "review the change");
 		suggest(display, "resume --evaluate", NULL, "judge it");
 	} else if (run_is_proven(run)) {

@@ -186,8 +186,7 @@ static enum stop find_stop(const struct search *search)
 {
 	const struct search_settings *settings = search->settings;
 	const struct run *run = search->run;
-	bool one_is_enough = settings->goal == GOAL_NONE && !settings->evolution &&
-			     !search->plan.has_goal_evaluator;
+	bool one_is_enough = search_seeks_one_change(settings) && !search->plan.has_goal_evaluator;
 
 	if (settings->goal != GOAL_NONE && run->score.known && settings->target.known &&
 	    score_gain(run->score.value, settings->target.value, settings->goal) >= 0)

@@ -96,7 +96,7 @@ static int open_conversation(char **folder, struct worker *worker, const struct 
 	bool found;
 
 	if (!agent_remembers(call->def, &worker->settings->config) || worker->place->on_cluster ||
-	    !settings_seek_one_change(worker->settings))
+	    !search_seeks_one_change(&worker->settings->search))
 		return 0;
 	if (conversation_open(folder, &found, worker->place->repo, worker->job, agent,
 			      call->worktree, err) < 0)
