@@ -25,7 +25,7 @@ static int find_place(struct oid *commit, struct stored_run *stored, struct sett
 		return -1;
 	if (stored->candidate)
 		run_move_base(stored->run, run_base_of(stored->run, stored->candidate));
-	/* Under its own id, what is cached for it goes at the end and a live run's stays. */
+	/* The shell gets its own id, so that its clean-up spares a live run's cache. */
 	free(stored->run->id);
 	stored->run->id = run_id_new();
 	return settings_from_json(settings, stored->run->config, options, err);

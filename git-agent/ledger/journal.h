@@ -5,7 +5,7 @@
  *	ID.journal	the record, then each change to it; it carries the locks
  *	ID.files	files that wait for the next ledger commit
  *	ID.output	what roles are printing; ID.output.old is what came before
- *	ID.stop		asks it to end. A process id could be another's, as in a container
+ *	ID.stop		asks the run to end; a process id would not work across containers
  *
  * The coordinator holds two locks. One says that it is alive. The other is the
  * right to write, which it shares with the git that moves its refs, and which

@@ -24,7 +24,7 @@ bool review_may_move(struct repo *repo, const struct run *run, const struct oid 
 MUST_USE int review_open(char **folder, struct repo *repo, const struct run *run,
 			 const struct oid *attempt, struct error *err);
 
-/* Whether it is checked out in that folder, where it can move with no file of the user's lost. */
+/* Whether the review branch is checked out by review_open(), and can move with no file lost. */
 bool review_can_follow(struct repo *repo, const struct run *run, const struct oid *from);
 
 /* Brings the files there up to date, once the branch has moved from `from` to the result. */

@@ -9,7 +9,7 @@ enum {
 	BAD_PARAMETERS = -32602,
 };
 
-/* The last first. They differ in nothing that is used here. */
+/* Protocol versions, newest first. They differ in nothing that is used here. */
 static const char *const versions[] = { "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05" };
 
 static void refuse(json_object *reply, int code, const char *message)

@@ -8,7 +8,7 @@
 
 /* Past this many files a diff is ranked by their number, which spares reading them all. */
 #define COUNTED_FILES_MAX 500
-/* As merge_change() has git label one. */
+/* The markers that merge_change() leaves, which git labels with commit ids. */
 #define CONFLICT_MARKER "^(<{7,}|>{7,}) [0-9a-f]{40}"
 #define MARKED_FILE_MAX (64 * MIB)
 
@@ -126,7 +126,7 @@ void inspect_excuse_person(struct changes *changes, const struct run *run,
 	changes->nr = kept;
 }
 
-/* An evaluator may never read the file in which an executor has left git's markers. */
+/* Rejects conflict markers that an executor left. Tests that never read the file would pass. */
 static void check_resolved(struct result *result, struct repo *repo, const struct changes *changes)
 {
 	for (size_t i = 0; i < changes->nr && result_passed(result); i++) {

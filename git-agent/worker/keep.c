@@ -20,7 +20,7 @@ static void refuse(struct result *result, const char *reason)
 
 /*
  * The executor could not see hidden paths, whether a merge changes them or the attempt that it
- * went on from did. So the ground stands there.
+ * went on from did. So those paths are taken from `ground`, the merge of the commit's parents.
  */
 static int complete_hidden(struct oid *ground, struct capture *capture, const struct oid *start,
 			   struct result *result, const struct keeping *keeping, struct error *err)

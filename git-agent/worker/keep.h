@@ -15,8 +15,8 @@
 struct keeping {
 	struct repo *repo;
 	const char *run, *candidate, *task;
-	const struct oid
-		*parent; /* of the commit, which takes the place of an attempt in between */
+	/* The new commit's parent. An attempt that the work went on from is folded in. */
+	const struct oid *parent;
 	const struct policy *policy;
 	struct secrets *secrets; /* to strike out */
 	json_object

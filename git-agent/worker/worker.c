@@ -24,7 +24,7 @@ static void take_stop(struct worker *worker, json_object *message)
 	outcome_copy(&worker->stop, &asked.outcome);
 }
 
-/* Until the result is sent, a coordinator that was not asked has nothing to say but stop. */
+/* While a job runs, the only message that the coordinator sends unasked is an order to stop. */
 static bool told_to_stop(struct worker *worker)
 {
 	struct channel *in = worker->link ? &worker->link->in : NULL;
