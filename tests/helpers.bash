@@ -69,9 +69,9 @@ refute_contains() {
 	return 1
 }
 
-# wait_until COMMAND...: for 45 seconds at most, which is less than any role sleeps.
+# wait_until COMMAND...: for $PATIENCE seconds at most, which must be less than any role sleeps.
 wait_until() {
-	local deadline=$((SECONDS + 45))
+	local deadline=$((SECONDS + ${PATIENCE:-45}))
 	until "$@"; do
 		((SECONDS < deadline)) || return
 		sleep 0.02

@@ -19,8 +19,9 @@ screen() {
 	tm capture-pane -p -J -S -200
 }
 
+# The pause leaves the processors to the program that is waited for.
 shows() {
-	[[ $(screen) == *"$1"* ]]
+	[[ $(screen) == *"$1"* ]] || ! sleep 0.1
 }
 
 see() {

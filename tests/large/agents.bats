@@ -24,7 +24,7 @@ LOOK='sh look'
 works() {
 	need "$1"
 	script "$2" "$3" "$DONE"
-	git agent run 'Add a note, please' --agent "$1" --evaluator 'test -s seen' --timeout 60s "${@:4}" ||
+	git agent run 'Add a note, please' --agent "$1" --evaluator 'test -s seen' --timeout 3m "${@:4}" ||
 		{ git agent log; false; }
 	assert_equal "$(git show "$(field .branch):note")" hi
 	assert_equal "$(git log -1 --format=%s "$(field .branch)")" 'Add a note'
@@ -58,7 +58,7 @@ claude_works() {
 	need claude
 	script 'call("Write"; {file_path: "/tmp/scratch", content: "hi"})' \
 		'call("Bash"; {command: "cat /tmp/scratch >note"})' "$DONE"
-	git agent run note --agent claude --timeout 60s
+	git agent run note --agent claude --timeout 3m
 	assert_equal "$(kept note)" hi
 }
 
@@ -66,7 +66,7 @@ claude_works() {
 	need claude
 	script "call(\"Bash\"; {command: \"$LOOK\"})" "$DONE"
 	unset ANTHROPIC_API_KEY
-	CLAUDE_CODE_OAUTH_TOKEN=$REAL_KEY git agent run note --agent claude --timeout 60s
+	CLAUDE_CODE_OAUTH_TOKEN=$REAL_KEY git agent run note --agent claude --timeout 3m
 	assert_contains "$(model_requests 'last.headers | tojson')" "Bearer $REAL_KEY"
 	refute_contains "$(kept seen)" "$REAL_KEY"
 }
@@ -79,12 +79,12 @@ claude_works() {
 	step="call(\"Bash\"; {command: \"$LOOK\"})"
 	script "$step" "$DONE" "$step" "$DONE"
 	manifest <<<'roles: {executor: {agent: claude, personal: true}}'
-	git agent run note --timeout 60s
+	git agent run note --timeout 3m
 	assert_contains "$(result 0)" quokka
 	refute_contains "$(result 0)" dummy-login
 	assert_equal "$(cat ~/.claude/skills/mine/SKILL.md)" quokka
 	run -1 git grep -e quokka "refs/agent/runs/$(field .id)" -- '*.log' '*.json' '*.view'
-	git agent run note --config /dev/null --agent claude --allow-read ~/.claude/skills --timeout 60s
+	git agent run note --config /dev/null --agent claude --allow-read ~/.claude/skills --timeout 3m
 	git grep -q -e quokka "refs/agent/runs/$(field .id)"
 }
 
@@ -95,7 +95,7 @@ claude_works() {
 	mkdir ~/.codex
 	echo "chatgpt_base_url = '$MODEL_URL/backend-api/'" >~/.codex/config.toml
 	jq -n --arg key "$REAL_KEY" '{tokens: {access_token: $key, account_id: "acct"}}' >~/.codex/auth.json
-	git agent run note --agent codex --model gpt-5.4 --timeout 60s
+	git agent run note --agent codex --model gpt-5.4 --timeout 3m
 	assert_equal "$(model_requests 'last | [.path, (.headers | with_entries(.key |= ascii_downcase) |
 		.authorization, ."chatgpt-account-id")] | join(" ")')" "/backend-api/codex/responses Bearer $REAL_KEY acct"
 	refute_contains "$(kept seen)" "$REAL_KEY"
@@ -120,7 +120,7 @@ claude_works() {
 		{type: "response.completed", response: {id: "r",
 			usage: {input_tokens: 1, output_tokens: 1, total_tokens: 2}}}]}, {text: "Add a note"}]')"
 	OPENAI_API_KEY=$REAL_KEY OPENAI_BASE_URL=$MODEL_URL/v1 git agent run note --agent codex \
-		--timeout 60s || { git agent log; false; }
+		--timeout 3m || { git agent log; false; }
 	assert_equal "$(kept note) $(field '.candidates[0].summary')" 'hi Add a note'
 	assert_equal "$(model_requests 'last.headers."x-openai-internal-codex-responses-lite"')" true
 }
@@ -138,7 +138,7 @@ claude_works() {
 @test "Claude Code that never stops is ended by the token limit, and its work is kept" {
 	need claude
 	script 'call("Bash"; {command: "echo more >>note"}) + {repeat: true}'
-	run -1 git agent run note --agent claude --max-tokens 400 --timeout 60s
+	run -1 git agent run note --agent claude --max-tokens 400 --timeout 3m
 	assert_equal "$(field '.candidates[0].verdict')" limit
 	assert_contains "$(kept note)" $'more\nmore'
 	assert_equal "$(model_requests 'map(select(.method == "POST")) | length')" 4
@@ -170,7 +170,7 @@ arguments_below() {
 	for pair in anthropic:claude openai:codex gemini:gemini; do
 		need "${pair#*:}"
 		PROVIDER=${pair%:*} script '{status: 400, repeat: true, body: {error: {message: "no good"}}}'
-		run -1 git agent run task --agent "${pair#*:}" --model any --timeout 60s
+		run -1 git agent run task --agent "${pair#*:}" --model any --timeout 3m
 		assert_contains "$(field '.candidates[0].reason')" 'no good'
 	done
 }
@@ -186,7 +186,7 @@ reviews() {
 	manifest <<<"roles: {planner: {agent: $1}, executor: cp \$GIT_AGENT_INPUT x, evaluator: {agent: $1}}"
 	script 'say("Make x") + {when: "You are the planner"}' \
 		"${@:4}" 'say("Useless.\nVERDICT: reject") + {when: "You are the reviewer"}'
-	run -1 git agent run task --timeout 60s --model "$3"
+	run -1 git agent run task --timeout 3m --model "$3"
 	assert_equal "$(field '.candidates[0].verdict')" failed-gate
 	assert_contains "$(field '.candidates[0].reason')" Useless.
 	assert_equal "$(model_requests 'map(.body | select(.tools) | tojson | contains("xyzzy"))

@@ -26,14 +26,14 @@ sent() {
 stays_text() {
 	need "$1"
 	script 'say("Fine.\nVERDICT: accept") + {repeat: true}'
-	run -1 git agent run --agent "$1" --model "$2" --timeout 60s -- "$TEXT"
+	run -1 git agent run --agent "$1" --model "$2" --timeout 3m -- "$TEXT"
 	assert_equal "$(field '.candidates[0].verdict')" no-change
 	manifest <<<"roles: {evaluator: {agent: $1}}"
-	TEXT=$TEXT git agent run task --env TEXT --executor 'echo "$TEXT" >note' --model "$2" --timeout 60s
+	TEXT=$TEXT git agent run task --env TEXT --executor 'echo "$TEXT" >note' --model "$2" --timeout 3m
 	assert_equal "$(sent "$TEXT") $(sent xyzzy)" '[true] [false]'
 	[[ ${3:-} ]] || return 0
 	manifest <<<"agents: {plain: $3}"
-	run -1 git agent run "See @README \$review" --agent plain --model "$2" --timeout 60s
+	run -1 git agent run "See @README \$review" --agent plain --model "$2" --timeout 3m
 	assert_equal "$(sent xyzzy)" '[false,true]'
 }
 

@@ -6,6 +6,9 @@ load ../helpers
 load ../agents
 load ../terminal
 
+# opencode takes 15 seconds of processor time to start, and shares the processors with other tests.
+PATIENCE=200
+
 setup() {
 	isolate
 	new_repo
@@ -69,7 +72,7 @@ story() {
 	[[ $1 == codex ]] ||
 		assert_equal "$(field '[.candidates[0].actions[] | select(.effect == "deny").url] | tojson')" '[]'
 
-	git agent resume --feedback 'Add the second' --timeout 90s || { git agent log; false; }
+	git agent resume --feedback 'Add the second' --timeout ${PATIENCE}s || { git agent log; false; }
 	for words in 'Ready for walruses' typed-by-hand 'Noted the zebra' lacks-42; do
 		assert_contains "$(request_with 'Add the second')" "$words"
 	done
@@ -102,7 +105,7 @@ story() {
 killed() {
 	meet "$1"
 	need firejail
-	script "$(runs 'Take notes' 'echo first >note')" "(say(\"late\") + {when: \"Take notes\", delay: 100})" \
+	script "$(runs 'Take notes' 'echo first >note')" "(say(\"late\") + {when: \"Take notes\", delay: 600})" \
 		"$(says 'carry-on' 'Back again')" "$(runs 'Once more' 'echo third >>note')" \
 		"$(says 'Once more' 'Added')"
 	if [[ $1 == claude ]]; then
@@ -111,7 +114,10 @@ killed() {
 	fi
 	open_terminal
 	start "git agent run -i 'Take notes' ${AGENT[*]} --sandbox firejail --worktree checkout"
-	asked_twice() { (($(model_requests 'map(select(.body.tools | length > 0)) | length') > 1)); }
+	asked_twice() {
+		sleep 0.3
+		(($(model_requests 'map(select(.body.tools | length > 0)) | length') > 1))
+	}
 	wait_until asked_twice || { screen; false; }
 	sleep 1
 	tm send-keys C-z
@@ -133,7 +139,7 @@ killed() {
 	enter $QUIT 1
 	ended 0
 	assert_contains "$(request_with carry-on)" 'echo first >note'
-	git agent resume -q --feedback 'Once more' --timeout 90s
+	git agent resume -q --feedback 'Once more' --timeout ${PATIENCE}s
 	assert_contains "$(request_with 'Once more')" 'Back again'
 	assert_equal "$(git show "$(field .branch):note" | xargs)" 'first third'
 }
