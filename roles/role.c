@@ -267,6 +267,26 @@ static void read_agent(struct role_result *result, const struct launch *launch)
 			 words ? words : err.message);
 }
 
+/* Some agents exit with 0 after a provider's error, or report it without the provider's words. */
+static void blame_model(struct role_result *result, const struct role_call *call)
+{
+	const char *error = result->model_error, *said = error ? strstr(error, ": ") : NULL;
+	AUTO_FREE char *reason = NULL;
+
+	if (!error || result->end == ROLE_LIMIT || result->end == ROLE_STOPPED ||
+	    (result->reason && strstr(result->reason, said ? said + 2 : error)))
+		return;
+	reason = steal(result->reason);
+	if (result->end == ROLE_TIMEOUT) {
+		result->reason = xasprintf("%s; %s", reason, error);
+		return;
+	}
+	result->answered = false;
+	result->end = ROLE_BROKEN;
+	result->reason =
+		xasprintf("the %s (%s) failed: %s", role_name(call->kind), call->def->agent, error);
+}
+
 static void read_output(struct role_result *result, const struct launch *launch)
 {
 	const struct role_call *call = launch->call;
@@ -276,10 +296,12 @@ static void read_output(struct role_result *result, const struct launch *launch)
 	int status = 0;
 
 	/* An agent's answer is not taken from a file that the code it runs could write. */
-	if (call->def->agent)
+	if (call->def->agent) {
 		read_agent(result, launch);
-	else
+		blame_model(result, call);
+	} else {
 		status = protocol_read_output(&result->output, launch->exchange, &err);
+	}
 	/* What was spent counts, however the role ended. */
 	more = protocol_reported_usage(result->output, &result->usage);
 	role_result_spend(result, call, &more);
@@ -346,6 +368,7 @@ bool role_was_killed(const struct role_result *result)
 void role_result_release(struct role_result *result)
 {
 	free(result->reason);
+	free(result->model_error);
 	json_object_put(result->input);
 	json_object_put(result->output);
 	json_object_put(result->actions);

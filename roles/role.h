@@ -82,7 +82,8 @@ enum role_end {
 /* Known secrets are struck out of all of it. */
 struct role_result {
 	enum role_end end;
-	char *reason; /* for any end but ROLE_PASSED */
+	char *reason;	   /* for any end but ROLE_PASSED */
+	char *model_error; /* why its last model call failed, or NULL */
 	int exit;
 	bool answered; /* it is an agent, and `output` says all that matters in its log */
 	double seconds;

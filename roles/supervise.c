@@ -78,6 +78,7 @@ static void take_network_message(struct watch *watch, json_object *message)
 	const char *name = role_name(watch->call->kind);
 	const char *limit = json_get_string(message, "limit");
 	const char *fatal = json_get_string(message, "fatal");
+	const char *model_error = json_get_string(message, "model_error");
 	struct usage more = usage_from_json(json_get(message, "usage"));
 
 	if (json_get_object(message, "action"))
@@ -85,6 +86,8 @@ static void take_network_message(struct watch *watch, json_object *message)
 	troubles_take(&watch->troubles, watch->call, message);
 	if (json_get_object(message, "usage"))
 		role_result_spend(watch->result, watch->call, &more);
+	if (model_error)
+		text_replace(&watch->result->model_error, *model_error ? model_error : NULL);
 	if (limit)
 		role_result_fail(watch->result, ROLE_LIMIT, "the %s reached limits.%s", name,
 				 limit);

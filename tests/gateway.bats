@@ -259,3 +259,26 @@ FOR_EVER='while :; do call /v1/chat/completions {}; done'
 	# A call takes 120 tokens, and each candidate alone could make six.
 	(($(model_requests length) <= 6 + 3))
 }
+
+# agent_calls BODY...: an agent that makes these calls, changes a file and exits with 0.
+agent_calls() {
+	jq -n --args '{roles: {executor: {agent: "mine"}}, agents: {mine: {provider: "openai", run: (
+		$ARGS.positional | map("curl -si $OPENAI_BASE_URL/chat/completions -d \(@sh) >>out") | join(";"))}}}' \
+		"$@" >.git-agent.yml
+	commit_all
+	run git agent run task -q --trust --llm-url "$MODEL_URL/v1"
+}
+
+@test "an agent whose last call failed has failed, whatever its exit status, and its work is kept" {
+	local busy='{"status": 429, "body": {"error": {"message": "slow down"}}}' tools='{"tools": [{}]}'
+	start_model "[$busy, $busy, {\"body\": {\"error\": {\"message\": \"no capacity\", \"code\": 502}}},
+		$busy, {\"text\": \"hi\"}, $busy]"
+	agent_calls {} {} {}
+	assert_equal "$status $(field '.candidates[0].verdict')" '1 role-error'
+	assert_contains "$(field '.candidates[0].reason')" '(HTTP 200): no capacity'
+	run git show "$(field '.candidates[0].commit'):out"
+	[[ $output == *'retry-after: 1'*'retry-after: 2'* ]]
+	# A later success makes up for a failure, and a call on the side does not count.
+	agent_calls "$tools" "$tools" {}
+	assert_equal "$status $(model_requests length)" '0 6'
+}

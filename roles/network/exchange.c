@@ -1,5 +1,7 @@
 #include "roles/network/gateway.h"
 
+#include <stdatomic.h>
+
 #include "lib/clock.h"
 #include "roles/network/response.h"
 
@@ -9,6 +11,7 @@
 #define FIRST_CONTACT_SECONDS 1
 #define RECONNECT_SECONDS 8
 #define RETRY_MICROSECONDS 250000
+#define WAIT_DOUBLINGS_MAX 5
 
 /* The token count ends a reply, so reading goes on this long after the role hangs up. */
 #define ABANDON_SECONDS 60
@@ -66,6 +69,17 @@ static struct usage cost(const struct exchange *exchange, bool cut)
 	return meter_usage(meter, &least, &exchange->service->spec->llm->price);
 }
 
+/* Codex gives up at a rate limit that does not say when to come back. */
+static void suggest_wait(struct exchange *exchange)
+{
+	const struct service *service = exchange->service;
+
+	if (service->spec->llm->provider == LLM_OPENAI &&
+	    !http_header(&exchange->headers, "retry-after"))
+		strvec_pushf(&exchange->headers, "retry-after: %d",
+			     1 << MIN(service->failed_calls, WAIT_DOUBLINGS_MAX));
+}
+
 static size_t on_header(char *line, size_t size, size_t len, void *data)
 {
 	struct exchange *exchange = data;
@@ -82,6 +96,8 @@ static size_t on_header(char *line, size_t size, size_t len, void *data)
 	exchange->status = (int)status;
 	type = http_header(&exchange->headers, "content-type");
 	exchange->meter.stream = is_good(exchange) && type && strcasestr(type, "event-stream");
+	if (status == HTTP_TOO_MANY_REQUESTS)
+		suggest_wait(exchange);
 	response_begin(&exchange->response, exchange->status, &exchange->headers);
 	/* A client may time out waiting for the head while the model thinks. */
 	if (exchange->meter.stream)
@@ -178,13 +194,33 @@ static CURLcode perform(struct exchange *exchange)
 	}
 }
 
-static void report_fatal(struct service *service, const char *message)
+static void report(struct service *service, const char *kind, const char *message)
 {
 	AUTO(strbuf) text = {};
 
 	strbuf_addstr(&text, message);
 	secrets_strike(&service->key, &text);
-	reporter_send(&service->reporter, "fatal", json_new_string(text.buf));
+	reporter_send(&service->reporter, kind, json_new_string(strbuf_str(&text)));
+}
+
+static void report_fatal(struct service *service, const char *message)
+{
+	report(service, "fatal", message);
+}
+
+/* An agent that has tools also makes calls without them, as for a title, which may fail. */
+static void report_outcome(const struct exchange *exchange, const char *error)
+{
+	struct service *service = exchange->service;
+
+	if (exchange->call->offers_tools)
+		service->tools_offered = true;
+	if (!exchange->call->billed || exchange->call->offers_tools != service->tools_offered)
+		return;
+	if (error)
+		service->failed_calls++;
+	if (error || atomic_exchange(&service->failed_calls, 0))
+		report(service, "model_error", error ?: "");
 }
 
 static void response_failure(struct exchange *exchange, CURLcode code)
@@ -197,10 +233,12 @@ static void response_failure(struct exchange *exchange, CURLcode code)
 
 	if (dead)
 		report_fatal(service, message);
+	else
+		report_outcome(exchange, message);
 	response_error(exchange->response.fd, HTTP_BAD_GATEWAY, message);
 }
 
-static enum fault report_fault(struct exchange *exchange)
+static enum fault report_fault(struct exchange *exchange, CURLcode code)
 {
 	struct service *service = exchange->service;
 	struct upstream_reply reply = {
@@ -212,14 +250,20 @@ static enum fault report_fault(struct exchange *exchange)
 	enum fault fault = fault_of(&reply);
 	AUTO_FREE char *message = NULL;
 
-	if (!fault || !exchange->call->billed)
-		return fault;
+	if (is_good(exchange) && !reply.error) {
+		report_outcome(exchange,
+			       code && !exchange->abandoned ? "the model's reply broke off" : NULL);
+		return FAULT_NONE;
+	}
 	/* Strike the key before the message is shortened, which could leave half of it. */
 	secrets_strike(&service->key, &exchange->error_body);
 	secrets_strike_json(&service->key, reply.error);
 	message =
 		fault_message(fault, &reply, strbuf_str(&exchange->error_body), service->spec->llm);
-	report_fatal(service, message);
+	if (fault && exchange->call->billed)
+		report_fatal(service, message);
+	else
+		report_outcome(exchange, message);
 	return fault;
 }
 
@@ -232,7 +276,7 @@ static bool finish_answer(struct exchange *exchange, CURLcode code)
 		return false;
 	}
 	/* Providers quote the two ends of a key that they refuse. */
-	if (report_fault(exchange) == FAULT_KEY && !is_good(exchange)) {
+	if (report_fault(exchange, code) == FAULT_KEY && !is_good(exchange)) {
 		response_error(response->fd, exchange->status, "the model server refused the key");
 		return false;
 	}

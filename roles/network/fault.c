@@ -44,11 +44,14 @@ enum fault fault_of(const struct upstream_reply *reply)
 char *fault_message(enum fault fault, const struct upstream_reply *reply, const char *body,
 		    const struct llm *llm)
 {
-	const char *message = json_get_string(reply->error, "message");
+	const char *message =
+		json_get_string(reply->error, "message") ?: json_get_string(reply->error, "");
 	AUTO_FREE char *said = text_one_line(message ? message : body, QUOTED_MAX);
 	AUTO_FREE char *what = NULL;
 
-	if (fault == FAULT_MOVED)
+	if (fault == FAULT_NONE)
+		what = xstrdup("gave an error");
+	else if (fault == FAULT_MOVED)
 		what = xstrdup("redirects, and the key does not follow; give the final URL");
 	else if (fault == FAULT_BILLING)
 		what = xstrdup("refused the call for billing reasons");

@@ -18,6 +18,7 @@ void gateway_serve(struct service *service, struct wire *client);
 struct call {
 	enum model_api api;
 	bool billed; /* else it counts tokens or lists models */
+	bool offers_tools;
 	char *url;
 	struct strvec headers; /* with the real key */
 	struct strbuf body;    /* empty for a GET */

@@ -10,6 +10,7 @@
  *	{"usage": {...}}	more was spent, as by usage_to_json()
  *	{"limit": "tokens"}	a request was refused as the budget is spent; or "usd"
  *	{"trouble": "text"}	a host or port that is allowed cannot be reached
+ *	{"model_error": "text"}	the latest model call failed so; "" once another has succeeded
  *	{"fatal": "text"}	the model cannot be had, so the role should be ended
  */
 #pragma once

@@ -20,6 +20,8 @@ struct service {
 	int gateway_port; /* 0 without a gateway */
 	sem_t model_calls;
 	_Atomic bool model_answered; /* some call has succeeded */
+	_Atomic bool tools_offered;  /* by some call */
+	_Atomic int failed_calls;    /* in a row */
 
 	pthread_mutex_t mirror_lock;  /* held while a git dependency is cloned */
 	pthread_mutex_t listing_lock; /* of the next two */

@@ -73,6 +73,7 @@ int call_shape(struct call *call, struct reporter *reporter, struct error *err)
 		return -1;
 	if (call->api == API_CHAT)
 		ask_for_stream_usage(request);
+	call->offers_tools = json_length(json_get(request, "tools"));
 	call->most.input = (int64_t)(call->body.len / FEWEST_BYTES_PER_TOKEN);
 	call->most.output = most_output(request);
 	strbuf_setlen(&call->body, 0);
