@@ -42,6 +42,18 @@ commit_on() {
 	git fsck --strict
 }
 
+@test "a server without atomic pushes gets the branch, and then the record" {
+	accepted_run
+	git -C "$ORIGIN" config receive.advertiseAtomic false
+	run ! git push --atomic origin HEAD:other
+	git push -q origin "$(commit_on HEAD theirs):refs/heads/taken"
+	LANGUAGE=de run -3 git agent publish --branch taken
+	assert_contains "$output" 'nothing was pushed'
+	assert_equal "$(origin_refs)" 'refs/heads/main refs/heads/taken'
+	git agent publish
+	assert_contains "$(origin_refs)" "refs/agent/runs/$(field .id) refs/heads/$(field .branch)"
+}
+
 @test "a branch that has moved on the remote is never overwritten, and then nothing is pushed" {
 	accepted_run
 	theirs=$(commit_on HEAD theirs)

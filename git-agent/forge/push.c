@@ -30,23 +30,45 @@ int transfer_branch(const char **branch, struct repo *repo, const struct run *ru
 	return 0;
 }
 
-int transfer_push(struct repo *repo, const struct stored_run *stored, const struct push *push,
-		  struct error *err)
+/* Either refspec may be NULL. With both, the push is atomic. */
+static int push_refs(struct repo *repo, const struct push *push, const char *first,
+		     const char *second, struct error *err)
 {
 	AUTO(process) git = { .fd = { PROCESS_STDIN, PROCESS_NULL } };
-	const char *id = stored->run->id;
 
 	repo_git_command(&git, repo);
 	forge_lend_token(&git, push->forge, push->url);
+	strvec_push(&git.env, "LANGUAGE=en"); /* its complaints are read */
 	strvec_pushl(&git.argv, "-c", "advice.pushUpdateRejected=false", "push", "--quiet",
-		     "--atomic", "--no-follow-tags", "--", push->remote, NULL);
+		     first && second ? "--atomic" : "--no-atomic", "--no-follow-tags", "--",
+		     push->remote, first ?: second, first ? second : NULL, NULL);
+	return process_run(&git, NULL, NULL, err);
+}
+
+int transfer_push(struct repo *repo, const struct stored_run *stored, const struct push *push,
+		  struct error *err)
+{
+	const char *id = stored->run->id;
+	AUTO_FREE char *branch = NULL, *ledger = NULL;
+
 	if (push->branch)
-		strvec_pushf(&git.argv, "%s:" BRANCH_REFS "%s", OID_HEX(&stored->run->commit),
-			     push->branch);
+		branch = xasprintf("%s:" BRANCH_REFS "%s", OID_HEX(&stored->run->commit),
+				   push->branch);
 	if (push->ledger)
-		strvec_pushf(&git.argv, "%s:" LEDGER_REFS "%s", OID_HEX(&stored->commit), id);
-	if (!process_run(&git, NULL, NULL, err))
+		ledger = xasprintf("%s:" LEDGER_REFS "%s", OID_HEX(&stored->commit), id);
+	if (!push_refs(repo, push, branch, ledger, err))
 		return 0;
+	/* On a server that lacks it the branch goes first, as that is what others may have moved.
+	 */
+	if (strstr(err->message, "does not support --atomic")) {
+		error_release(err);
+		if (!push_refs(repo, push, branch, NULL, err))
+			return push_refs(repo, push, ledger, NULL, err) < 0
+				       ? error_prefix(err,
+						      "pushed the branch '%s', but not the record",
+						      push->branch)
+				       : 0;
+	}
 	if (strstr(err->message, "(non-fast-forward)") || strstr(err->message, "(fetch first)"))
 		return error_prefix(
 			err,
