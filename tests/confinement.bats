@@ -66,9 +66,10 @@ every_role() {
 }
 
 @test "the environment holds the basics and what is granted, and no more" {
-	export TZ=Asia/Tokyo DUMMY_PLAIN=plain DUMMY_GRANTED=granted
+	export TZ=Asia/Tokyo CUDA_VISIBLE_DEVICES=3 DUMMY_PLAIN=plain DUMMY_GRANTED=granted
 	inside env --env DUMMY_GRANTED
 	assert_contains "$output" TZ=Asia/Tokyo
+	assert_contains "$output" CUDA_VISIBLE_DEVICES=3
 	assert_contains "$output" LANG=C.UTF-8
 	assert_contains "$output" DUMMY_GRANTED=granted
 	refute_contains "$output" DUMMY_PLAIN

@@ -72,6 +72,18 @@ jobs_are() {
 	done
 }
 
+@test "a node whose git makes SHA-256 repositories by default takes part" {
+	mkdir "$TEST_CLUSTER/bin"
+	printf '#!/bin/sh\nGIT_DEFAULT_HASH=${GIT_DEFAULT_HASH:-sha256} exec %s "$@"\n' "$(command -v git)" \
+		>"$TEST_CLUSTER/bin/git"
+	chmod +x "$TEST_CLUSTER/bin/git"
+	PATH=$TEST_CLUSTER/bin:$PATH
+	git init -q ../plain
+	assert_equal "$(git -C ../plain rev-parse --show-object-format)" sha256
+	on_cluster git-agent run -q --launcher slurm --executor 'echo 1 >score'
+	assert_equal "$(git show "$(field .branch):score")" 1
+}
+
 @test "a node's change is held to the scope" {
 	run -1 on_cluster git agent run --launcher slurm --write src --executor 'echo x >README'
 	assert_equal "$(field '.candidates[0].verdict')" out-of-scope
