@@ -92,15 +92,17 @@ libagent_a_SOURCES = \
 	roles/agents/preset.c roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
-	roles/network/budget.c roles/network/certificates.c roles/network/defaults.c \
-	roles/network/dial.c roles/network/disguise.c roles/network/exchange.c \
-	roles/network/fault.c roles/network/fetches.c roles/network/gateway.c \
-	roles/network/guard.c roles/network/guarded.c roles/network/llm.c roles/network/login.c \
+	roles/network/azure.c roles/network/bedrock.c roles/network/budget.c \
+	roles/network/certificates.c roles/network/defaults.c roles/network/dial.c \
+	roles/network/disguise.c roles/network/exchange.c roles/network/fault.c \
+	roles/network/fetches.c roles/network/gateway.c roles/network/guard.c \
+	roles/network/guarded.c roles/network/keyring.c roles/network/llm.c roles/network/login.c \
 	roles/network/meter.c roles/network/mirror.c roles/network/network.c \
 	roles/network/outbound.c roles/network/ports.c roles/network/proxy.c roles/network/relay.c \
 	roles/network/remake.c roles/network/reporter.c roles/network/response.c \
 	roles/network/route.c roles/network/service.c roles/network/shape.c roles/network/tls.c \
-	roles/network/usage.c roles/network/wire-read.c roles/network/wire.c \
+	roles/network/usage.c roles/network/variables.c roles/network/vertex.c \
+	roles/network/wire-read.c roles/network/wire.c \
 	roles/registries/cargo.c roles/registries/go.c roles/registries/maven.c \
 	roles/registries/npm.c roles/registries/python.c roles/registries/registries.c \
 	roles/registries/repositories.c roles/registries/settings.c \

@@ -4,10 +4,12 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
+#define POLL_MICROSECONDS 2000
 #define OUTPUT_MAX (1024 * MIB)
 #define QUOTED_MAX (2 * KIB)
 
@@ -105,6 +107,20 @@ int process_wait(struct process *process)
 	process->pid = 0;
 	process->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 	return process->status;
+}
+
+bool process_wait_for(struct process *process, double seconds)
+{
+	double deadline = clock_now() + seconds;
+	siginfo_t ended = {};
+
+	while (!waitid(P_PID, process->pid, &ended, WEXITED | WNOHANG | WNOWAIT) && !ended.si_pid) {
+		if (clock_now() > deadline)
+			return false;
+		usleep(POLL_MICROSECONDS);
+	}
+	process_wait(process);
+	return true;
 }
 
 int process_pipe(int *read_end, int *write_end, struct error *err)

@@ -46,6 +46,9 @@ MUST_USE int process_start(struct process *process, struct error *err);
 /* Waits for the end, sets `status` and returns it. */
 int process_wait(struct process *process);
 
+/* The same for so many seconds at most; false if it is still running. */
+MUST_USE bool process_wait_for(struct process *process, double seconds);
+
 /*
  * Runs to the end with `input` on stdin, appending stdout to `out` and stderr
  * to `errors`. Each may be NULL, which leaves that stream to `fd`; `out` and

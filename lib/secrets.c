@@ -13,6 +13,15 @@ bool secrets_is_secret_name(const char *name)
 	return false;
 }
 
+const char *secrets_in_header(const char *name, const char *value)
+{
+	const char *space = strrchr(value, ' ');
+
+	if (!secrets_is_secret_name(name) && !strcasestr(name, "auth"))
+		return NULL;
+	return space ? space + 1 : value;
+}
+
 static int longest_first(const void *a, const void *b)
 {
 	size_t first = strlen(*(char *const *)a), second = strlen(*(char *const *)b);

@@ -16,6 +16,10 @@ struct secrets {
 /* Whether a variable's name has KEY, TOKEN, SECRET, PASSWORD or the like in it, in any case. */
 bool secrets_is_secret_name(const char *name);
 
+/* The credential in an HTTP header, less a scheme such as Bearer; NULL if its name suggests none.
+ */
+const char *secrets_in_header(const char *name, const char *value);
+
 /* Adds a value; NULL and values that are too short are passed over. */
 void secrets_add(struct secrets *secrets, const char *value);
 

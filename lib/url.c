@@ -4,6 +4,7 @@
 
 #include "lib/address.h"
 #include "lib/curl.h"
+#include "lib/strbuf.h"
 #include "lib/strvec.h"
 
 static struct curl curl;
@@ -49,6 +50,18 @@ static char *spelt_host(const char *after_scheme)
 	if (strchr(authority, '\\') || strchr(host, '%'))
 		return NULL;
 	return xstrndup(host, *host == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":"));
+}
+
+char *url_encode(const char *text, const char *kept)
+{
+	struct strbuf encoded = {};
+
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		strbuf_addf(&encoded,
+			    isalnum(*at) || strchr("-._~", *at) || strchr(kept, *at) ? "%c"
+										     : "%%%02X",
+			    *at);
+	return strbuf_detach(&encoded);
 }
 
 char *url_decode(const char *text)

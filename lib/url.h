@@ -20,6 +20,9 @@ void url_release(struct url *url);
 /* Any text, less the user and password of an http or https URL in it, or any other's password. */
 ALLOCATES char *url_without_secrets(const char *text);
 
+/* With %XX for each byte but letters, digits, "-._~" and those in `kept`. The caller frees it. */
+ALLOCATES char *url_encode(const char *text, const char *kept);
+
 /* With each %XX replaced by its byte. The caller frees it. */
 ALLOCATES char *url_decode(const char *text);
 

@@ -58,7 +58,7 @@ static int resolve_model(struct llm *llm, const struct role_def *def,
 	/* The vendor allows its login only to its own program. */
 	if (!text_equal(def->agent, "codex") ||
 	    json_object_object_get(config->agents, def->agent) ||
-	    llm_resolve_codex_login(&login, &config->llm, def->model, err) < 0 || !login.key)
+	    llm_resolve_codex_login(&login, &config->llm, def->model, err) < 0 || !login.account)
 		return -1;
 	error_release(err);
 	llm_release(llm);
@@ -105,8 +105,8 @@ void role_variables(struct strvec *names, const struct role_def *def,
 
 	add_token_variables(names, &config->host_rules);
 	add_token_variables(names, &def->host_rules);
-	if (uses_gateway(def, config) && !resolve_model(&llm, def, config, &err) && llm.key_env)
-		strvec_push(names, llm.key_env);
+	if (uses_gateway(def, config) && !resolve_model(&llm, def, config, &err))
+		strvec_extend(names, &llm.variables);
 }
 
 static int add_grants(struct sandbox_spec *spec, const struct role_config *config,

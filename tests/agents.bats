@@ -128,9 +128,9 @@ WRITE='call("write"; {path: "src/note", content: "hi\n"})'
 
 @test "a variable that sends a vendor's programs to a cloud is not ignored" {
 	script "$WRITE" 'say("Say hi")'
-	CLAUDE_CODE_USE_BEDROCK=1 run -2 git agent run task
-	assert_contains "$output" 'CLAUDE_CODE_USE_BEDROCK is set'
-	CLAUDE_CODE_USE_BEDROCK=0 git agent run task
+	CLAUDE_CODE_USE_FOUNDRY=1 run -2 git agent run task
+	assert_contains "$output" 'CLAUDE_CODE_USE_FOUNDRY is set'
+	CLAUDE_CODE_USE_FOUNDRY=0 git agent run task
 }
 
 @test "a vendor's default model is not asked of a server that has other names" {

@@ -282,3 +282,52 @@ agent_calls() {
 	agent_calls "$tools" "$tools" {}
 	assert_equal "$status $(model_requests length)" '0 6'
 }
+
+@test "a key command runs outside the repository, once, and again when its key has expired" {
+	start_model '[{"text": "a"}, {"text": "b"}, {"status": 401, "body": {}}, {"text": "c"},
+		{"status": 401, "repeat": 2, "body": {"error": {"message": "the login has ended"}}}]'
+	MANIFEST="llm: {key_command: 'pwd >>~/runs; echo token-of-run-\$(wc -l <~/runs)'}"
+	attempt anthropic 'for turn in 1 2 3 4; do call /v1/messages {}; done; sleep 60'
+	assert_equal "$(model_requests 'map(.headers.authorization[-1:]) | add') $(xargs <~/runs)" '111223 / / /'
+	assert_equal "$(grep -c '\[200 0\]' <<<"$printed")" 3
+	assert_contains "$(field '.candidates[0].reason')" "prints (HTTP 401): the login has ended"
+	assert_equal "$(git show "$(field '.candidates[0].commit'):README")" changed
+}
+
+@test "a key command that fails is named with its complaint, and what it printed is not" {
+	local row
+	start_model '[]'
+	for row in 'echo $ANTHROPIC_API_KEY; echo "Log in again: $ANTHROPIC_API_KEY" >&2; exit 3|status 3: Log in again' \
+		'true|printed no key' 'yes $ANTHROPIC_API_KEY|exited with status' 'echo Welcome; echo key|more than one line'; do
+		MANIFEST="llm: {key_command: '${row%|*}'}"
+		attempt anthropic 'call /v1/messages {}; sleep 60'
+		assert_equal "$(field '.candidates[0].verdict')" role-error
+		run field '.candidates[0].reason'
+		assert_contains "$output" "${row##*|}"
+		refute_contains "$output" "$KEY"
+	done
+	assert_equal "$(model_requests length)" 0
+}
+
+@test "a key command, headers and a cloud need trust" {
+	local llm
+	for llm in 'key_command: touch ~/ran' 'headers: {X-A: "${HOME}"}' 'provider: bedrock'; do
+		echo "llm: {$llm}" >.git-agent.yml
+		run -2 git agent run task --agent builtin
+		assert_contains "$output" "llm.${llm%%:*}"
+	done
+	[[ ! -e ~/ran ]]
+}
+
+@test "the user's headers reach the model's server, and no role or record" {
+	start_model '[{"status": 400, "repeat": true, "body": "literal-0123456789 from-a-variable"}]'
+	MANIFEST='llm: {headers: {X-Auth: literal-0123456789, X-Team: "team ${TEAM_TOKEN}", X-App: ours}}'
+	export TEAM_TOKEN=from-a-variable ANTHROPIC_CUSTOM_HEADERS=$'X-One: 1\r\nX-Team: loses\n'
+	attempt anthropic 'call /v1/messages {} -H "x-app: theirs"; env'
+	git agent resume -q --feedback again || :
+	assert_equal "$(model_requests 'map(.headers | [."x-auth", ."x-team", ."x-app", ."x-one"] | join(",")) | join(" ")')" \
+		'literal-0123456789,team from-a-variable,ours,1 literal-0123456789,team from-a-variable,ours,1'
+	run -1 git grep -e literal-0 -e from-a-variable "refs/agent/runs/$(field .id)"
+	TEAM_TOKEN='' run -2 git agent run task
+	assert_contains "$output" 'llm.headers.X-Team: TEAM_TOKEN is not set'
+}

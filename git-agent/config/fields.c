@@ -1,5 +1,6 @@
 #include "git-agent/config/guard.h"
 #include "git-agent/config/steps.h"
+#include "lib/text.h"
 
 /* Candidates mostly wait for a model, so the bound is on memory and not on processors. */
 #define LOCAL_JOBS 32
@@ -100,12 +101,25 @@ static void fill_policy(struct policy_spec *policy, json_object *json)
 	policy->rules = json_object_get(json_get(json, "policy_rules"));
 }
 
+static char *shell_line(json_object *command)
+{
+	struct strbuf line = {};
+
+	json_for_each(word, command) {
+		strbuf_addstr(&line, line.len ? " " : "");
+		text_add_shell_word(&line, json_get_text(word, ""));
+	}
+	return line.buf ?: text_at(command, "");
+}
+
 static void fill_llm(struct llm_config *llm, json_object *json)
 {
 	llm->provider = text_at(json, "provider");
 	llm->model = text_at(json, "model");
 	llm->url = text_at(json, "url");
 	llm->key_env = text_at(json, "key_env");
+	llm->key_command = shell_line(json_get(json, "key_command"));
+	llm->headers = json_get(json, "headers") ? json_copy(json_get(json, "headers")) : NULL;
 	llm->api = text_at(json, "api");
 	llm->price.input = json_get_number(json, "price.input", NAN);
 	llm->price.output = json_get_number(json, "price.output", NAN);
@@ -119,6 +133,8 @@ static void llm_config_release(struct llm_config *llm)
 	free(llm->model);
 	free(llm->url);
 	free(llm->key_env);
+	free(llm->key_command);
+	json_object_put(llm->headers);
 	free(llm->api);
 }
 

@@ -86,6 +86,9 @@ static void list_grants(struct strvec *lines, json_object *values)
 
 	headers_strike(struck);
 	list_members(lines, manifest_key.members, struck, "");
+	if (llm_is_cloud(json_get_string(values, "llm.provider")))
+		add_line(lines, "llm.provider", "roles may use models with your login to",
+			 json_get(values, "llm.provider"));
 	if (!json_get(values, "agents"))
 		return;
 	json_object_object_foreach(json_get(values, "agents"), name, agent)
@@ -100,7 +103,10 @@ static char *identify(const struct strvec *lines, json_object *file)
 	json_for_each(source, json_get(file, "observe"))
 		if (json_get(source, "headers"))
 			json_append(parts, json_object_get(json_get(source, "headers")));
-	if (json_get(file, "llm.url") || json_get(file, "llm.key_env"))
+	if (json_get(file, "llm.headers"))
+		json_append(parts, json_object_get(json_get(file, "llm.headers")));
+	if (json_get(file, "llm.url") || json_get(file, "llm.key_env") ||
+	    json_get(file, "llm.key_command") || json_get(file, "llm.headers"))
 		json_append(parts, json_object_get(json_get(file, "llm.provider")));
 	return xstrdup(json_compact(parts));
 }

@@ -134,7 +134,7 @@ static bool raises_processes(json_object *limit)
 #define CHOICE(...) KEY_CHOICE, .choices = (const char *const[]){ __VA_ARGS__, NULL }
 
 const char *const provider_names[] = {
-	"anthropic", "openai", "gemini", "openrouter", "ollama", NULL,
+	"anthropic", "openai", "gemini", "openrouter", "ollama", "azure", "bedrock", "vertex", NULL,
 };
 const char *const method_names[] = { "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", NULL };
 const struct key header_value_key[] = { { .check = check_header_value } };
@@ -300,6 +300,12 @@ static const struct key llm_keys[] = {
 	{ "key_env", .check = check_variable, .flag = "key-env",
 	  .grant = "the model's server gets the value of",
 	  .help = "The variable that holds the key." },
+	{ "key_command", KEY_COMMAND, 
+	  .grant = "this machine runs, outside the sandbox, and gives the model's server the output of",
+	  .help = "A command that prints the key. It is run again when the key is refused." },
+	{ "headers", KEY_NAMED, header_value_key, .check = check_header_name,
+	  .grant = "the model's server gets the headers",
+	  .help = "More headers for the model's server. ${NAME} in a value is that variable." },
 	{ "api", CHOICE("chat", "responses"),
 	  .help = "Which of OpenAI's APIs the built-in agent and opencode speak." },
 	{ "price", KEY_MAP, price_keys, .help = "What tokens cost." },

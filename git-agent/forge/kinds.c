@@ -1,13 +1,6 @@
 #include "git-agent/forge/kinds.h"
 
-static char *percent_encode(const char *text)
-{
-	struct strbuf encoded = {};
-
-	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-		strbuf_addf(&encoded, isalnum(*at) || strchr("-._~", *at) ? "%c" : "%%%02X", *at);
-	return strbuf_detach(&encoded);
-}
+#include "lib/url.h"
 
 static char *repository_url(const struct forge *forge)
 {
@@ -25,7 +18,7 @@ static char *github_api(const char *origin, const char *site)
 
 static char *github_search(const struct forge *forge, const char *branch, int page)
 {
-	AUTO_FREE char *encoded = percent_encode(branch);
+	AUTO_FREE char *encoded = url_encode(branch, "");
 
 	return xasprintf("/pulls?state=open&head=%.*s:%s&page=%d",
 			 (int)strcspn(forge->project, "/"), forge->project, encoded, page);
@@ -52,14 +45,14 @@ static char *gitlab_api(UNUSED const char *origin, const char *site)
 
 static char *gitlab_project(const struct forge *forge)
 {
-	AUTO_FREE char *encoded = percent_encode(forge->project);
+	AUTO_FREE char *encoded = url_encode(forge->project, "");
 
 	return xasprintf("%s/projects/%s", forge->api, encoded);
 }
 
 static char *gitlab_search(UNUSED const struct forge *forge, const char *branch, int page)
 {
-	AUTO_FREE char *encoded = percent_encode(branch);
+	AUTO_FREE char *encoded = url_encode(branch, "");
 
 	return xasprintf("/merge_requests?state=opened&source_branch=%s&page=%d", encoded, page);
 }

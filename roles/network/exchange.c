@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "lib/clock.h"
+#include "roles/network/cloud.h"
 #include "roles/network/response.h"
 
 #define ERROR_BODY_MAX (64 * KIB)
@@ -23,6 +24,8 @@ struct exchange {
 	struct service *service;
 	const struct call *call;
 	struct claim *claim;
+	struct llm_key credential;
+	struct secrets secrets; /* all that the request carries */
 	CURL *easy;
 	struct curl_slist *request_headers;
 	char failure[CURL_ERROR_SIZE];
@@ -30,6 +33,8 @@ struct exchange {
 	int status; /* 0 until the reply's head is in */
 	struct strvec headers;
 	struct strbuf error_body; /* an error is judged whole before the role gets any of it */
+	bool framed;		  /* the reply is an AWS event stream */
+	struct strbuf frames;	  /* the start of its next frame */
 	size_t received;
 	struct meter meter;
 	struct response response;
@@ -42,6 +47,9 @@ static void exchange_release(struct exchange *exchange)
 		service_return_handle(exchange->service, exchange->easy);
 		exchange->service->curl.slist_free_all(exchange->request_headers);
 	}
+	llm_key_release(&exchange->credential);
+	secrets_release(&exchange->secrets);
+	strbuf_release(&exchange->frames);
 	strvec_release(&exchange->headers);
 	strbuf_release(&exchange->error_body);
 	meter_release(&exchange->meter);
@@ -66,7 +74,7 @@ static struct usage cost(const struct exchange *exchange, bool cut)
 
 	if (exchange->status ? !is_good(exchange) || refused : !cut)
 		return (struct usage){};
-	return meter_usage(meter, &least, &exchange->service->spec->llm->price);
+	return meter_usage(meter, &least, &exchange->call->price);
 }
 
 /* Codex gives up at a rate limit that does not say when to come back. */
@@ -95,7 +103,14 @@ static size_t on_header(char *line, size_t size, size_t len, void *data)
 		return len;
 	exchange->status = (int)status;
 	type = http_header(&exchange->headers, "content-type");
-	exchange->meter.stream = is_good(exchange) && type && strcasestr(type, "event-stream");
+	exchange->meter.failed = !is_good(exchange);
+	exchange->framed = is_good(exchange) && type && strcasestr(type, "amazon.eventstream");
+	exchange->meter.stream =
+		exchange->framed || (is_good(exchange) && type && strcasestr(type, "event-stream"));
+	if (exchange->framed && exchange->call->wants_events) {
+		strvec_release(&exchange->headers);
+		strvec_push(&exchange->headers, "content-type: text/event-stream");
+	}
 	if (status == HTTP_TOO_MANY_REQUESTS)
 		suggest_wait(exchange);
 	response_begin(&exchange->response, exchange->status, &exchange->headers);
@@ -105,6 +120,21 @@ static size_t on_header(char *line, size_t size, size_t len, void *data)
 	return len;
 }
 
+static bool take_frames(struct exchange *exchange, const char *data, size_t len)
+{
+	AUTO(strbuf) events = {};
+
+	strbuf_add(&exchange->frames, data, len);
+	if (!bedrock_read_frames(&events, &exchange->frames))
+		return false;
+	meter_feed(&exchange->meter, strbuf_str(&events), events.len);
+	if (exchange->call->wants_events)
+		response_send(&exchange->response, strbuf_str(&events), events.len);
+	else
+		response_send(&exchange->response, data, len);
+	return true;
+}
+
 static size_t on_body(char *data, UNUSED size_t size, size_t len, void *context)
 {
 	struct exchange *exchange = context;
@@ -112,6 +142,8 @@ static size_t on_body(char *data, UNUSED size_t size, size_t len, void *context)
 	exchange->received += len;
 	if (exchange->received > (is_good(exchange) ? EXCHANGE_REPLY_MAX : ERROR_BODY_MAX))
 		return 0;
+	if (exchange->framed)
+		return take_frames(exchange, data, len) ? len : 0;
 	if (is_good(exchange))
 		response_send(&exchange->response, data, len);
 	else
@@ -141,10 +173,15 @@ static void prepare(struct exchange *exchange)
 {
 	const struct curl *curl = &exchange->service->curl;
 	const struct call *call = exchange->call;
+	const struct llm *llm = exchange->service->spec->llm;
 	CURL *easy = exchange->easy;
+	AUTO(strvec) headers = {};
 
 	curl_prepare(curl, easy, call->url, NULL, exchange->failure);
-	strvec_for_each(line, &call->headers)
+	if (exchange->credential.id)
+		bedrock_sign(curl, easy, call, &exchange->credential, llm);
+	call_list_headers(&headers, call, llm, &exchange->credential);
+	strvec_for_each(line, &headers)
 		exchange->request_headers = curl->slist_append(exchange->request_headers, line);
 	curl->easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->request_headers);
 	if (call->body.len) {
@@ -194,18 +231,13 @@ static CURLcode perform(struct exchange *exchange)
 	}
 }
 
-static void report(struct service *service, const char *kind, const char *message)
+static void report(const struct exchange *exchange, const char *kind, const char *message)
 {
 	AUTO(strbuf) text = {};
 
 	strbuf_addstr(&text, message);
-	secrets_strike(&service->key, &text);
-	reporter_send(&service->reporter, kind, json_new_string(strbuf_str(&text)));
-}
-
-static void report_fatal(struct service *service, const char *message)
-{
-	report(service, "fatal", message);
+	secrets_strike(&exchange->secrets, &text);
+	reporter_send(&exchange->service->reporter, kind, json_new_string(strbuf_str(&text)));
 }
 
 /* An agent that has tools also makes calls without them, as for a title, which may fail. */
@@ -215,12 +247,12 @@ static void report_outcome(const struct exchange *exchange, const char *error)
 
 	if (exchange->call->offers_tools)
 		service->tools_offered = true;
-	if (!exchange->call->billed || exchange->call->offers_tools != service->tools_offered)
+	if (exchange->call->route->free || exchange->call->offers_tools != service->tools_offered)
 		return;
 	if (error)
 		service->failed_calls++;
 	if (error || atomic_exchange(&service->failed_calls, 0))
-		report(service, "model_error", error ?: "");
+		report(exchange, "model_error", error ?: "");
 }
 
 static void response_failure(struct exchange *exchange, CURLcode code)
@@ -232,21 +264,26 @@ static void response_failure(struct exchange *exchange, CURLcode code)
 			  curl_failure(&service->curl, code, exchange->failure));
 
 	if (dead)
-		report_fatal(service, message);
+		report(exchange, "fatal", message);
 	else
 		report_outcome(exchange, message);
 	response_error(exchange->response.fd, HTTP_BAD_GATEWAY, message);
 }
 
+static struct upstream_reply reply_of(const struct exchange *exchange)
+{
+	return (struct upstream_reply){
+		.status = exchange->status,
+		.retry_after = http_header(&exchange->headers, "retry-after"),
+		.answered = exchange->service->model_answered,
+		.error = exchange->meter.error,
+	};
+}
+
 static enum fault report_fault(struct exchange *exchange, CURLcode code)
 {
 	struct service *service = exchange->service;
-	struct upstream_reply reply = {
-		.status = exchange->status,
-		.retry_after = http_header(&exchange->headers, "retry-after"),
-		.answered = service->model_answered,
-		.error = exchange->meter.error,
-	};
+	struct upstream_reply reply = reply_of(exchange);
 	enum fault fault = fault_of(&reply);
 	AUTO_FREE char *message = NULL;
 
@@ -256,12 +293,12 @@ static enum fault report_fault(struct exchange *exchange, CURLcode code)
 		return FAULT_NONE;
 	}
 	/* Strike the key before the message is shortened, which could leave half of it. */
-	secrets_strike(&service->key, &exchange->error_body);
-	secrets_strike_json(&service->key, reply.error);
+	secrets_strike(&exchange->secrets, &exchange->error_body);
+	secrets_strike_json(&exchange->secrets, reply.error);
 	message =
 		fault_message(fault, &reply, strbuf_str(&exchange->error_body), service->spec->llm);
-	if (fault && exchange->call->billed)
-		report_fatal(service, message);
+	if (fault && !exchange->call->route->free)
+		report(exchange, "fatal", message);
 	else
 		report_outcome(exchange, message);
 	return fault;
@@ -289,44 +326,91 @@ static bool finish_answer(struct exchange *exchange, CURLcode code)
 }
 
 /* If the budget relies on the provider's cost, a call that reports none would count as free. */
-static void settle(struct service *service, struct claim *claim, const struct usage *spent)
+static void settle(const struct exchange *exchange, const struct usage *spent)
 {
+	struct service *service = exchange->service;
 	bool unpriced = spent->usd_unknown && !spent->estimated && service->spec->llm->reports_cost;
 
 	if (unpriced && service->spec->limit.usd)
-		report_fatal(service,
-			     "the model server gave no cost, so the dollar limit cannot be "
-			     "held; set llm.price in the manifest, or use --max-tokens");
-	budget_settle(&service->budget, claim, spent);
+		report(exchange, "fatal",
+		       "the model server gave no cost, so the dollar limit cannot be "
+		       "held; set llm.price in the manifest, or use --max-tokens");
+	budget_settle(&service->budget, exchange->claim, spent);
+}
+
+static int take_credential(struct exchange *exchange, const struct llm_key *refused,
+			   struct error *err)
+{
+	struct service *service = exchange->service;
+	const struct llm *llm = service->spec->llm;
+
+	if (keyring_get(&exchange->credential, &service->keyring, llm, refused, err) < 0)
+		return -1;
+	secrets_add(&exchange->secrets, exchange->credential.key);
+	secrets_add(&exchange->secrets, exchange->credential.session);
+	strvec_for_each(secret, &llm->secrets.values)
+		secrets_add(&exchange->secrets, secret);
+	exchange->response.key = &exchange->secrets;
+	return 0;
+}
+
+static int send_call(CURLcode *code, struct exchange *exchange, struct error *err)
+{
+	if (service_take_handle(&exchange->easy, exchange->service, err) < 0)
+		return -1;
+	*code = perform(exchange);
+	meter_finish(&exchange->meter);
+	return 0;
+}
+
+/* Gateways of companies say that a key has expired with a 403 as often as with a 401. */
+static bool may_have_expired(const struct exchange *exchange)
+{
+	struct upstream_reply reply = reply_of(exchange);
+
+	return exchange->service->spec->llm->key_command && !is_good(exchange) &&
+	       (fault_of(&reply) == FAULT_KEY || exchange->status == HTTP_FORBIDDEN);
+}
+
+/* `*last` is `first`, or `second` where the key command had a new key after a refusal. */
+static int send_with_key(struct exchange **last, CURLcode *code, struct exchange *first,
+			 struct exchange *second, struct error *err)
+{
+	*last = first;
+	if (take_credential(first, NULL, err) < 0 || send_call(code, first, err) < 0)
+		return -1;
+	if (!may_have_expired(first))
+		return 0;
+	if (take_credential(second, &first->credential, err) < 0)
+		return -1;
+	if (llm_key_equal(&first->credential, &second->credential))
+		return 0;
+	*last = second;
+	return send_call(code, second, err);
 }
 
 bool exchange_run(struct service *service, const struct call *call, struct claim *claim,
 		  const struct wire *client)
 {
-	AUTO(exchange)
-	exchange = {
+	const struct exchange blank = {
 		.service = service,
 		.call = call,
 		.claim = claim,
-		.meter.api = call->api,
-		.response = { .fd = client->fd,
-			      .chunked = client->minor_version,
-			      .key = &service->key },
+		.meter.api = call->route->api,
+		.response = { .fd = client->fd, .chunked = client->minor_version },
 	};
+	AUTO(exchange) first = blank, second = blank;
+	struct exchange *exchange;
 	AUTO(error) err = {};
-	struct usage spent = {};
 	CURLcode code = CURLE_OK;
+	bool sent = !send_with_key(&exchange, &code, &first, &second, &err);
+	struct usage spent = cost(exchange, code == CURLE_ABORTED_BY_CALLBACK);
 
-	if (service_take_handle(&exchange.easy, service, &err) < 0) {
-		report_fatal(service, err.message);
-	} else {
-		code = perform(&exchange);
-		meter_finish(&exchange.meter);
-		spent = cost(&exchange, code == CURLE_ABORTED_BY_CALLBACK);
-	}
-	if (call->billed && is_good(&exchange) && !exchange.meter.error)
+	if (!sent)
+		report(exchange, "fatal", err.message);
+	if (!call->route->free && is_good(exchange) && !exchange->meter.error)
 		service->model_answered = true;
 	if (claim)
-		settle(service, claim, &spent);
-	return exchange.started && finish_answer(&exchange, code);
+		settle(exchange, &spent);
+	return sent && finish_answer(exchange, code);
 }

@@ -13,6 +13,8 @@ static const struct {
 	{ "code", "invalid_api_key", FAULT_KEY },
 	{ "message", "API key not valid", FAULT_KEY }, /* Gemini, with status 400 */
 	{ "message", "API key expired", FAULT_KEY },
+	{ "message", "security token included in the request", FAULT_KEY }, /* AWS, with 403 */
+	{ "message", "Bearer Token has expired", FAULT_KEY },
 	{ "type", "billing_error", FAULT_BILLING },
 	{ "type", "insufficient_quota", FAULT_BILLING },
 	{ "code", "insufficient_quota", FAULT_BILLING },
@@ -57,7 +59,9 @@ char *fault_message(enum fault fault, const struct upstream_reply *reply, const 
 		what = xstrdup("refused the call for billing reasons");
 	else if (llm->account)
 		what = xstrdup("refused Codex's login, which 'codex login' renews");
-	else if (llm->key)
+	else if (llm->key_command)
+		what = xasprintf("refused the key that '%s' prints", llm->key_command);
+	else if (llm->key_env)
 		what = xasprintf("refused the key in %s", llm->key_env);
 	else
 		what = xstrdup("wants a key; name its variable with --key-env or llm.key_env");

@@ -30,6 +30,7 @@ static const struct place {
 	{ "fileData", "file_uri" },
 	{ "file_data", "fileUri" },
 	{ "file_data", "file_uri" },
+	{ "s3Location", "uri" },
 	{ "streamableHttpTransport", "url" },
 	{ "streamable_http_transport", "url" },
 };
@@ -52,6 +53,9 @@ static const struct sign {
 	{ "google_search_retrieval", NULL },
 	{ "urlContext", NULL },
 	{ "url_context", NULL },
+	{ "enterpriseWebSearch", NULL }, /* Vertex AI */
+	{ "enterprise_web_search", NULL },
+	{ "retrieval", NULL },
 };
 
 static int judge_url(json_object *value, const struct inspection *inspection)
@@ -132,6 +136,7 @@ int fetches_hold(json_object *request, struct reporter *reporter, struct error *
 		drop_web_tools(request, "tools");
 		drop_web_tools(request, "plugins");
 		json_object_object_del(request, "web_search_options");
+		json_object_object_del(request, "data_sources"); /* Azure */
 	}
 	return json_c_visit(request, 0, inspect, &inspection) < 0 ? -1 : 0;
 }

@@ -10,7 +10,7 @@ static int shape(struct service *service, struct call *call, const struct wire *
 	HOLD(&service->lock);
 
 	if (!strcmp(client->method, "POST"))
-		return call_shape(call, &service->reporter, err);
+		return call_shape(call, service->spec->llm, &service->reporter, err);
 	strbuf_release(&call->body);
 	return 0;
 }
@@ -33,9 +33,9 @@ static bool serve_call(struct service *service, struct wire *client)
 	if (wire_read_whole(client, &call.body, CALL_BODY_MAX, &err) < 0 ||
 	    shape(service, &call, client, &err) < 0)
 		return refuse(client, HTTP_BAD_REQUEST, err.message);
-	if (!call.billed)
+	if (call.route->free)
 		return exchange_run(service, &call, NULL, client);
-	claim.most = tokens_usage(&call.most, &llm->price);
+	claim.most = tokens_usage(&call.most, &call.price);
 	if (budget_claim(&service->budget, &claim))
 		return refuse(client, HTTP_PAYMENT_REQUIRED, "this run's budget is spent");
 	return exchange_run(service, &call, &claim, client);

@@ -1,6 +1,7 @@
 /* The model gateway: it stands in for the provider's API and holds the real key. */
 #pragma once
 
+#include "lib/http.h"
 #include "lib/json.h"
 #include "roles/network/llm.h"
 #include "roles/network/meter.h"
@@ -15,17 +16,32 @@ void gateway_serve(struct service *service, struct wire *client);
 #define CALL_BODY_MAX (32 * MIB)
 #define CALL_VALUES_MAX 250000
 
-struct call {
+#define BEARER_HEADER "Authorization: Bearer"
+
+struct route {
+	const char *path; /* a glob */
 	enum model_api api;
-	bool billed; /* else it counts tokens or lists models */
-	bool offers_tools;
-	char *url;
-	struct strvec headers; /* with the real key */
-	struct strbuf body;    /* empty for a GET */
-	struct tokens most;    /* a generous guess at what it can cost */
+	bool free;   /* it counts tokens or lists models */
+	bool is_get; /* else a POST */
 };
 
-/* Sets all but `body` and `most` from a request's head. It fails for any but a model route. */
+struct call {
+	const struct route *route;
+	char *path;	       /* the role's, decoded */
+	const char *query;     /* what is passed on of the role's, from its "?"; or "" */
+	struct strvec headers; /* the same of its headers */
+
+	char *model; /* "" if the request names none */
+	char *url;
+	const char *key_header; /* what stands before the key */
+	struct strbuf body;	/* empty for a GET */
+	bool offers_tools;
+	bool wants_events; /* the role expects server-sent events, whatever the server streams */
+	struct llm_price price;
+	struct tokens most; /* a generous guess at what it can cost */
+};
+
+/* Begins a call from a request's head. It fails for any but a model route. */
 MUST_USE int call_route(struct call *out, const struct wire *client, const struct llm *llm,
 			struct error *err);
 
@@ -33,7 +49,12 @@ MUST_USE int call_route(struct call *out, const struct wire *client, const struc
  * Checks `body` and writes it anew, so that the provider reads what we read:
  * with the count asked for, and no way to hosts that the policy refuses.
  */
-MUST_USE int call_shape(struct call *call, struct reporter *reporter, struct error *err);
+MUST_USE int call_shape(struct call *call, const struct llm *llm, struct reporter *reporter,
+			struct error *err);
+
+/* Adds all the headers that the provider gets, the key among them. */
+void call_list_headers(struct strvec *out, const struct call *call, const struct llm *llm,
+		       const struct llm_key *credential);
 
 void call_release(struct call *call);
 

@@ -2,6 +2,7 @@
 
 #include "lib/text.h"
 #include "lib/url.h"
+#include "roles/network/cloud.h"
 
 #define SUBSCRIPTION_VARIABLE "CLAUDE_CODE_OAUTH_TOKEN"
 #define BEARER_VARIABLE "ANTHROPIC_AUTH_TOKEN"
@@ -11,8 +12,7 @@
 static const struct vendor {
 	const char *name, *url, *url_variable, *model_prefix;
 	const char *keys[KEYS_MAX];
-	const char *detours[3]; /* variables that send its own programs to a cloud's service */
-	double cache_read_rate; /* times the input price; 0 where its models differ widely */
+	const char *old_url_variable; /* aider's name for it */
 	enum llm_provider api;
 	bool reseller; /* it speaks Anthropic's API as well, with the same key */
 	bool reports_cost;
@@ -22,22 +22,21 @@ static const struct vendor {
 	  .url_variable = "ANTHROPIC_BASE_URL",
 	  .model_prefix = "claude-",
 	  .keys = { "ANTHROPIC_API_KEY", BEARER_VARIABLE, SUBSCRIPTION_VARIABLE },
-	  .detours = { "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX",
-		       "CLAUDE_CODE_USE_FOUNDRY" },
-	  .cache_read_rate = 0.1,
+	  .old_url_variable = "ANTHROPIC_API_BASE",
 	  .api = LLM_ANTHROPIC },
 	{ .name = "openai",
 	  .url = "https://api.openai.com/v1",
 	  .url_variable = "OPENAI_BASE_URL",
 	  .model_prefix = "gpt-",
 	  .keys = { "OPENAI_API_KEY", "CODEX_API_KEY" },
+	  .old_url_variable = "OPENAI_API_BASE",
 	  .api = LLM_OPENAI },
 	{ .name = "gemini",
 	  .url = "https://generativelanguage.googleapis.com",
 	  .url_variable = "GOOGLE_GEMINI_BASE_URL",
 	  .model_prefix = "gemini-",
 	  .keys = { "GEMINI_API_KEY", "GOOGLE_API_KEY" },
-	  .detours = { "GOOGLE_GENAI_USE_VERTEXAI" },
+	  .old_url_variable = "GEMINI_API_BASE",
 	  .api = LLM_GEMINI },
 	{ .name = "openrouter",
 	  .url = "https://openrouter.ai/api/v1",
@@ -53,11 +52,37 @@ static const struct vendor {
 
 #define VENDORS_END (vendors + ARRAY_SIZE(vendors))
 
+static const struct cloud *const clouds[] = {
+	&cloud_azure, &cloud_bedrock, &cloud_vertex_gemini, &cloud_vertex_claude, NULL,
+};
+
 static const char *variable(const char *name)
 {
-	const char *value = name ? getenv(name) : NULL;
+	return variable_read(NULL, name);
+}
 
-	return value && value[strspn(value, " \t\r\n")] ? value : NULL;
+static const char *usual_url(struct llm *llm, const struct vendor *vendor)
+{
+	return variable_read(llm, vendor->url_variable)
+		       ?: variable_read(llm, vendor->old_url_variable);
+}
+
+bool llm_is_cloud(const char *provider)
+{
+	for (const struct cloud *const *cloud = clouds; *cloud; cloud++)
+		if (text_equal((*cloud)->name, provider))
+			return true;
+	return false;
+}
+
+/* The cloud of that name, or with no name the one that variables ask for, that serves a vendor. */
+static const struct cloud *cloud_for(const struct vendor *vendor, const char *name, struct llm *llm)
+{
+	for (const struct cloud *const *cloud = clouds; *cloud; cloud++)
+		if (vendor == &vendors[(*cloud)->api] &&
+		    (name ? !strcmp((*cloud)->name, name) : (*cloud)->is_asked_for(llm)))
+			return *cloud;
+	return NULL;
 }
 
 /* A subscription is for the vendor's own agent, which is the one that names its provider. */
@@ -79,8 +104,9 @@ static int vendor_named(const struct vendor **out, const char *name, struct erro
 	if (*out || !name)
 		return 0;
 	return error_usage(err,
-			   "unknown provider '%s'; use anthropic, openai, gemini, openrouter or "
-			   "ollama, or openai with a URL for any compatible server",
+			   "unknown provider '%s'; use anthropic, openai, gemini, openrouter, "
+			   "ollama, azure, bedrock or vertex, or openai with a URL for any "
+			   "compatible server",
 			   name);
 }
 
@@ -120,20 +146,58 @@ static const struct vendor *vendor_of_model(const char *model)
 static const struct vendor *vendor_in_environment(void)
 {
 	for (const struct vendor *vendor = vendors; vendor < VENDORS_END; vendor++)
-		if (key_variable(vendor, false) || variable(vendor->url_variable))
+		if (key_variable(vendor, false) || usual_url(NULL, vendor) ||
+		    cloud_for(vendor, NULL, NULL))
 			return vendor;
 	return NULL;
 }
 
+/* Vertex AI serves two. */
+static const struct vendor *vendor_in_cloud(const char *name, const struct vendor *needed,
+					    const char *model)
+{
+	const struct vendor *wishes[] = { needed, vendor_of_model(model),
+					  variable("ANTHROPIC_VERTEX_PROJECT_ID") ? vendors : NULL,
+					  &vendors[LLM_GEMINI], &vendors[LLM_OPENAI] };
+
+	for (size_t i = 0; i < ARRAY_SIZE(wishes); i++)
+		if (cloud_for(wishes[i], name, NULL))
+			return wishes[i];
+	return &vendors[LLM_ANTHROPIC];
+}
+
 /* The vendor that the config is about, or NULL if it would suit any. */
 static int configured_vendor(const struct vendor **out, const struct llm_config *config,
-			     struct error *err)
+			     const struct vendor *needed, const char *model, struct error *err)
 {
-	if (vendor_named(out, config->provider, err) < 0)
+	if (llm_is_cloud(config->provider))
+		*out = vendor_in_cloud(config->provider, needed, model);
+	else if (vendor_named(out, config->provider, err) < 0)
 		return -1;
-	if (!*out)
-		*out = config->url ? vendor_at(config->url) : vendor_of_key(config->key_env);
+	if (!*out && config->url)
+		*out = azure_has_url(config->url) ? &vendors[LLM_OPENAI] : vendor_at(config->url);
+	else if (!*out)
+		*out = vendor_of_key(config->key_env);
 	return 0;
+}
+
+static bool names_key(const struct llm_config *config)
+{
+	return config->key_env || config->key_command;
+}
+
+static const struct cloud *choose_cloud(struct llm *llm, const struct vendor *vendor,
+					const struct llm_config *config)
+{
+	const struct cloud *cloud;
+
+	if (llm_is_cloud(config->provider))
+		return cloud_for(vendor, config->provider, llm);
+	if (config->url)
+		return azure_has_url(config->url) ? cloud_for(vendor, cloud_azure.name, llm) : NULL;
+	cloud = cloud_for(vendor, NULL, llm);
+	/* Azure has no switch, and its endpoint may be set for other programs. */
+	return cloud == &cloud_azure && config->provider ? NULL : cloud;
 }
 
 static const struct vendor *likely_vendor(const struct llm_config *config, const char *model)
@@ -142,8 +206,10 @@ static const struct vendor *likely_vendor(const struct llm_config *config, const
 
 	if (!config->url) {
 		vendor = vendor_of_model(model);
-		/* If `key_env` is set, other variables do not say which vendor that key is for. */
-		return vendor || config->key_env ? vendor : vendor_in_environment();
+		/* If a key is named, other keys do not say which vendor that one is for. */
+		for (size_t i = 0; !vendor && names_key(config) && i <= LLM_GEMINI; i++)
+			vendor = cloud_for(&vendors[i], NULL, NULL) ? &vendors[i] : NULL;
+		return vendor || names_key(config) ? vendor : vendor_in_environment();
 	}
 	/* Only OpenAI's SDK takes a base with the version in it. */
 	if (strstr(config->url, "/v1"))
@@ -173,82 +239,106 @@ static int set_url(struct llm *llm, bool *loopback, const char *text, struct err
 		return error_usage(err,
 				   "the model's URL is a base to which routes are added, so it "
 				   "cannot have a '?' or '#'");
-	drop_suffix(&base, "/");
+	while (ends_with(base.buf, "/"))
+		drop_suffix(&base, "/");
 	drop_suffix(&base, "/chat/completions");
-	if (llm->provider == LLM_ANTHROPIC)
+	if (llm->provider == LLM_ANTHROPIC || llm->cloud)
 		drop_suffix(&base, "/v1");
 	if (llm->provider == LLM_GEMINI) {
 		drop_suffix(&base, "/v1beta/openai");
-		drop_suffix(&base, "/v1beta");
+		drop_suffix(&base, llm->cloud ? "/v1beta1" : "/v1beta");
 	}
-	llm->url = strbuf_detach(&base);
+	text_replace(&llm->url, base.buf);
 	*loopback = url_is_loopback(&url);
 	return 0;
 }
 
 static int set_key(struct llm *llm, const char *name, struct error *err)
 {
-	const char *value = variable(name);
-	AUTO(strbuf) key = {};
-
-	if (!value)
-		return error_usage(err, "no key for the model: %s is not set", name);
-	strbuf_addstr(&key, value + strspn(value, " \t\r\n"));
-	strbuf_rtrim(&key);
-	if (strpbrk(key.buf, "\r\n"))
-		return error_usage(err, "the key in %s has a line break in it", name);
-	llm->key = strbuf_detach(&key);
-	llm->key_env = xstrdup(name);
 	llm->subscription = !strcmp(name, SUBSCRIPTION_VARIABLE);
 	llm->bearer |= llm->subscription || !strcmp(name, BEARER_VARIABLE);
-	return 0;
+	return variable_take_key(llm, name, err);
 }
 
-/* The user means their prompts to go to a cloud account, and not to the vendor. */
-static int check_detours(const struct vendor *vendor, struct error *err)
+/* With both, a job can set the variable while a desk runs the command. */
+static int set_named_key(struct llm *llm, const struct llm_config *config, struct error *err)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(vendor->detours); i++) {
-		const char *value = variable(vendor->detours[i]);
-
-		if (value && !text_count_matches(value, "^(0|false|no|off)$"))
-			return error_usage(err,
-					   "%s is set, but the gateway cannot reach that service; "
-					   "unset it, or name a server with --llm-url",
-					   vendor->detours[i]);
-	}
+	if (!config->key_command || variable(config->key_env))
+		return set_key(llm, config->key_env, err);
+	llm->key_command = xstrdup(config->key_command);
+	llm->bearer |= llm->cloud != NULL;
 	return 0;
 }
 
-static int set_endpoint(struct llm *llm, const struct vendor *vendor,
+static int reach_vendor(struct llm *llm, const struct vendor *vendor,
 			const struct llm_config *config, bool subscription, struct error *err)
 {
-	const char *usual = variable(vendor->url_variable), *key = config->key_env;
-	const char *url = config->url ? config->url : usual ? usual : vendor->url;
+	const char *usual = usual_url(llm, vendor), *key = NULL;
+	const char *url = config->url ?: usual ?: vendor->url;
 	const struct vendor *host = vendor_at(url);
-	bool loopback, needs_key = host && host->keys[0];
+	bool loopback, is_trusted;
 
-	if ((!config->url && check_detours(vendor, err) < 0) ||
-	    set_url(llm, &loopback, url, err) < 0)
+	if (set_url(llm, &loopback, url, err) < 0)
 		return -1;
 	llm->reseller = vendor->reseller || (host && host->reseller);
 	llm->own_url = host != &vendors[llm->provider];
 	llm->bearer = host && host->reseller;
 	llm->reports_cost = vendor->reports_cost || (host && host->reports_cost);
-	if (host && host->cache_read_rate && isnan(llm->price.cache_read))
-		llm->price.cache_read = host->cache_read_rate * llm->price.input;
-	if (!key && host)
-		key = key_variable(host, subscription);
 	/* The vendor's own SDK would send its key to the URL in its variable. */
-	if (!key && (!config->url || text_equal(url, usual) || (loopback && !host)))
+	is_trusted = !config->url || text_equal(url, usual) || (loopback && !host);
+	if (variables_follow(llm, config, !llm->reseller && (is_trusted || host == vendor), err) <
+	    0)
+		return -1;
+	if (names_key(config))
+		return set_named_key(llm, config, err);
+	if (host)
+		key = key_variable(host, subscription);
+	if (!key && is_trusted)
 		key = key_variable(vendor, subscription);
 	if (!key && subscription && host == &vendors[LLM_ANTHROPIC])
 		return error_usage(err,
 				   "no key for the model: %s is not set; for a subscription, "
 				   "put what 'claude setup-token' gives in " SUBSCRIPTION_VARIABLE,
 				   host->keys[0]);
-	if (!key && needs_key)
+	if (!key && host)
 		key = host->keys[0];
 	return key ? set_key(llm, key, err) : 0;
+}
+
+/* With this switch of Claude Code's, a company's gateway logs in to the cloud by itself. */
+static bool skips_login(struct llm *llm)
+{
+	return (llm->cloud == &cloud_bedrock &&
+		variable_is_on(llm, "CLAUDE_CODE_SKIP_BEDROCK_AUTH")) ||
+	       (llm->cloud == &cloud_vertex_claude &&
+		variable_is_on(llm, "CLAUDE_CODE_SKIP_VERTEX_AUTH"));
+}
+
+static int reach_cloud(struct llm *llm, const struct llm_config *config, struct error *err)
+{
+	const struct cloud *cloud = llm->cloud;
+	const char *usual = variable_read(llm, cloud->url_variable);
+	bool loopback, is_trusted;
+
+	llm->reseller = true;
+	if (cloud->locate(llm, config->url ?: usual, err) < 0 ||
+	    set_url(llm, &loopback, llm->url, err) < 0)
+		return -1;
+	is_trusted = !config->url || text_equal(config->url, usual) || loopback ||
+		     text_count_matches(llm->url, cloud->own_urls);
+	if (variables_follow(llm, config, is_trusted, err) < 0)
+		return -1;
+	if (names_key(config))
+		return set_named_key(llm, config, err);
+	if (!is_trusted)
+		return error_usage(
+			err,
+			"your login to %s is not sent to %s unasked; put that URL in %s, "
+			"or set llm.key_env or llm.key_command",
+			cloud->name, llm->url, cloud->url_variable);
+	if (skips_login(llm))
+		return variable(BEARER_VARIABLE) ? set_key(llm, BEARER_VARIABLE, err) : 0;
+	return cloud->log_in(llm, err);
 }
 
 static bool serves(const struct vendor *vendor, const struct vendor *needed)
@@ -263,7 +353,8 @@ int llm_resolve(struct llm *out, const struct llm_config *config, const char *pr
 	const struct vendor *needed, *vendor;
 
 	*out = (struct llm){};
-	if (vendor_named(&needed, provider, err) < 0 || configured_vendor(&vendor, config, err) < 0)
+	if (vendor_named(&needed, provider, err) < 0 ||
+	    configured_vendor(&vendor, config, needed, model ?: config->model, err) < 0)
 		return -1;
 	if (needed && vendor && !serves(vendor, needed)) {
 		config = &none;
@@ -273,15 +364,25 @@ int llm_resolve(struct llm *out, const struct llm_config *config, const char *pr
 	out->price = config->price;
 	if (!vendor)
 		vendor = needed ? needed : likely_vendor(config, out->model);
-	if (!vendor && config->key_env)
+	if (!vendor && names_key(config))
 		return error_usage(err, "cannot tell whose key %s is; set llm.provider or llm.url",
-				   config->key_env);
+				   config->key_env ?: "that of llm.key_command");
 	if (!vendor)
 		return error_usage(err,
 				   "no model to talk to: set ANTHROPIC_API_KEY, OPENAI_API_KEY "
 				   "or GEMINI_API_KEY, or give --llm-url");
 	out->provider = needed ? needed->api : vendor->api;
-	return set_endpoint(out, vendor, config, needed, err);
+	out->cloud = choose_cloud(out, vendor, config);
+	return out->cloud ? reach_cloud(out, config, err)
+			  : reach_vendor(out, vendor, config, needed, err);
+}
+
+void llm_key_release(struct llm_key *credential)
+{
+	free(credential->key);
+	free(credential->id);
+	free(credential->session);
+	*credential = (struct llm_key){};
 }
 
 void llm_release(struct llm *llm)
@@ -289,8 +390,15 @@ void llm_release(struct llm *llm)
 	free(llm->model);
 	free(llm->url);
 	free(llm->key_env);
-	free(llm->key);
+	free(llm->key_command);
 	free(llm->account);
+	free(llm->region);
+	free(llm->project);
+	free(llm->api_version);
+	llm_key_release(&llm->credential);
+	strvec_release(&llm->headers);
+	secrets_release(&llm->secrets);
+	strvec_release(&llm->variables);
 	*llm = (struct llm){};
 }
 
@@ -300,7 +408,8 @@ bool llm_is_available(const struct llm_config *config)
 	AUTO(llm) llm = {};
 
 	/* With any of these the user means a model, and should hear what is wrong with it. */
-	return config->url || variable(config->key_env) || vendor_in_environment() ||
+	return config->url || config->key_command || llm_is_cloud(config->provider) ||
+	       variable(config->key_env) || vendor_in_environment() ||
 	       !llm_resolve(&llm, config, NULL, NULL, &err);
 }
 
@@ -323,10 +432,14 @@ void llm_environment(struct strvec *env, const struct llm *llm, int port)
 {
 	const struct vendor *vendor = &vendors[llm->provider];
 	AUTO_FREE char *url = llm_gateway_url(llm, port);
+	AUTO_FREE char *origin = xasprintf("http://127.0.0.1:%d", port);
 
 	strvec_setenv(env, vendor->url_variable, url);
 	strvec_setenv(env, llm->subscription ? SUBSCRIPTION_VARIABLE : vendor->keys[0],
 		      LLM_DUMMY_KEY);
-	if (llm->key_env && !vendor_of_key(llm->key_env))
+	if (llm->key_env && !vendor_of_key(llm->key_env) && !llm->cloud)
 		strvec_setenv(env, llm->key_env, LLM_DUMMY_KEY);
+	variables_pass(env, llm);
+	if (llm->cloud)
+		llm->cloud->environment(env, llm, origin);
 }

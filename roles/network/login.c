@@ -26,7 +26,7 @@ int llm_resolve_codex_login(struct llm *out, const struct llm_config *config, co
 	AUTO_PTR(json) settings = NULL;
 	const char *token, *account, *base;
 
-	if (config->url || config->key_env ||
+	if (config->url || config->key_env || config->key_command ||
 	    (config->provider && strcmp(config->provider, "openai") != 0))
 		return 0;
 	if (read_own(&auth, "auth.json", err) < 0 ||
@@ -44,7 +44,7 @@ int llm_resolve_codex_login(struct llm *out, const struct llm_config *config, co
 		.provider = LLM_OPENAI,
 		.model = xstrdup_or_null(model ?: config->model),
 		.url = xasprintf("%s%scodex", base, ends_with(base, "/") ? "" : "/"),
-		.key = xstrdup(token),
+		.credential.key = xstrdup(token),
 		.account = xstrdup(account),
 		.price = config->price,
 	};

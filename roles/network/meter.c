@@ -95,6 +95,27 @@ static json_object *read_gemini(struct meter *meter, json_object *event)
 	return usage;
 }
 
+static json_object *read_converse(struct meter *meter, json_object *event)
+{
+	json_object *usage = json_get_object(event, "usage");
+
+	if (!usage)
+		return NULL;
+	meter->tokens = (struct tokens){
+		.input = count(usage, "inputTokens", 0),
+		.cache_read = count(usage, "cacheReadInputTokens", 0),
+		.cache_write = count(usage, "cacheWriteInputTokens", 0),
+		.output = count(usage, "outputTokens", 0),
+	};
+	meter->final = true;
+	return usage;
+}
+
+static json_object *(*const readers[])(struct meter *, json_object *) = {
+	[API_MESSAGES] = read_anthropic, [API_CHAT] = read_openai,   [API_RESPONSES] = read_openai,
+	[API_CONVERSE] = read_converse,	 [API_GEMINI] = read_gemini,
+};
+
 /* With the user's own key at OpenRouter, `cost` is only the fee. */
 static void read_cost(struct meter *meter, json_object *usage)
 {
@@ -127,7 +148,9 @@ static void read_error(struct meter *meter, json_object *event)
 
 	if (!error)
 		error = json_get(event, "response.error");
-	if (!error && text_equal(json_get_string(event, "type"), "error"))
+	/* AWS's errors are a message and nothing else. */
+	if (!error && (text_equal(json_get_string(event, "type"), "error") ||
+		       (meter->failed && json_get_string(event, "message"))))
 		error = event;
 	if (!meter->error)
 		meter->error = json_object_get(error);
@@ -137,9 +160,7 @@ static void read_event(struct meter *meter, json_object *event)
 {
 	const char *type = json_get_text(event, "type");
 
-	read_cost(meter, meter->api == API_MESSAGES ? read_anthropic(meter, event)
-			 : meter->api == API_GEMINI ? read_gemini(meter, event)
-						    : read_openai(meter, event));
+	read_cost(meter, readers[meter->api](meter, event));
 	read_error(meter, event);
 	/* The other events of the Responses API repeat what the deltas said. */
 	if (!starts_with(type, "response.") || ends_with(type, ".delta"))
@@ -216,6 +237,29 @@ void meter_finish(struct meter *meter)
 static double or_else(double price, double fallback)
 {
 	return isnan(price) ? fallback : price;
+}
+
+void price_complete(struct llm_price *price, const char *model)
+{
+	/* Times the input price, from the vendors' lists. The first that fits counts. */
+	static const struct {
+		const char *model;
+		double rate;
+	} reads[] = {
+		{ "*claude-fable-5-1*", 0.025 },
+		{ "*claude-mythos-5-1*", 0.025 },
+		{ "*claude-opus-5-5*", 0.05 },
+		{ "*claude-*", 0.1 },
+		{ "*gemini-2.5*", 0.1 },
+		{ "*gemini-3*", 0.1 },
+		{ "*gpt-5*", 0.1 },
+		{ "*gpt-4.1*", 0.25 },
+		{ "*gpt-4o*", 0.5 },
+	};
+
+	for (size_t i = 0; isnan(price->cache_read) && i < ARRAY_SIZE(reads); i++)
+		if (!fnmatch(reads[i].model, model, 0))
+			price->cache_read = reads[i].rate * price->input;
 }
 
 struct usage tokens_usage(const struct tokens *tokens, const struct llm_price *price)

@@ -14,6 +14,7 @@ enum model_api {
 	API_MESSAGES,
 	API_CHAT,
 	API_RESPONSES,
+	API_CONVERSE, /* Bedrock's */
 	API_GEMINI,
 };
 
@@ -26,6 +27,7 @@ struct tokens {
 struct meter {
 	enum model_api api;
 	bool stream; /* the reply is server-sent events; else one JSON value */
+	bool failed; /* its status says so */
 
 	struct tokens tokens;
 	bool final; /* the provider has given its last word on `tokens` */
@@ -47,6 +49,9 @@ void meter_finish(struct meter *meter);
 struct usage meter_usage(const struct meter *meter, const struct tokens *least,
 			 const struct llm_price *price);
 void meter_release(struct meter *meter);
+
+/* Where the price of reading a cache is not given, sets it if the model's rate is known. */
+void price_complete(struct llm_price *price, const char *model);
 
 /* A cache price that is not given is the most that providers usually ask. */
 struct usage tokens_usage(const struct tokens *tokens, const struct llm_price *price);

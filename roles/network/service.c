@@ -180,7 +180,6 @@ static void prepare_gateway(struct service *service)
 {
 	AUTO(error) err = {};
 
-	secrets_add(&service->key, service->spec->llm->key);
 	error_ignore(load_curl(service, &err), &err);
 	warm_heap();
 }
@@ -193,6 +192,7 @@ void service_run(const struct network_spec *spec, int channel)
 			      .policy = spec->policy,
 			      .lock = PTHREAD_MUTEX_INITIALIZER },
 		.gateway_port = port_of(spec->gateway_listener),
+		.keyring.lock = PTHREAD_MUTEX_INITIALIZER,
 		.mirror_lock = PTHREAD_MUTEX_INITIALIZER,
 		.listing_lock = PTHREAD_MUTEX_INITIALIZER,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -212,8 +212,9 @@ void service_run(const struct network_spec *spec, int channel)
 		accept_until_stopped(&service, channel, ended);
 	budget_close(&service.budget, STOP_GRACE_SECONDS);
 	reporter_close(&service.reporter);
-	/* A clone that is under way is in our process group, which network_start() made. */
-	if (pthread_mutex_trylock(&service.mirror_lock) && signal(SIGTERM, SIG_IGN) != SIG_ERR)
+	/* A clone or a key command is in our process group, which network_start() made. */
+	if ((pthread_mutex_trylock(&service.mirror_lock) || keyring_is_stuck(&service.keyring)) &&
+	    signal(SIGTERM, SIG_IGN) != SIG_ERR)
 		kill(-getpid(), SIGTERM);
 	/* Other threads may still be using this frame. */
 	_exit(ended < 0);

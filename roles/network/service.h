@@ -6,6 +6,7 @@
 #include "lib/curl.h"
 #include "lib/secrets.h"
 #include "roles/network/budget.h"
+#include "roles/network/keyring.h"
 #include "roles/network/network.h"
 
 /* More than these wait their turn. */
@@ -16,7 +17,7 @@ struct service {
 	const struct network_spec *spec;
 	struct reporter reporter;
 	struct budget budget;
-	struct secrets key;
+	struct keyring keyring;
 	int gateway_port; /* 0 without a gateway */
 	sem_t model_calls;
 	_Atomic bool model_answered; /* some call has succeeded */

@@ -1,4 +1,4 @@
-#include "roles/network/gateway.h"
+#include "roles/network/cloud.h"
 
 /* Dense text has about this many bytes a token. */
 #define FEWEST_BYTES_PER_TOKEN 2
@@ -35,8 +35,8 @@ static void ask_for_stream_usage(json_object *request)
 static int64_t most_output(json_object *request)
 {
 	static const char *const caps[] = { "max_tokens", "max_completion_tokens",
-					    "max_output_tokens",
-					    "generationConfig.maxOutputTokens" };
+					    "max_output_tokens", "generationConfig.maxOutputTokens",
+					    "inferenceConfig.maxTokens" };
 	double cap = 0,
 	       choices = fmax(json_get_number(request, "n", 1),
 			      json_get_number(request, "generationConfig.candidateCount", 1));
@@ -62,7 +62,8 @@ static int read_request(json_object **out, const struct strbuf *body, struct err
 	return 0;
 }
 
-int call_shape(struct call *call, struct reporter *reporter, struct error *err)
+int call_shape(struct call *call, const struct llm *llm, struct reporter *reporter,
+	       struct error *err)
 {
 	AUTO_PTR(json) request = NULL;
 
@@ -71,9 +72,15 @@ int call_shape(struct call *call, struct reporter *reporter, struct error *err)
 	if (read_request(&request, &call->body, err) < 0 ||
 	    fetches_hold(request, reporter, err) < 0)
 		return -1;
-	if (call->api == API_CHAT)
+	call->model = xstrdup(json_get_text(request, "model"));
+	if (llm->cloud && llm->cloud->address(call, request, llm, err) < 0)
+		return -1;
+	/* Gemini's own API names the model in the path. */
+	price_complete(&call->price, *call->model ? call->model : call->path);
+	if (call->route->api == API_CHAT)
 		ask_for_stream_usage(request);
-	call->offers_tools = json_length(json_get(request, "tools"));
+	call->offers_tools =
+		json_length(json_get(request, "tools")) || json_get(request, "toolConfig");
 	call->most.input = (int64_t)(call->body.len / FEWEST_BYTES_PER_TOKEN);
 	call->most.output = most_output(request);
 	strbuf_setlen(&call->body, 0);

@@ -19,7 +19,7 @@ start_server() {
 start_model() {
 	MODEL=$(mktemp -d "$BATS_TEST_TMPDIR/model.XXXXXX")
 	printf '%s' "${1:-$(cat)}" >"$MODEL/script.json"
-	start_server model-server.py "$MODEL" || return
+	start_server "${MODEL_SERVER:-model-server.py}" "$MODEL" || return
 	MODEL_PORT=$SERVER_PORT MODEL_URL=http://127.0.0.1:$SERVER_PORT
 }
 

@@ -1,9 +1,10 @@
 #!/bin/sh
-# Installs pytest, the MCP client library and Python's linters under the folder $1.
+# Installs pytest, the client libraries of MCP and of the model vendors, and Python's linters under the folder $1.
 set -eu
 
 prefix=$1/python
-packages='mcp==2.4.1 mypy==2.5.0 pytest==9.2.0 ruff==0.17.9'
+packages='mcp==2.4.1 mypy==2.5.0 pytest==9.2.0 ruff==0.17.9
+	anthropic==2.25.0 boto3==1.45.16 google-genai==3.13.0 openai==3.80.0'
 
 [ "$(cat "$prefix/installed" 2>/dev/null)" != "$packages" ] || exit 0
 # By the interpreter's own path, which is open to every user, and not by a version manager's.
