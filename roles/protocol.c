@@ -63,9 +63,35 @@ static json_object *observation_for(const struct role_call *call)
 
 	json_set_string(observation, "cwd", worktree_path(call->worktree));
 	json_set(observation, "sources",
-		 call->observation ? json_object_get(json_get(call->observation, "sources"))
+		 call->observation ? json_copy(json_get(call->observation, "sources"))
 				   : json_object_new_array());
 	return observation;
+}
+
+static json_object *as_pairs(json_object *mapping)
+{
+	json_object *pairs = json_object_new_array();
+
+	json_object_object_foreach(mapping, name, value) {
+		json_object *pair = json_append(pairs, json_object_new_array());
+
+		json_append(pair, json_new_string(name));
+		json_append(pair, json_object_get(value));
+	}
+	return pairs;
+}
+
+/* Scripts that take file arguments expect a few things in another shape. */
+static void reshape(json_object *input, json_object *observation)
+{
+	if (!json_get(input, "strategy"))
+		json_object_object_del(input, "strategy");
+	json_for_each(entry, json_get(input, "history"))
+		if (!*json_get_text(entry, "summary"))
+			json_set_string(entry, "summary", json_get_text(entry, "reason"));
+	json_for_each(source, json_get(observation, "sources"))
+		if (json_get_object(source, "headers"))
+			json_set(source, "headers", as_pairs(json_get(source, "headers")));
 }
 
 static int write_files(struct exchange *exchange, const struct role_call *call, struct error *err)
@@ -73,6 +99,8 @@ static int write_files(struct exchange *exchange, const struct role_call *call, 
 	AUTO_PTR(json) observation = observation_for(call);
 	const char *folder = exchange->folder;
 
+	if (call->def->file_arguments)
+		reshape(exchange->input, observation);
 	name_file(exchange, "observation_path", OBSERVATION_NAME);
 	if (call->kind == ROLE_EXECUTOR && !call->terminal)
 		name_file(exchange, "plan_path", PLAN_NAME);

@@ -177,7 +177,8 @@ static void translate(struct manifest *out, json_object *file, json_object *docu
 {
 	json_object *observe = json_set(out->values, "observe", json_object_new_array());
 
-	keys_put(out->values, "search.evolution", json_object_new_boolean(true));
+	keys_put(out->values, "search.score_per_round", json_object_new_boolean(true));
+	keys_put(out->values, "search.strategy_once", json_object_new_boolean(true));
 	keys_put(out->values, "search.goal", json_new_string("maximize"));
 	keys_put(out->values, "search.repeat", json_object_new_int(1));
 	keys_put(out->values, "search.stall", json_object_new_int(1));

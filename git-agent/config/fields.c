@@ -207,7 +207,8 @@ static void fill_search(struct search_settings *search, json_object *json, bool 
 	search->min_gain =
 		percentage ? strtod(percentage, NULL) / 100 : json_get_number(json, "min_gain", 0);
 	search->parallel_scoring = json_get_bool(json, "parallel_scoring", false);
-	search->evolution = json_get_bool(json, "evolution", false);
+	search->score_per_round = json_get_bool(json, "score_per_round", false);
+	search->strategy_once = json_get_bool(json, "strategy_once", false);
 }
 
 void fields_fill(struct settings *settings)

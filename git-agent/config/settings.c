@@ -52,14 +52,13 @@ static void offer_gateway(json_object *role)
 		json_set_bool(role, "gateway", true);
 }
 
-/* With a model, the built-in agent is the default, and evolution.yml's scripts get the gateway. */
+/* With a model, the built-in agent is the default, and scripts with file arguments get the gateway.
+ */
 static void defaults_from_model(json_object *values)
 {
-	bool has_executor = json_length(json_get(values, "roles.executor"));
-
-	if ((has_executor && !json_get(values, "search.evolution")) || !fields_have_model(values))
+	if (!fields_have_model(values))
 		return;
-	if (!has_executor) {
+	if (!json_length(json_get(values, "roles.executor"))) {
 		json_object *executors = json_object_new_array();
 
 		json_set_string(json_append(executors, json_object_new_object()), "agent",
@@ -74,14 +73,39 @@ static void defaults_from_model(json_object *values)
 	}
 }
 
+static void unset(json_object *values, const char *section, const char *key)
+{
+	if (json_get_object(values, section))
+		json_object_object_del(json_get(values, section), key);
+}
+
+/* A flag means what the manual says, whatever the file makes of the key that it replaces. */
+static void yield_to_flags(json_object *values, json_object *given)
+{
+	if (json_get(given, "search.goal") || json_get(given, "search.min_gain") ||
+	    json_get(given, "search.repeat"))
+		unset(values, "search", "score_per_round");
+}
+
+/* Release 0.1 had one key for these two. */
+static void rename_old_keys(json_object *values)
+{
+	if (json_get_bool(values, "search.evolution", false)) {
+		keys_put(values, "search.score_per_round", json_object_new_boolean(true));
+		keys_put(values, "search.strategy_once", json_object_new_boolean(true));
+	}
+	unset(values, "search", "evolution");
+}
+
 static const char *const guard_keys[] = { "paths.hide", "paths.protect" };
 
 /* `values` is the manifest with the flags applied. */
 static int finish(struct settings *out, json_object *values, const struct manifest *manifest,
 		  const struct options *flags, struct error *err)
 {
-	if (flags_disable_sandbox(flags) && json_get(values, "sandbox"))
-		json_object_object_del(json_get(values, "sandbox"), "backend");
+	if (flags_disable_sandbox(flags))
+		unset(values, "sandbox", "backend");
+	yield_to_flags(values, manifest->given);
 	if (!json_get(values, "paths.write"))
 		keys_put(values, "paths.write", json_copy(json_get(values, "paths.read")));
 	for (size_t i = 0; i < ARRAY_SIZE(guard_keys); i++)
@@ -134,12 +158,13 @@ int settings_from_json(struct settings *out, json_object *json, const struct opt
 		       struct error *err)
 {
 	AUTO(manifest) record = {};
-	AUTO_PTR(json) values = NULL;
+	AUTO_PTR(json) stored = json_copy(json), values = NULL;
 
 	*out = (struct settings){};
 	if (!json)
 		return error_usage(err, "the record has no settings");
-	if (read_stored(&record.values, json, "the record's settings", err) < 0 ||
+	rename_old_keys(stored);
+	if (read_stored(&record.values, stored, "the record's settings", err) < 0 ||
 	    flags_read(&record.given, flags, err) < 0)
 		return -1;
 	values = lay_over(&record, NULL);

@@ -24,8 +24,12 @@ struct search_settings {
 	double min_gain;
 	bool min_gain_relative; /* `min_gain` is a fraction of the best score */
 	bool parallel_scoring;	/* the score does not depend on load */
-	/* As evolution.yml has it: every round runs, a score is optional, an equal one wins. */
-	bool evolution;
+	/*
+	 * A score only orders the candidates of one round. It may be left out, the base gets
+	 * none, and the first among the best is accepted whatever earlier rounds scored.
+	 */
+	bool score_per_round;
+	bool strategy_once; /* a strategy is given to the next round only */
 };
 
 struct grant_set {
@@ -99,7 +103,7 @@ bool settings_execute_by_agents(const struct settings *settings);
 /* Whether attempts build on each other, as against each being a try of its own for a score. */
 static inline bool search_seeks_one_change(const struct search_settings *search)
 {
-	return search->goal == GOAL_NONE && !search->evolution;
+	return search->goal == GOAL_NONE;
 }
 
 void settings_release(struct settings *settings);

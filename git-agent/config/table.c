@@ -256,7 +256,8 @@ static const struct key search_keys[] = {
 	  .help = "Rounds between two calls of the strategist." },
 	{ "parallel_scoring", KEY_BOOL,
 	  .help = "The score does not depend on load, so evaluators may run at once." },
-	{ "evolution", KEY_BOOL, .internal = true },
+	{ "score_per_round", KEY_BOOL, .internal = true },
+	{ "strategy_once", KEY_BOOL, .internal = true },
 	{},
 };
 

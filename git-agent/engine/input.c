@@ -82,6 +82,7 @@ static json_object *latest_evaluation(const struct run *run)
 {
 	const struct candidate *latest = list_last(&run->candidates), *winner = run_winner(run);
 	json_object *evaluation;
+	bool passed;
 
 	if (!latest)
 		return json_object_new_object();
@@ -89,6 +90,9 @@ static json_object *latest_evaluation(const struct run *run)
 		latest = winner;
 	evaluation = describe_candidate(run, latest, true);
 	json_set(evaluation, "fitness", score_to_json(latest->score));
+	passed = verdict_passed_gates(latest->outcome.verdict);
+	json_set_bool(evaluation, "hard_gates_passed", passed);
+	json_set_string(evaluation, "recommendation", passed ? "accept" : "reject");
 	return evaluation;
 }
 
@@ -108,6 +112,13 @@ static void add_earlier(struct job *job, const struct run *run, const struct can
 			if (!job->last_agent && text_equal(turn->role, role_name(ROLE_EXECUTOR)))
 				job->last_agent = xstrdup(turn->agent ?: "");
 	}
+}
+
+static json_object *strategy_for(const struct run *run, const struct search_settings *search)
+{
+	bool stale = run_finished_rounds(run) % MAX(search->strategist_every, 1);
+
+	return search->strategy_once && stale ? NULL : run->strategy;
 }
 
 void input_complete_job(struct job *job, const struct settings *settings, const struct run *run)
@@ -133,7 +144,7 @@ void input_complete_job(struct job *job, const struct settings *settings, const 
 		 describe_history(run, job->round + after_round, settings->search.history,
 				  !job_judges(job)));
 	json_set_string(input, "feedback", run->feedback.nr ? feedback : NULL);
-	json_share(input, "strategy", run->strategy);
+	json_share(input, "strategy", strategy_for(run, &settings->search));
 	if (job->kind == JOB_PROPOSE && candidate && candidate_before(run, candidate))
 		add_earlier(job, run, candidate_before(run, candidate));
 	if (settings_run_checks(settings) && !job_judges(job)) {

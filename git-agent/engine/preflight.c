@@ -9,7 +9,8 @@ int preflight_search(const struct settings *settings, struct error *err)
 {
 	const struct search_settings *search = &settings->search;
 
-	if (search->goal != GOAL_NONE && !settings->roles[ROLE_EVALUATOR].nr && !search->evolution)
+	if (search->goal != GOAL_NONE && !settings->roles[ROLE_EVALUATOR].nr &&
+	    !search->score_per_round)
 		return error_usage(err, "a goal needs an evaluator that gives the score; "
 					"name one with --evaluator");
 	if (search->goal == GOAL_NONE &&

@@ -4,7 +4,9 @@
 void contest_begin(struct search *search)
 {
 	candidates_release(&search->contest.ranking);
-	search->contest = (struct contest){ .bar = search->run->score };
+	search->contest = (struct contest){};
+	if (!search->settings->score_per_round)
+		search->contest.bar = search->run->score;
 	rank_candidates(&search->contest.ranking, search->run, search->first);
 }
 
@@ -22,7 +24,7 @@ static void promote(struct search *search, struct candidate *candidate)
 	if (!candidate->evaluated)
 		outcome_set(outcome, VERDICT_ACCEPTED,
 			    "the change is in scope; there is no evaluator");
-	else if (search->settings->goal != GOAL_NONE && run->score.known)
+	else if (search->settings->goal != GOAL_NONE && search->contest.bar.known)
 		outcome_set(outcome, VERDICT_ACCEPTED, "it scores %g against %g",
 			    candidate->score.value, run->score.value);
 	else

@@ -2,6 +2,8 @@
 
 /* So that 1.1 beats 1.0 by a least gain of 0.1, although binary fractions say otherwise. */
 #define ROUNDING 1e-9
+/* What no score counts as, where one may be left out. */
+#define FULL_MARKS 1
 
 /* In each of these, less is better. */
 struct standing {
@@ -22,13 +24,18 @@ static int tier_of(const struct run *run, const struct candidate *candidate)
 		       : 3;
 }
 
-static struct standing standing_of(const struct run *run, size_t index, enum goal goal)
+static struct standing standing_of(const struct run *run, size_t index, enum goal goal,
+				   bool per_round)
 {
 	const struct candidate *candidate = run->candidates.v[index];
 	struct standing standing = { tier_of(run, candidate), INFINITY, .index = index };
 
 	if (goal != GOAL_NONE && candidate->score.known)
 		standing.cost = -score_gain(candidate->score.value, 0, goal);
+	else if (per_round)
+		standing.cost = -FULL_MARKS;
+	if (per_round)
+		return standing;
 	/* A change whose lines were not counted is larger than any whose lines were. */
 	standing.size = candidate->insertions.known ? (double)candidate->insertions.value +
 							      (double)candidate->deletions.value
@@ -54,10 +61,11 @@ void rank_candidates(struct candidates *out, const struct run *run, size_t from)
 	size_t nr = run->candidates.nr - from;
 	AUTO_FREE struct standing *standings = xcalloc(nr + 1, sizeof(*standings));
 	enum goal goal = run_goal(run);
+	bool per_round = json_get_bool(run->config, "search.score_per_round", false);
 
 	assert(from <= run->candidates.nr);
 	for (size_t i = 0; i < nr; i++)
-		standings[i] = standing_of(run, from + i, goal);
+		standings[i] = standing_of(run, from + i, goal, per_round);
 	qsort(standings, nr, sizeof(*standings), by_standing);
 	for (size_t i = 0; i < nr; i++)
 		list_append(out, run->candidates.v[standings[i].index]);
@@ -74,7 +82,7 @@ bool rank_gains_enough(double value, double best, const struct search_settings *
 	double gain = score_gain(value, best, settings->goal);
 	double least = settings->min_gain * (settings->min_gain_relative ? fabs(best) : 1);
 
-	return (gain > 0 || (settings->evolution && gain == 0)) && gain >= least * (1 - ROUNDING);
+	return gain > 0 && gain >= least * (1 - ROUNDING);
 }
 
 bool rank_beats(struct score score, struct score best, const struct search_settings *settings)
@@ -82,6 +90,6 @@ bool rank_beats(struct score score, struct score best, const struct search_setti
 	if (settings->goal == GOAL_NONE)
 		return true;
 	if (!best.known)
-		return score.known || settings->evolution;
+		return score.known || settings->score_per_round;
 	return score.known && rank_gains_enough(score.value, best.value, settings);
 }

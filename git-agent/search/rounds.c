@@ -41,7 +41,8 @@ static void score_base(struct search *search)
 
 	/* A round in which no executor works comes on top of those that were asked for. */
 	run->rounds_planned += sequel->given != NULL;
-	if (search->stop || search->settings->goal == GOAL_NONE || !search->plan.has_evaluator)
+	if (search->stop || search->settings->goal == GOAL_NONE ||
+	    search->settings->score_per_round || !search->plan.has_evaluator)
 		return;
 	if (!has_scored_base(run) && !sequel->given) {
 		enter_round(search, run_add_round(run, 0));
@@ -57,12 +58,12 @@ static void score_base(struct search *search)
 }
 
 /* A base that could not be judged must not be taken for one that anything beats. */
-static bool was_judged(const struct search *search, const struct result *result)
+static bool was_judged(const struct result *result)
 {
 	if (result->lost || result->killed || result->error)
 		return false;
 	if (result->outcome.verdict == VERDICT_ROLE_ERROR)
-		return search->settings->evolution || !result->missing;
+		return !result->missing;
 	return result_passed(result) || result->outcome.verdict == VERDICT_FAILED_GATE;
 }
 
@@ -75,7 +76,7 @@ static void take_base_score(struct search *search, struct result *result)
 
 	text_replace(&round->reason, result->outcome.reason);
 	samples_move(&round->samples, &result->samples);
-	if (!was_judged(search, result)) {
+	if (!was_judged(result)) {
 		if (search->stop)
 			return;
 		if (!search->error)

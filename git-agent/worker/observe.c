@@ -79,6 +79,7 @@ static void add_response(json_object *entry, const struct http_response *respons
 			json_set_string(headers, name, http_header(&response->headers, name));
 	}
 	add_text(entry, "body", &response->body);
+	json_set_int(entry, "bytes", (int64_t)response->body.len);
 	if (response->truncated)
 		json_set_bool(entry, "truncated", true);
 }

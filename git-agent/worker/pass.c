@@ -271,7 +271,7 @@ static void require_score(struct worker *worker)
 								      : worker->job->scorer;
 
 	if (worker_has_failed(worker) || worker->result.score.known || search->goal == GOAL_NONE ||
-	    search->evolution)
+	    search->score_per_round)
 		return;
 	worker->result.unscored = true;
 	outcome_set(&worker->result.outcome, VERDICT_ROLE_ERROR,

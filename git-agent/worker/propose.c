@@ -72,10 +72,15 @@ static int keep(struct worker *worker, struct worktree **worktree, struct error 
 	return 0;
 }
 
-static void note_executor(struct worker *worker, const struct role_result *executor)
+static void note_executor(struct worker *worker, const struct role_result *executor,
+			  json_object *plan)
 {
+	const struct role_def *planner = whose_turn(worker, ROLE_PLANNER);
 	const char *summary = json_get_string(executor->output, "summary");
 
+	/* With file arguments, it is the plan that says what a candidate is about. */
+	if (planner && planner->file_arguments && *json_get_text(plan, "summary"))
+		summary = json_get_text(plan, "summary");
 	if (summary)
 		worker->result.summary = xstrndup(summary, strnlen(summary, SUMMARY_MAX));
 	if (!worker_role_failed(worker, executor))
@@ -161,7 +166,7 @@ static int plan_and_execute(struct worktree **worktree, struct worker *worker,
 	call.plan = plan;
 	if (execute(&executor, worker, &call, err) < 0)
 		return -1;
-	note_executor(worker, &executor);
+	note_executor(worker, &executor, plan);
 	return 0;
 }
 

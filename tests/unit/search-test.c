@@ -250,14 +250,13 @@ static void a_gain_must_reach_min_gain(UNUSED void **state)
 	assert_false(beats(-101, -100, &relative));
 }
 
-static void only_evolution_takes_an_equal_score_or_none(UNUSED void **state)
+static void only_a_score_per_round_may_be_left_out(UNUSED void **state)
 {
 	struct search_settings plain = { .goal = GOAL_MAXIMIZE };
-	struct search_settings evolution = { .goal = GOAL_MAXIMIZE, .evolution = true };
+	struct search_settings per_round = { .goal = GOAL_MAXIMIZE, .score_per_round = true };
 
-	assert_true(beats(3, 3, &evolution) && !beats(3, 3, &plain));
-	assert_true(beats(NAN, NAN, &evolution) && !beats(NAN, NAN, &plain));
-	assert_false(beats(2, 3, &evolution) || beats(NAN, 3, &evolution));
+	assert_true(beats(NAN, NAN, &per_round) && !beats(NAN, NAN, &plain));
+	assert_false(beats(3, 3, &plain) || beats(NAN, 3, &plain));
 	assert_true(beats(-99, NAN, &plain));
 }
 
@@ -603,7 +602,7 @@ int main(void)
 		cmocka_unit_test(without_a_goal_a_score_counts_for_nothing),
 		cmocka_unit_test(a_worse_or_equal_score_is_no_gain),
 		cmocka_unit_test(a_gain_must_reach_min_gain),
-		cmocka_unit_test(only_evolution_takes_an_equal_score_or_none),
+		cmocka_unit_test(only_a_score_per_round_may_be_left_out),
 		cmocka_unit_test(a_run_stops_at_its_target_its_goal_or_a_stall),
 		cmocka_unit_test(a_killed_evaluator_says_nothing_of_the_tree),
 		cmocka_unit_test(a_tree_that_did_not_hold_up_gets_no_second_chance),

@@ -315,7 +315,7 @@ static void evolution_files_are_translated(UNUSED void **state)
 	AUTO(settings) settings = {};
 
 	load(&settings, ARGS(FIXTURE("evolution.yml")));
-	assert_true(settings.search.evolution && settings.search.goal == GOAL_MAXIMIZE);
+	assert_true(settings.search.score_per_round && settings.search.goal == GOAL_MAXIMIZE);
 	assert_int_equal(settings.search.stall, 1);
 	assert_true(settings.budget.usd == 1.5 && !settings.budget.tokens);
 	assert_json(&settings, "paths.write", "[\"src/\",\"notes\\\\[1\\\\].txt\"]");
