@@ -272,13 +272,15 @@ static size_t edit_distance(const char *a, const char *b)
 
 const char *text_nearest(const char *word, const char *const *names)
 {
-	size_t best = strlen(word) / 2 + 2;
+	/* One slip in a short word, and one more for every four letters. Dashes do not count. */
+	size_t len = strlen(word + strspn(word, "-")), most = MAX(len / 4, 1), best = SIZE_MAX;
 	const char *nearest = NULL;
 
 	for (; *names; names++) {
 		size_t distance = edit_distance(word, *names);
+		bool shortened = len >= 3 && starts_with(*names, word);
 
-		if (distance < best) {
+		if (distance < best && (shortened || distance <= MIN(most, len - 1))) {
 			best = distance;
 			nearest = *names;
 		}
