@@ -89,6 +89,18 @@ refused_with() {
 	done
 }
 
+@test "a refused key, token, certificate or daemon has its hint" {
+	while IFS='|' read -r entry line; do
+		assert_equal "$(hint_ids <<<"$line")" "$entry"
+	done <<-'EOF'
+		gh-auth|HTTP 401: Requires authentication (https://api.github.com/graphql)
+		gh-auth|gh: Bad credentials (HTTP 401)
+		gh-auth|Post "https://api.github.com/graphql": tls: failed to verify certificate: x509: OSStatus -26276
+		container-socket|Cannot connect to the Docker daemon
+		ssh-agent|sign_and_send_pubkey: signing failed for ED25519 "key" from agent: agent refused operation
+	EOF
+}
+
 @test "a symptom is found through colours, CRLF and binary output" {
 	assert_equal "$(printf '\0\377\r\n\033[31mgpg: signing failed: No secret key\033[m\r\n' | hint_ids)" \
 		signing-key

@@ -9,7 +9,7 @@ const struct catalog_entry catalog[] = {
 		SYMPTOMS("Could not open a connection to your authentication agent",
 			 "Error connecting to agent: ", "Couldn't get agent socket",
 			 "Permission denied (publickey", "Key enrollment failed: device not found",
-			 "gpg: OpenPGP card not available"),
+			 "gpg: OpenPGP card not available", "agent refused operation"),
 		.cause =
 			"A role gets neither `SSH_AUTH_SOCK` nor the agent's socket, `~/.ssh` or USB "
 			"devices. With any of them it could sign in as you.",
@@ -88,7 +88,7 @@ const struct catalog_entry catalog[] = {
 	{
 		.id = "container-socket",
 		.title = "Docker or Podman is out of reach",
-		SYMPTOMS("Cannot connect to the Docker daemon at ",
+		SYMPTOMS("Cannot connect to the Docker daemon",
 			 "failed to connect to the docker API at ",
 			 "*permission denied while trying to connect to the Docker daemon",
 			 "Cannot connect to Podman", "unable to connect to Podman socket",
@@ -136,6 +136,9 @@ const struct catalog_entry catalog[] = {
 		SYMPTOMS("To get started with GitHub CLI, please run: ",
 			 "You are not logged into any GitHub hosts",
 			 "To use GitHub CLI in a GitHub Actions workflow, set the GH_TOKEN",
+			 "HTTP 401: Requires authentication", "HTTP 401: Bad credentials",
+			 "Requires authentication (HTTP 401)", "Bad credentials (HTTP 401)",
+			 "OSStatus -26276",
 			 "check your internet connection or https://githubstatus.com",
 			 "*\"https://api.github.com/*\": git agent: ",
 			 "*\"https://*/api/v3/*\": git agent: "),
@@ -143,7 +146,8 @@ const struct catalog_entry catalog[] = {
 		.fix = "Open the pull request with `git agent publish`, which runs outside the sandbox.",
 		.notes =
 			"To give a role an issue's text, put it in the task. Passing `GH_TOKEN` would "
-			"let the role do whatever you can.",
+			"let the role do whatever you can. `OSStatus -26276` is from macOS, where another "
+			"tool's sandbox keeps `gh` from checking certificates; run `gh` outside it.",
 		.checked = true,
 	},
 	{
