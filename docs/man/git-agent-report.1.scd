@@ -28,7 +28,8 @@ actions, in diffs too: take patches from *git agent diff*, not from here.
 *--json*
 	Print the record, with the keys _summary_, _files_modified_, _errors_,
 	_unified_diff_ and _commands_executed_ beside its own. This is what
-	*git agent run --report* writes.
+	*git agent run --report* writes. _errors_ has each failed candidate,
+	refused call and failed command.
 
 *-o*, *--output* _file_
 	Write to _file_ instead of standard output.

@@ -2,6 +2,7 @@
 
 #include "git-agent/model/record.h"
 #include "lib/file.h"
+#include "worktree/policy/policy.h"
 #include "worktree/repo/patch.h"
 
 static int add_result(json_object *report, struct repo *repo, const struct run *run,
@@ -21,6 +22,21 @@ static int add_result(json_object *report, struct repo *repo, const struct run *
 	return 0;
 }
 
+static void add_action_error(struct strvec *errors, json_object *action)
+{
+	const char *subject = json_get_string(action, "command") ?: json_get_string(action, "path") ?: json_get_text(action, "url");
+	int64_t status = json_get_int(action, "metadata.exit_code", 0);
+
+	if (text_equal(json_get_string(action, "effect"), effect_name(EFFECT_DENY)))
+		strvec_pushf(errors, "%s %s: %s",
+			     json_get_string(action, "description")
+				     ?: json_get_text(action, "tool"),
+			     subject, json_get_text(action, "reason"));
+	else if (status)
+		strvec_pushf(errors, "command failed (exit %jd): %s\nstderr: %s", (intmax_t)status,
+			     subject, json_get_text(action, "metadata.stderr_excerpt"));
+}
+
 static void add_errors(json_object *report, const struct run *run)
 {
 	AUTO(strvec) errors = {};
@@ -29,10 +45,13 @@ static void add_errors(json_object *report, const struct run *run)
 		strvec_push(&errors, run->error);
 	if (run->validation.passed == SAID_NO && run->validation.reason)
 		strvec_push(&errors, run->validation.reason);
-	list_for_each(candidate, &run->candidates)
+	list_for_each(candidate, &run->candidates) {
+		json_for_each(action, candidate->activity.actions)
+			add_action_error(&errors, action);
 		if (verdict_is_failure(candidate->outcome.verdict))
 			strvec_pushf(&errors, "%s: %s", candidate->id,
 				     outcome_reason(&candidate->outcome));
+	}
 	json_set(report, "errors", json_new_strings(&errors));
 }
 
