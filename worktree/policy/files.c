@@ -90,11 +90,15 @@ int path_rules_compile(struct path_rules *out, const struct policy_spec *spec, s
 	    globs_compile(&out->read, &spec->read, err) < 0 ||
 	    globs_compile_guards(&out->hide, &spec->hide, err) < 0)
 		return -1;
+	if (spec->exact) {
+		globs_make_exact(out->write);
+		globs_make_exact(out->read);
+	}
 	strvec_for_each(path, &spec->guarded)
 		strvec_push_owned(&out->guarded, normalize_path(path));
 	add_to_key(&key, 'h', &spec->hide);
 	if (!globs_match_all(out->read) && !globs_match_all(out->write)) {
-		strbuf_addstr(&key, "only");
+		strbuf_addstr(&key, spec->exact ? "exactly" : "only");
 		add_to_key(&key, 'r', &spec->read);
 		add_to_key(&key, 'r', &spec->write);
 	}

@@ -235,6 +235,12 @@ int globs_compile_guards(struct globs **out, const struct strvec *patterns, stru
 	return compile(out, patterns, true, err);
 }
 
+void globs_make_exact(struct globs *globs)
+{
+	for (size_t i = 0; i < globs->nr; i++)
+		globs->v[i].flags &= ~MATCH_BELOW;
+}
+
 int policy_check_glob(const char *glob, struct error *err)
 {
 	AUTO(strvec) one = {};

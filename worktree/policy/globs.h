@@ -10,6 +10,9 @@
 MUST_USE int globs_compile_guards(struct globs **out, const struct strvec *patterns,
 				  struct error *err);
 
+/* From now on, `src` matches that path and nothing below it. */
+void globs_make_exact(struct globs *globs);
+
 /* As globs_match(), but as if every glob started at the root. */
 const char *globs_match_from_root(const struct globs *globs, const char *path);
 

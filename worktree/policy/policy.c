@@ -140,6 +140,7 @@ json_object *policy_spec_to_json(const struct policy_spec *spec)
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		json_set(json, lists[i].key, json_new_strings(list_of(spec, i)));
+	json_set_bool(json, "exact", spec->exact);
 	json_set_bool(json, "any_command", spec->any_command);
 	json_share(json, "rules", spec->rules);
 	return json;
@@ -149,6 +150,7 @@ void policy_spec_from_json(struct policy_spec *out, json_object *json)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		json_get_strings(list_of(out, i), json, lists[i].key);
+	out->exact = json_get_bool(json, "exact", false);
 	out->any_command = json_get_bool(json, "any_command", false);
 	out->rules = json_object_get(json_get(json, "rules"));
 }

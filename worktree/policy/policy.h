@@ -9,6 +9,7 @@
 /* The rules as text. An empty list allows nothing. */
 struct policy_spec {
 	struct strvec write, protect, read, hide; /* globs from the repository's root */
+	bool exact; /* in `write` and `read`, a name is a file; a folder needs its slash */
 	struct strvec guarded;	/* exact paths protected without asking: manifest, role scripts */
 	struct strvec commands; /* PCRE2 patterns that must match a whole command line */
 	bool any_command;	/* there is no list of commands, so a shell may be used */

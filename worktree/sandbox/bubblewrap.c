@@ -257,6 +257,8 @@ static int send_options(struct startup *startup, const struct layout *layout, st
 	    add_account(&plan, startup->wrapper->fd[PASSWD_FD], err) < 0)
 		return -1;
 	add_expected_folders(&plan);
+	if (layout->spec->read_only_tmp)
+		strvec_pushl(options, "--remount-ro", "/tmp", NULL);
 	strvec_extend(options, &layout->spec->extra_args);
 	strvec_pushl(options, "--remount-ro", "/",
 		     orders_needs_mounts(orders) ? "--cap-add" : "--cap-drop", "ALL", NULL);

@@ -178,6 +178,8 @@ static int write_profile(struct startup *startup, const struct layout *layout, s
 	list_paths(&top, "/");
 	strvec_for_each(folder, &top)
 		add_top_folder(&profile, layout, folder);
+	if (layout->spec->read_only_tmp)
+		add_rule(&profile, "read-only", "/tmp");
 	for (size_t i = 0; i < layout->nr; i++)
 		add_place(&profile, layout, &layout->places[i].mount);
 	for (size_t i = 0; i < MIN(layout->spec->sealed.nr, SEALED_MAX); i++)

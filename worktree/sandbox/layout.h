@@ -73,8 +73,6 @@ bool layout_conceals(const struct layout *layout, const char *path);
 
 /* system.c */
 void layout_add_system(struct layout *layout);
-bool path_is_system(const char *path);
-
 /* maven.c: shows that file, if there is one, without its passwords. */
 void layout_censor_maven(struct layout *layout, const char *settings);
 

@@ -135,7 +135,8 @@ struct sandbox_spec {
 	struct strvec concealed, grants, devices, programs;
 	/* Files in a writable mount, as seen inside, to make read-only if the back end can. */
 	struct strvec sealed;
-	int footprint; /* lent: an empty file that gets the command's, see footprint.h; or 0 */
+	bool read_only_tmp; /* it is private either way */
+	int footprint;	    /* lent: an empty file that gets the command's, see footprint.h; or 0 */
 	/* Whether its package managers download, and so must be able to write to their caches. */
 	enum {
 		DOWNLOADS_NONE,
@@ -246,3 +247,5 @@ DEFINE_AUTO_PTR(sandbox, struct sandbox, sandbox_free)
 /* Runs a short command to its end, or for `timeout` seconds, appending the first MiB it prints. */
 MUST_USE int sandbox_run(struct sandbox_status *out, struct strbuf *output,
 			 struct sandbox_spec *spec, double timeout, struct error *err);
+
+bool path_is_system(const char *path);
