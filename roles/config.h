@@ -33,9 +33,10 @@ struct role_def {
 	double timeout;	    /* 0 leaves it to the run's */
 	struct strvec network;
 	struct host_rules host_rules; /* those of its network rules that have the long form */
-	bool gateway; /* it has an agent or a model, or its file format gives it the gateway */
+	bool gateway; /* it has an agent or a model, or it is a script that may use one */
 	/* It gets --input, --output and --worktree, and must write its output. */
 	bool file_arguments;
+	bool read_only_tmp;
 
 	struct strvec tests; /* globs of the JUnit files that it writes */
 	enum {

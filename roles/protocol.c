@@ -84,8 +84,6 @@ static json_object *as_pairs(json_object *mapping)
 /* Scripts that take file arguments expect a few things in another shape. */
 static void reshape(json_object *input, json_object *observation)
 {
-	if (!json_get(input, "strategy"))
-		json_object_object_del(input, "strategy");
 	json_for_each(entry, json_get(input, "history"))
 		if (!*json_get_text(entry, "summary"))
 			json_set_string(entry, "summary", json_get_text(entry, "reason"));

@@ -41,7 +41,7 @@ void launch_free(struct launch *launch)
 	free(launch);
 }
 
-/* evolution.yml gives every role the gateway, but its scripts must run without a key too. */
+/* A script that is only offered the gateway must run without a key too. */
 static bool uses_gateway(const struct role_def *def, const struct role_config *config)
 {
 	return role_uses_model(def) || (def->gateway && llm_is_available(&config->llm));
@@ -230,6 +230,7 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 	    sandbox_spec_init(&launch->spec, call->backend, scratch, err) < 0)
 		return -1;
 	launch->spec.limits = *call->limits;
+	launch->spec.read_only_tmp = call->def->read_only_tmp;
 	/* A reviewing agent would obey the settings that a candidate's set-up left there. */
 	if (!call->def->agent || !role_gives_verdict(call->kind))
 		worktree_mount_home(call->worktree, &launch->spec);

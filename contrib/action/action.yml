@@ -19,7 +19,9 @@ inputs:
     description: Whether to push an accepted change and open a draft pull request.
     default: "false"
   base_branch:
-    description: The branch that the pull request merges into.
+    description: >-
+      The branch that the pull request merges into.
+      With an .agent-sandbox.yml, the agent is also told what differs from it.
     default: main
   bundle:
     description: Take the run from this file, an earlier job's bundle_path, and start no agent.

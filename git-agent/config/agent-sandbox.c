@@ -1,10 +1,12 @@
 /* .agent-sandbox.yml, of Agent Sandbox for GitHub Actions. */
 #include "git-agent/config/manifest.h"
+#include "lib/text.h"
 #include "lib/url.h"
 #include "worktree/policy/policy.h"
 
 #define KEY_VARIABLE "AGENT_SANDBOX_API_KEY"
 #define VENDOR_HOST "api.openai.com"
+#define USUAL_MODEL "gpt-4o"
 
 static int check_subcommand(const char *name, struct error *err)
 {
@@ -45,12 +47,40 @@ static const struct key top_keys[] = {
 	{},
 };
 
-/* Here a list that is left out allows nothing. */
-static json_object *list_at(json_object *file, const char *path)
+/* Its globs start at the root and know only `*` and `?`. A final slash allows nothing. */
+static json_object *globs_at(json_object *file, const char *path, bool hides)
 {
-	json_object *list = json_get(file, path);
+	AUTO(strvec) globs = {};
 
-	return list ? json_copy(list) : json_object_new_array();
+	json_for_each(item, json_get(file, path)) {
+		const char *at = json_get_text(item, "");
+		struct strbuf glob = {};
+
+		if (!hides && ends_with(at, "/"))
+			continue;
+		if (hides && (!strchr(at, '/') || !strchr(at, '/')[1]))
+			strbuf_addch(&glob, '/');
+		for (; *at; at++)
+			strbuf_addf(&glob, "%s%c", strchr("[]{}", *at) ? "\\" : "", *at);
+		strvec_push_owned(&globs, strbuf_detach(&glob));
+	}
+	return json_new_strings(&globs);
+}
+
+/* The agent is shown what differs from the base branch, or else what the last commit changed. */
+static json_object *recent_changes(void)
+{
+	json_object *sources = json_object_new_array();
+	const char *branch = getenv("AGENT_SANDBOX_BASE_BRANCH");
+	AUTO(strbuf) word = {};
+
+	text_add_shell_word(&word, branch && *branch ? branch : "HEAD~1");
+	json_set_stringf(
+		json_append(sources, json_object_new_object()), "shell",
+		"for base in %s origin/%s; do "
+		"git diff --stat --end-of-options \"$base\" -- 2>/dev/null && break; done; true",
+		word.buf, word.buf);
+	return sources;
 }
 
 static json_object *commands(json_object *file)
@@ -98,14 +128,18 @@ static void translate(struct manifest *out, json_object *file, UNUSED json_objec
 	give(out, "llm.url", getenv("AGENT_SANDBOX_API_URL"));
 	give(out, "llm.model", getenv("AGENT_SANDBOX_MODEL"));
 	keys_put(out->values, "llm.provider", json_new_string("openai"));
+	if (!json_get(out->given, "llm.provider"))
+		keys_put(out->values, "llm.model", json_new_string(USUAL_MODEL));
 	json_set_string(json_append(executors, json_object_new_object()), "agent", "builtin");
 	keys_put(out->values, "roles.executor", executors);
 
 	manifest_carry(out, "task", file, "agent_task.description");
 	manifest_carry(out, "instructions", file, "agent_task.instructions");
-	manifest_carry(out, "paths.hide", file, "meta.ignore");
-	keys_put(out->values, "paths.read", list_at(file, "allowed_paths.read_only"));
-	keys_put(out->values, "paths.write", list_at(file, "allowed_paths.read_write"));
+	keys_put(out->values, "observe", recent_changes());
+	keys_put(out->values, "paths.exact", json_object_new_boolean(true));
+	keys_put(out->values, "paths.hide", globs_at(file, "meta.ignore", true));
+	keys_put(out->values, "paths.read", globs_at(file, "allowed_paths.read_only", false));
+	keys_put(out->values, "paths.write", globs_at(file, "allowed_paths.read_write", false));
 	keys_put(out->values, "commands", commands(file));
 	keys_put(out->values, "network", network(file, json_get_string(out->given, "llm.url")));
 }

@@ -1,11 +1,17 @@
 /* evolution.yml, of evolution-kernel. */
+#include <glob.h>
+
 #include "git-agent/config/manifest.h"
 #include "git-agent/config/table.h"
+#include "lib/path.h"
 #include "lib/yaml.h"
-#include "worktree/policy/policy.h"
+#include "worktree/policy/files.h"
 #include "worktree/sandbox/sandbox.h"
 
 #define HTTP_TIMEOUT 10
+#define BUNDLED "bundled:"
+/* Its scripts then start `claude`, which takes the gateway as Anthropic's API. */
+#define CLAUDE_CLI "claude_cli"
 
 static const struct source_kind {
 	const char *type, *key;
@@ -28,10 +34,55 @@ static int check_source(UNUSED const char *name, json_object *source, struct err
 	return 0;
 }
 
+static int check_provider(const char *name, struct error *err)
+{
+	AUTO(strvec) names = {};
+	AUTO_FREE char *all = NULL;
+
+	strvec_pushv(&names, provider_names);
+	strvec_push(&names, CLAUDE_CLI);
+	all = strvec_join(&names, ", ");
+	return strvec_has(&names, name) ? 0 : error_set(err, "'%s' is not one of: %s", name, all);
+}
+
+/* A script of the evolution-kernel that is on PATH, or NULL. Nothing is run to find it. */
+static char *find_bundled(const char *name)
+{
+	AUTO_FREE char *program = path_find_program("evolution-kernel", NULL);
+	AUTO_FREE char *real = program ? realpath(program, NULL) : NULL;
+	AUTO_FREE char *folder = real ? path_parent(real) : NULL;
+	AUTO_FREE char *pattern = NULL, *prefix = NULL, *file = glob_quote(name);
+	glob_t found = {};
+	char *path = NULL;
+
+	if (!folder || !*name || strchr(name, '/'))
+		return NULL;
+	prefix = glob_quote(folder);
+	pattern =
+		xasprintf("%s/../lib*/python3*/*-packages/evolution_kernel/roles/%s", prefix, file);
+	if (!glob(pattern, 0, NULL, &found))
+		path = realpath(found.gl_pathv[0], NULL);
+	globfree(&found);
+	return path;
+}
+
+static int check_argument(const char *word, struct error *err)
+{
+	const char *name = after_prefix(word, BUNDLED);
+	AUTO_FREE char *path = name ? find_bundled(name) : NULL;
+
+	if (name && !path)
+		return error_set(err,
+				 "no evolution-kernel on PATH has the script '%s'; "
+				 "install it with pip or pipx, or give the script's path",
+				 name);
+	return 0;
+}
+
 /* clang-format off */
 #define SECTION(...) KEY_MAP, .members = (const struct key[]){ __VA_ARGS__, {} }
 #define COUNT(most) KEY_INTEGER, .min = 1, .max = (most)
-#define ARGV(name) { name, .list = true }
+#define ARGV(name) { name, .list = true, .check = check_argument }
 
 static const struct key top_keys[] = {
 	{ "mission", .required = true, .prose = true },
@@ -58,7 +109,7 @@ static const struct key top_keys[] = {
 	{ "goal_evaluator", SECTION({ "enabled", .type = KEY_BOOL }) },
 	{ "strategist", SECTION({ "enabled", .type = KEY_BOOL },
 				{ "every_n_rounds", COUNT(ROUNDS_MAX) }) },
-	{ "llm", SECTION({ "provider", KEY_CHOICE, .choices = provider_names },
+	{ "llm", SECTION({ "provider", .check = check_provider },
 			 { .name = "model" },
 			 { "api_key_env", .check = check_variable }) },
 	{ "coding_agent", SECTION({ "tool", KEY_CHOICE, .choices = (const char *const[]){
@@ -66,7 +117,7 @@ static const struct key top_keys[] = {
 	{ "sandbox", SECTION({ "enabled", .type = KEY_BOOL },
 			     { "backend", KEY_CHOICE, .choices = sandbox_names,
 			       .check = check_backend },
-			     ARGV("extra_args")) },
+			     { "extra_args", .list = true }) },
 	{},
 };
 /* clang-format on */
@@ -78,7 +129,6 @@ static const char *const carried[][2] = {
 	{ "search.branches", "parallel.k_branches" },
 	{ "search.history", "history.max_entries" },
 	{ "search.strategist_every", "strategist.every_n_rounds" },
-	{ "llm.provider", "llm.provider" },
 	{ "llm.model", "llm.model" },
 };
 
@@ -91,44 +141,75 @@ static json_object *list_of(json_object *item)
 	return list;
 }
 
-static json_object *script(json_object *file, const char *name)
+/* No role sees a script outside the checkout and the system's folders, until that is approved. */
+static void ask_to_read(json_object *values, const char *path)
 {
-	json_object *argv = json_get(json_get(file, "roles"), name), *role;
+	AUTO(strvec) paths = {};
+	struct stat st;
 
-	if (!json_length(argv))
+	json_get_strings(&paths, values, "host.read");
+	if (*path != '/' || path_is_system(path) || strvec_has(&paths, path) ||
+	    stat(path, &st) < 0 || !S_ISREG(st.st_mode))
+		return;
+	strvec_push(&paths, path);
+	keys_put(values, "host.read", json_new_strings(&paths));
+}
+
+static json_object *script(json_object *values, json_object *file, const char *name)
+{
+	AUTO(strvec) argv = {};
+	json_object *role;
+
+	json_for_each(item, json_get(json_get(file, "roles"), name)) {
+		const char *word = json_get_text(item, ""), *bundled = after_prefix(word, BUNDLED);
+		AUTO_FREE char *path = bundled ? find_bundled(bundled) : NULL;
+
+		strvec_push(&argv, path ?: word);
+		ask_to_read(values, word);
+	}
+	if (!argv.nr)
 		return NULL;
 	role = json_object_new_object();
-	json_set(role, "run", json_copy(argv));
+	json_set(role, "run", json_new_strings(&argv));
 	json_set_bool(role, "file_arguments", true);
 	return role;
 }
 
 static void translate_roles(json_object *values, json_object *file)
 {
-	json_object *executor = script(file, "executor");
+	json_object *executor = script(values, file, "executor");
 	const char *tool = json_get_string(file, "coding_agent.tool");
 
+	if (executor && json_get_bool(file, "sandbox.enabled", false))
+		json_set_bool(executor, "read_only_tmp", true);
 	if (!executor && tool) {
 		executor = json_object_new_object();
 		json_set_string(executor, "agent", strcmp(tool, "claude-code") ? tool : "claude");
 	}
-	keys_put(values, "roles.planner", script(file, "planner"));
+	keys_put(values, "roles.planner", script(values, file, "planner"));
 	keys_put(values, "roles.executor", list_of(executor));
-	keys_put(values, "roles.evaluator", list_of(script(file, "evaluator")));
+	keys_put(values, "roles.evaluator", list_of(script(values, file, "evaluator")));
 	if (json_get_bool(file, "goal_evaluator.enabled", false))
-		keys_put(values, "roles.goal_evaluator", script(file, "goal_evaluator"));
+		keys_put(values, "roles.goal_evaluator", script(values, file, "goal_evaluator"));
 	if (json_get_bool(file, "strategist.enabled", false))
-		keys_put(values, "roles.strategist", script(file, "strategist"));
+		keys_put(values, "roles.strategist", script(values, file, "strategist"));
 }
 
+/* An empty list allows everything, and the root's own name nothing. */
 static void translate_scope(json_object *values, json_object *paths)
 {
 	AUTO(strvec) globs = {};
 
-	json_for_each(path, paths)
-		strvec_push_owned(&globs, glob_quote(json_get_text(path, "")));
-	if (paths)
-		keys_put(values, "paths.write", json_new_strings(&globs));
+	if (!json_length(paths))
+		return;
+	json_for_each(path, paths) {
+		AUTO_FREE char *normal = normalize_path(json_get_text(path, ""));
+
+		if (strcmp(normal, ".") != 0 && strcmp(normal, "./") != 0)
+			strvec_push_owned(&globs, glob_quote(json_get_text(path, "")));
+	}
+	keys_put(values, "paths.write", json_new_strings(&globs));
+	keys_put(values, "paths.exact", json_object_new_boolean(true));
 }
 
 static json_object *translate_source(json_object *from)
@@ -146,14 +227,15 @@ static json_object *translate_source(json_object *from)
 
 static void translate_model(struct manifest *out, json_object *file)
 {
-	const char *provider = json_get_string(file, "llm.provider");
-	AUTO_FREE char *usual = xasprintf("%s_API_KEY", provider ? provider : "anthropic");
+	const char *named = json_get_string(file, "llm.provider");
+	const char *provider = named && strcmp(named, CLAUDE_CLI) != 0 ? named : "anthropic";
+	AUTO_FREE char *usual = xasprintf("%s_API_KEY", provider);
 
 	/* The vendor's own key variable is read anyway, so naming it needs no grant. */
 	if (strcasecmp(usual, json_get_text(file, "llm.api_key_env")) != 0)
 		manifest_carry(out, "llm.key_env", file, "llm.api_key_env");
-	if (!provider && json_get(file, "llm"))
-		keys_put(out->values, "llm.provider", json_new_string("anthropic"));
+	if (json_get(file, "llm"))
+		keys_put(out->values, "llm.provider", json_new_string(provider));
 	if (json_get_number(file, "hard_stops.max_total_usd", 0) > 0)
 		manifest_carry(out, "limits.usd", file, "hard_stops.max_total_usd");
 	if (json_get_int(file, "hard_stops.max_total_tokens", 0) > 0)

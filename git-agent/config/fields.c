@@ -65,6 +65,7 @@ static void add_role(struct role_list *list, json_object *json)
 	fill_network(&def->network, &def->host_rules, json_get(json, "network"));
 	def->gateway = def->agent || def->model || json_get_bool(json, "gateway", false);
 	def->file_arguments = json_get_bool(json, "file_arguments", false);
+	def->read_only_tmp = json_get_bool(json, "read_only_tmp", false);
 	json_get_strings(&def->tests, json, "tests");
 	if (json_get(json, "private"))
 		def->privacy =
@@ -97,6 +98,7 @@ static void fill_policy(struct policy_spec *policy, json_object *json)
 	json_get_strings(&policy->hide, json, "paths.hide");
 	json_get_strings(&policy->guarded, json, "paths.guarded");
 	json_get_strings(&policy->commands, json, "commands");
+	policy->exact = json_get_bool(json, "paths.exact", false);
 	policy->any_command = !json_get(json, "commands");
 	policy->rules = json_object_get(json_get(json, "policy_rules"));
 }

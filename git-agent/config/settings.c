@@ -6,6 +6,7 @@
 #include "git-agent/config/table.h"
 #include "lib/path.h"
 #include "roles/agents/preset.h"
+#include "worktree/policy/files.h"
 
 static int read_stored(json_object **out, json_object *values, const char *name, struct error *err)
 {
@@ -85,15 +86,15 @@ static void yield_to_flags(json_object *values, json_object *given)
 	if (json_get(given, "search.goal") || json_get(given, "search.min_gain") ||
 	    json_get(given, "search.repeat"))
 		unset(values, "search", "score_per_round");
+	if (json_get(given, "paths.write") || json_get(given, "paths.read"))
+		unset(values, "paths", "exact");
 }
 
-/* Release 0.1 had one key for these two. */
+/* Records of release 0.1 have another name for this key. */
 static void rename_old_keys(json_object *values)
 {
-	if (json_get_bool(values, "search.evolution", false)) {
+	if (json_get_bool(values, "search.evolution", false))
 		keys_put(values, "search.score_per_round", json_object_new_boolean(true));
-		keys_put(values, "search.strategy_once", json_object_new_boolean(true));
-	}
 	unset(values, "search", "evolution");
 }
 
@@ -131,6 +132,26 @@ static json_object *lay_over(const struct manifest *manifest, const char *top)
 	return values;
 }
 
+/* No worktree has an untracked file. Reading it from the checkout is a grant of its own. */
+static int mark_untracked(json_object *sources, struct repo *repo, struct error *err)
+{
+	json_for_each(source, sources) {
+		AUTO_FREE char *path = normalize_path(json_get_text(source, "file"));
+		AUTO(strbuf) listed = {};
+
+		if (!json_get(source, "file"))
+			continue;
+		if (repo_git(&listed, repo, err, "--literal-pathspecs", "ls-files", "-z",
+			     "--others", "--", path, NULL) < 0)
+			return -1;
+		if (strcmp(strbuf_str(&listed), path) != 0)
+			continue;
+		json_share(source, "untracked", json_get(source, "file"));
+		json_object_object_del(source, "file");
+	}
+	return 0;
+}
+
 int settings_load(struct settings *out, struct repo *repo, const struct options *flags,
 		  const char *task, struct error *err)
 {
@@ -142,7 +163,8 @@ int settings_load(struct settings *out, struct repo *repo, const struct options 
 	*out = (struct settings){};
 	if (flags_read(&manifest.given, flags, err) < 0 ||
 	    defaults_read(&manifest.defaults, err) < 0 ||
-	    manifest_load(&manifest, top, flags ? options_get(flags, "config") : NULL, err) < 0)
+	    manifest_load(&manifest, top, flags ? options_get(flags, "config") : NULL, err) < 0 ||
+	    (top && mark_untracked(json_get(manifest.values, "observe"), repo, err) < 0))
 		return -1;
 	if (task && *task)
 		json_set_string(manifest.given, "task", task);

@@ -29,7 +29,7 @@ struct search_settings {
 	 * none, and the first among the best is accepted whatever earlier rounds scored.
 	 */
 	bool score_per_round;
-	bool strategy_once; /* a strategy is given to the next round only */
+	bool strategy_once; /* only the next round's input has a strategy */
 };
 
 struct grant_set {
@@ -56,7 +56,8 @@ struct settings {
 	struct strvec setup_inputs, setup_scripts;
 	struct strvec tests, checks, allowed_checks; /* globs */
 	bool prove;
-	/* Each is {"shell"}, {"file"} or {"http", "method", "headers", "timeout"}. */
+	/* Each is {"shell"}, {"file"}, {"untracked"} or {"http", "method", "headers", "timeout"}.
+	 */
 	json_object *observe;
 	struct strvec secrets; /* the credentials in those headers */
 	struct search_settings search;

@@ -83,8 +83,10 @@ static int check_role(UNUSED const char *name, json_object *role, struct error *
 static int check_source(UNUSED const char *name, json_object *source, struct error *err)
 {
 	bool http = json_get(source, "http");
+	int kinds = http + !!json_get(source, "shell") + !!json_get(source, "file") +
+		    !!json_get(source, "untracked");
 
-	if (http + !!json_get(source, "shell") + !!json_get(source, "file") != 1)
+	if (kinds != 1)
 		return error_set(err, "a source needs exactly one of 'shell', 'file' and 'http'");
 	if (!http && json_object_object_length(source) > 1)
 		return error_set(err, "'method', 'headers' and 'timeout' go only with 'http'");
@@ -172,6 +174,7 @@ static const struct key setup_keys[] = {
 	  .help = "The agent gets your own instructions and skills, read-only." }, \
 	COMMAND_KEYS, \
 	{ "gateway", KEY_BOOL, .internal = true }, \
+	{ "read_only_tmp", KEY_BOOL, .internal = true }, \
 	{ "file_arguments", KEY_BOOL, .internal = true }
 #define PRIVATE_KEY { "private", KEY_BOOL, \
 	.help = "Its output reaches no other role. By default, if it reads a hidden file." }
@@ -218,6 +221,7 @@ static const struct key paths_keys[] = {
 	  .help = "Checks that a candidate may change, and be judged by. As in .gitignore." },
 	{ "guarded", .list = true, .verbatim = true, .internal = true },
 	{ "any_depth", KEY_BOOL, .internal = true },
+	{ "exact", KEY_BOOL, .internal = true },
 	{},
 };
 
@@ -232,6 +236,8 @@ static const struct key observe_keys[] = {
 	  .grant = "with the headers",
 	  .help = "The request's headers. Their values stay out of the record." },
 	{ "timeout", DURATION, .help = "How long the request may take." },
+	{ "untracked", .check = check_repository_path, .verbatim = true, .internal = true,
+	  .grant = "roles and the record get your untracked file" },
 	{},
 };
 

@@ -114,11 +114,14 @@ static void add_earlier(struct job *job, const struct run *run, const struct can
 	}
 }
 
-static json_object *strategy_for(const struct run *run, const struct search_settings *search)
+static void add_strategy(json_object *input, const struct run *run,
+			 const struct search_settings *search)
 {
-	bool stale = run_finished_rounds(run) % MAX(search->strategist_every, 1);
+	bool fresh =
+		run->strategy && !(run_finished_rounds(run) % MAX(search->strategist_every, 1));
 
-	return search->strategy_once && stale ? NULL : run->strategy;
+	if (fresh || !search->strategy_once)
+		json_share(input, "strategy", run->strategy);
 }
 
 void input_complete_job(struct job *job, const struct settings *settings, const struct run *run)
@@ -144,7 +147,7 @@ void input_complete_job(struct job *job, const struct settings *settings, const 
 		 describe_history(run, job->round + after_round, settings->search.history,
 				  !job_judges(job)));
 	json_set_string(input, "feedback", run->feedback.nr ? feedback : NULL);
-	json_share(input, "strategy", strategy_for(run, &settings->search));
+	add_strategy(input, run, &settings->search);
 	if (job->kind == JOB_PROPOSE && candidate && candidate_before(run, candidate))
 		add_earlier(job, run, candidate_before(run, candidate));
 	if (settings_run_checks(settings) && !job_judges(job)) {

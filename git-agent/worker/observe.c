@@ -1,7 +1,10 @@
 /* The job that gathers what the manifest's `observe` names. A source that fails says so. */
 #include "git-agent/worker/work.h"
+#include "lib/file.h"
 #include "lib/http.h"
 #include "lib/text.h"
+#include "worktree/policy/files.h"
+#include "worktree/repo/paths.h"
 
 #define SOURCE_MAX (64 * KIB)
 #define HTTP_SECONDS 30
@@ -42,6 +45,54 @@ static int observe_shell(json_object *entry, struct worker *worker, const char *
 	return 0;
 }
 
+static void add_content(json_object *entry, const struct strbuf *text)
+{
+	add_text(entry, "content", text);
+	json_set_int(entry, "bytes", (int64_t)MIN(text->len, SOURCE_MAX));
+}
+
+/* No link is followed, so what is read is the very file that the user approved. */
+static int read_untracked(struct strbuf *out, struct worker *worker, const char *path,
+			  struct error *err)
+{
+	const char *top = worker->place->on_cluster ? NULL : worker->place->repo->top;
+	AUTO_PTR(policy) policy = NULL;
+	AUTO_CLOSE int root = -1, folder = -1, fd = -1;
+	struct stat st;
+
+	if (policy_compile(&policy, &worker->settings->config.policy, NULL, err) < 0)
+		return -1;
+	if (!policy_is_visible(policy, path))
+		return error_set(err, "'%s' is hidden", path);
+	if (!top)
+		return error_set(err, "'%s' is untracked, and the checkout is not here", path);
+	if ((root = folder_open(AT_FDCWD, top)) < 0 ||
+	    (folder = folder_open_parent(root, path, false)) < 0 ||
+	    (fd = openat(folder, path_name(path), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)) <
+		    0)
+		return error_errno(err, "cannot read '%s'", path);
+	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode))
+		return error_set(err, "'%s' is not a regular file", path);
+	while (out->len <= SOURCE_MAX && fd_read_some(out, fd) > 0)
+		continue;
+	secrets_strike(&worker->secrets, out);
+	return 0;
+}
+
+static void observe_untracked(json_object *entry, struct worker *worker, const char *path)
+{
+	AUTO_FREE char *normal = normalize_path(path);
+	AUTO(strbuf) text = {};
+	AUTO(error) err = {};
+
+	json_set_string(entry, "type", "file");
+	json_set_string(entry, "path", path);
+	if (read_untracked(&text, worker, normal, &err) < 0)
+		json_set_string(entry, "error", err.message);
+	else
+		add_content(entry, &text);
+}
+
 /* The file is read in a sandbox, where a symlink can lead to nothing of the host's. */
 static int observe_file(json_object *entry, struct worker *worker, const char *path, size_t number,
 			struct error *err)
@@ -60,8 +111,7 @@ static int observe_file(json_object *entry, struct worker *worker, const char *p
 		json_set_string(entry, "error", role.errors.len ? role.errors.buf : role.reason);
 		return 0;
 	}
-	add_text(entry, "content", &role.out);
-	json_set_int(entry, "bytes", (int64_t)MIN(role.out.len, SOURCE_MAX));
+	add_content(entry, &role.out);
 	return 0;
 }
 
@@ -124,7 +174,9 @@ int work_observe(struct worker *worker, struct error *err)
 		if ((shell && observe_shell(entry, worker, shell, json_length(entries), err) < 0) ||
 		    (file && observe_file(entry, worker, file, json_length(entries), err) < 0))
 			return -1;
-		if (!shell && !file && !worker_was_stopped(worker))
+		if (json_get(source, "untracked"))
+			observe_untracked(entry, worker, json_get_text(source, "untracked"));
+		if (json_get(source, "http") && !worker_was_stopped(worker))
 			observe_http(entry, source);
 	}
 	return 0;

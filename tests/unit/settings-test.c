@@ -300,13 +300,15 @@ static void agent_sandbox_files_are_translated(UNUSED void **state)
 	assert_string_equal(settings.config.task, "Remove the unused imports.");
 	assert_json(
 		&settings, "paths",
-		"{\"write\":[\"src/**\"],\"read\":[\"**/*.py\"],\"hide\":[\"secrets/\"],\"guarded\":[],\"any_depth\":true}");
+		"{\"write\":[\"src/**\"],\"read\":[\"**/*.py\"],\"hide\":[\"/secrets/\"],\"guarded\":[],\"any_depth\":true,\"exact\":true}");
 	assert_json(&settings, "network", "[]");
 	assert_true(strvec_has(&settings.config.policy.commands, "git diff( .*)?"));
 	assert_string_equal(settings.config.llm.key_env, "AGENT_SANDBOX_API_KEY");
 	assert_string_equal(settings.config.llm.model, "large");
 	assert_false(settings.grants.reach.needed);
 	assert_gives("agent_task: {description: x}", "paths.write", "[]");
+	unsetenv("AGENT_SANDBOX_MODEL");
+	assert_gives("agent_task: {description: x}", "llm.model", "\"gpt-4o\"");
 	assert_refuses("agent_task: {}\nallowed_paths: {}", "the key 'description' is missing");
 }
 
@@ -335,6 +337,26 @@ static void evolution_files_are_translated(UNUSED void **state)
 	assert_gives("mission: x\nroles: {planner: p}", "roles.planner.gateway", "true");
 }
 
+static void a_record_of_release_0_1_keeps_its_way_of_scoring(UNUSED void **state)
+{
+	AUTO_PTR(json) stored = json_tokener_parse("{\"search\": {\"evolution\": true}}");
+	AUTO(settings) settings = {};
+	AUTO(error) err = {};
+
+	assert_int_equal(settings_from_json(&settings, stored, NULL, &err), 0);
+	assert_true(settings.search.score_per_round);
+}
+
+static void only_a_near_key_is_offered(UNUSED void **state)
+{
+	assert_refuses("model: x", "unknown key 'model'; the keys here are");
+	assert_refuses("test_cmd: x", "unknown key 'test_cmd'; the keys here are");
+	assert_refuses("search: {k: 2}", "unknown key 'k'; the keys here are");
+	assert_refuses("limits: {cost: 2}", "unknown key 'cost'; the keys here are");
+	assert_refuses("limits: {mem: 2}", "did you mean 'memory'?");
+	assert_refuses("instrcution: x", "did you mean 'instructions'?");
+}
+
 #define TEST(name) cmocka_unit_test_setup(name, clear_environment)
 
 int main(void)
@@ -354,6 +376,8 @@ int main(void)
 		TEST(flags_need_no_trust_and_lend_none),
 		TEST(agent_sandbox_files_are_translated),
 		TEST(evolution_files_are_translated),
+		TEST(a_record_of_release_0_1_keeps_its_way_of_scoring),
+		TEST(only_a_near_key_is_offered),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
