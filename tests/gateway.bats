@@ -328,6 +328,6 @@ agent_calls() {
 	assert_equal "$(model_requests 'map(.headers | [."x-auth", ."x-team", ."x-app", ."x-one"] | join(",")) | join(" ")')" \
 		'literal-0123456789,team from-a-variable,ours,1 literal-0123456789,team from-a-variable,ours,1'
 	run -1 git grep -e literal-0 -e from-a-variable "refs/agent/runs/$(field .id)"
-	TEAM_TOKEN='' run -2 git agent run task
+	TEAM_TOKEN='' run -2 git agent run task --trust
 	assert_contains "$output" 'llm.headers.X-Team: TEAM_TOKEN is not set'
 }

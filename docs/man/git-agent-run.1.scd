@@ -155,8 +155,8 @@ Each of these repeats, and needs no approval.
 ## Model
 
 *--provider* _name_
-	anthropic, openai, gemini, openrouter or ollama. The default follows from
-	the key that is set.
+	anthropic, openai, gemini, openrouter, ollama, azure, bedrock or vertex.
+	The default follows from the key that is set.
 
 *--model* _name_
 	The model, for roles that name none.

@@ -70,7 +70,9 @@ static int check_by_settings(struct audit *audit, const struct options *options,
 		return 0;
 	}
 	trust_narrow(&settings, ROLE_EVALUATOR);
-	if (trust_require(&settings, audit->repo, options_get(options, "trust"), err) < 0)
+	if (trust_require(&settings, audit->repo, options_get(options, "trust"), err) < 0 ||
+	    (settings.config.llm.headers &&
+	     settings_restore_headers(&settings, audit->repo, err) < 0))
 		return -1;
 	return audit_rerun(audit, &settings, err);
 }

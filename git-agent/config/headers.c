@@ -23,6 +23,12 @@ static void strike_source(json_object *source)
 void headers_strike(json_object *values)
 {
 	json_object *foreign = json_get(values, "foreign.evidence_sources");
+	json_object *for_model = json_get(values, "llm.headers");
+
+	/* A value that names a variable has its secret there, and must be seen to be approved. */
+	json_for_each_member(name, value, for_model)
+		if (!is_plain(name) && !strstr(json_get_text(value, ""), "${"))
+			json_set_string(for_model, name, SECRET_MARK);
 
 	json_for_each(source, json_get(values, "observe"))
 		strike_source(source);
@@ -37,13 +43,10 @@ void headers_find_secrets(struct strvec *secrets, json_object *sources)
 		if (!json_get_object(source, "headers"))
 			continue;
 		json_object_object_foreach(json_get(source, "headers"), name, value) {
-			const char *text = json_get_text(value, ""), *space = strrchr(text, ' ');
+			const char *secret = secrets_in_header(name, json_get_text(value, ""));
 
-			/* What stands before a space is a scheme, such as Bearer. */
-			if (strcmp(text, SECRET_MARK) != 0 &&
-			    (secrets_is_secret_name(name) || strcasestr(name, "auth") ||
-			     !strcasecmp(name, "Cookie")))
-				strvec_push(secrets, space ? space + 1 : text);
+			if (secret && strcmp(secret, SECRET_MARK) != 0)
+				strvec_push(secrets, secret);
 		}
 	}
 }
@@ -54,6 +57,23 @@ bool headers_are_struck(json_object *sources)
 		if (strstr(json_compact(json_get(source, "headers")), "\"" SECRET_MARK "\""))
 			return true;
 	return false;
+}
+
+const char *headers_restore_for_model(json_object *headers, json_object *originals)
+{
+	const char *missing = NULL;
+
+	json_for_each_member(name, value, headers) {
+		json_object *original = json_object_object_get(originals, name);
+
+		if (!text_equal(json_get_string(value, ""), SECRET_MARK))
+			continue;
+		if (original)
+			json_share(headers, name, original);
+		else
+			missing = name;
+	}
+	return missing;
 }
 
 void headers_restore(json_object *sources, json_object *originals)

@@ -53,8 +53,7 @@ static void offer_gateway(json_object *role)
 		json_set_bool(role, "gateway", true);
 }
 
-/* With a model, the built-in agent is the default, and scripts with file arguments get the gateway.
- */
+/* With a model, the built-in agent is the default, and file-argument scripts get the gateway. */
 static void defaults_from_model(json_object *values)
 {
 	if (!fields_have_model(values))
@@ -206,6 +205,28 @@ int settings_from_json(struct settings *out, json_object *json, const struct opt
 	return 0;
 }
 
+/* The user's own headers are for the server that their config names, and no other. */
+static int restore_model_headers(struct llm_config *llm, json_object *file, struct error *err)
+{
+	AUTO_PTR(json) defaults = NULL;
+	const char *missing;
+
+	if (!headers_restore_for_model(llm->headers, json_get(file, "llm.headers")))
+		return 0;
+	if (defaults_read(&defaults, err) < 0)
+		return -1;
+	missing = headers_restore_for_model(
+		llm->headers, text_equal(llm->url, json_get_string(defaults, "llm.url"))
+				      ? json_get(defaults, "llm.headers")
+				      : NULL);
+	if (missing)
+		return error_usage(err,
+				   "the record does not keep the value of llm.headers.%s, and your "
+				   "files no longer have it; put it back, or start a new run",
+				   missing);
+	return 0;
+}
+
 int settings_restore_headers(struct settings *settings, struct repo *repo, struct error *err)
 {
 	const char *source = settings->source ? settings->source : MANIFEST_FILE;
@@ -213,7 +234,7 @@ int settings_restore_headers(struct settings *settings, struct repo *repo, struc
 	AUTO(manifest) manifest = { json_object_new_object(), .given = json_object_new_object() };
 	struct stat st;
 
-	if (!headers_are_struck(settings->observe))
+	if (!headers_are_struck(settings->observe) && !settings->config.llm.headers)
 		return 0;
 	/* A fetched record could name any file, so never wait for a FIFO or quote what is read. */
 	if (!stat(path, &st) && S_ISREG(st.st_mode) &&
@@ -225,7 +246,7 @@ int settings_restore_headers(struct settings *settings, struct repo *repo, struc
 				   "the record does not keep the headers of 'observe', and %s "
 				   "no longer has them; start a new run",
 				   source);
-	return 0;
+	return restore_model_headers(&settings->config.llm, manifest.values, err);
 }
 
 void settings_release(struct settings *settings)

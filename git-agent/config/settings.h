@@ -56,8 +56,7 @@ struct settings {
 	struct strvec setup_inputs, setup_scripts;
 	struct strvec tests, checks, allowed_checks; /* globs */
 	bool prove;
-	/* Each is {"shell"}, {"file"}, {"untracked"} or {"http", "method", "headers", "timeout"}.
-	 */
+	/* Each is {"shell"}, {"file"}, {"untracked"} or {"http", "method", "headers", ...}. */
 	json_object *observe;
 	struct strvec secrets; /* the credentials in those headers */
 	struct search_settings search;
@@ -88,8 +87,8 @@ MUST_USE int settings_from_json(struct settings *out, json_object *json,
 				const struct options *flags, struct error *err);
 
 /*
- * A record lacks the values of the headers in `observe`. This takes them from
- * the manifest again, and fails if that no longer has them.
+ * A record lacks the values of the headers in `observe` and `llm`. This takes them from
+ * the user's files again, and fails if those no longer have them.
  */
 MUST_USE int settings_restore_headers(struct settings *settings, struct repo *repo,
 				      struct error *err);

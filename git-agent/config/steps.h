@@ -35,6 +35,9 @@ void headers_find_secrets(struct strvec *secrets, json_object *sources);
 
 bool headers_are_struck(json_object *sources);
 
+/* Replaces the struck values of `llm.headers`. It lends the name of one that is left, or NULL. */
+const char *headers_restore_for_model(json_object *headers, json_object *originals);
+
 /* Replaces each of `sources` with the one in `originals` that it is the struck form of. */
 void headers_restore(json_object *sources, json_object *originals);
 

@@ -72,6 +72,7 @@ json_object *envelope_seal(const struct workplace *place, const struct job *job)
 	json_set(envelope, "job", job_to_json(job));
 	json_share(envelope, "settings", place->settings->json);
 	json_share(envelope, "observe", place->settings->observe);
+	json_share(envelope, "headers", place->settings->config.llm.headers);
 	json_set(envelope, "secrets", json_new_strings(&place->settings->secrets));
 	json_set(envelope, "modules", json_new_strings(&place->modules.commits));
 	json_set_string(envelope, "sandbox", place->settings->sandbox);
@@ -99,6 +100,7 @@ int envelope_open(struct job *job, struct settings *settings, json_object *envel
 		return -1;
 	/* What the stored form of the settings leaves out. */
 	json_replace(&settings->observe, json_get(envelope, "observe"));
+	json_replace(&settings->config.llm.headers, json_get(envelope, "headers"));
 	json_get_strings(&settings->secrets, envelope, "secrets");
 	text_replace(&settings->sandbox, json_get_string(envelope, "sandbox"));
 	text_replace(&settings->worktree, json_get_string(envelope, "worktree"));
