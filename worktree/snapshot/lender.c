@@ -23,6 +23,9 @@ int lender_open(struct lender *lender, const char *parent, struct error *err)
 		return -1;
 	if (mkdir(lender->store, 0700) < 0 || (store = folder_open(AT_FDCWD, lender->store)) < 0)
 		return error_errno(err, "cannot make '%s'", lender->store);
+	/* Python's gitdb notes which stores have this folder before it reads their alternates. */
+	if (dir_make(store, "pack", 0777, err) < 0)
+		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
 		AUTO_FREE char *info = path_join(stops[i], "info"), *fifo = path_join(info, CLOSED);
 
