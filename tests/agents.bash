@@ -8,12 +8,14 @@ REAL_KEY=sk-real-0123456789abcdef
 # script STEP...: starts a model, and points the variables of $PROVIDER (anthropic) to it.
 # A step is a jq expression; call(NAME; INPUT) is a tool call and say(TEXT) an answer.
 # The aside is for Gemini CLI, which first asks a small model how hard the task is.
+# Set NO_TOOLS for an agent whose every request would be taken for that.
 script() {
 	local IFS=,
 	start_model "$(jq -n --arg key "$REAL_KEY" "
 		def call(\$name; \$input): {tools: [{\$name, \$input}]};
 		def say(\$text): {\$text};
-		{\$key, aside: say({complexity_score: 1, complexity_reasoning: \"\"} | tojson), steps: [$*]}")"
+		{\$key, aside: say({complexity_score: 1, complexity_reasoning: \"\"} | tojson), steps: [$*]}
+		${NO_TOOLS:+| del(.aside)}")"
 	case ${PROVIDER:-anthropic} in
 	anthropic) export ANTHROPIC_API_KEY=$REAL_KEY ANTHROPIC_BASE_URL=$MODEL_URL ;;
 	openai) export OPENAI_API_KEY=$REAL_KEY OPENAI_BASE_URL=$MODEL_URL/v1 ;;
@@ -46,4 +48,9 @@ effects() {
 # kept PATH: a file as the first candidate left it.
 kept() {
 	git show "$(field '.candidates[0].commit'):$1"
+}
+
+# checks FILTER: of each agent in doctor's report, which is in $output.
+checks() {
+	jq -r ".checks[] | select(.id | startswith(\"agent-\")) | $1" <<<"$output"
 }

@@ -78,6 +78,17 @@ static int find_program(char **out, const struct role_def *def, json_object *def
 			   def->agent, words.v[0]);
 }
 
+static int find_companion(char **out, const struct role_def *def, json_object *definition,
+			  struct error *err)
+{
+	const char *name = json_get_string(definition, "companion");
+
+	if (!name || (*out = path_find_program(name, NULL)))
+		return 0;
+	return error_usage(err, "the agent '%s' needs '%s', and cannot download it; put it on PATH",
+			   def->agent, name);
+}
+
 /* It is put into agents' config files as it stands. */
 static int check_model(const char *model, struct error *err)
 {
@@ -90,7 +101,7 @@ static int check_model(const char *model, struct error *err)
 int agent_check(const struct role_def *def, const struct role_config *config, struct error *err)
 {
 	AUTO_PTR(json) definition = NULL;
-	AUTO_FREE char *program = NULL;
+	AUTO_FREE char *program = NULL, *companion = NULL;
 
 	if (find_definition(&definition, def, config, err) < 0)
 		return -1;
@@ -105,9 +116,10 @@ int agent_check(const struct role_def *def, const struct role_config *config, st
 		return error_usage(
 			err, "'personal' knows no files of the agent '%s'; name them in host.read",
 			def->agent);
-	if (check_model(def->model ? def->model : config->llm.model, err) < 0)
+	if (check_model(def->model ? def->model : config->llm.model, err) < 0 ||
+	    find_program(&program, def, definition, err) < 0)
 		return -1;
-	return find_program(&program, def, definition, err);
+	return find_companion(&companion, def, definition, err);
 }
 
 bool agent_has_interface(const struct role_def *def, const struct role_config *config)
@@ -278,6 +290,18 @@ static void add_launch(struct sandbox_spec *spec, const struct agent_call *call,
 	add_command(spec, json_get(mode, "last"), values);
 }
 
+void agent_wrap(struct sandbox_spec *spec, const char *script)
+{
+	AUTO(strvec) command = {};
+
+	if (!script)
+		return;
+	command = spec->argv;
+	spec->argv = (struct strvec){};
+	strvec_pushl(&spec->argv, "/bin/sh", "-c", script, NULL);
+	strvec_extend(&spec->argv, &command);
+}
+
 void agent_policy(struct policy_spec *out, const struct role_config *config, enum role_kind kind)
 {
 	AUTO_PTR(json) whole = policy_spec_to_json(&config->policy);
@@ -338,10 +362,11 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 {
 	AUTO_PTR(json) definition = NULL;
 	AUTO_PTR(json) values = NULL;
-	AUTO_FREE char *program = NULL;
+	AUTO_FREE char *program = NULL, *companion = NULL;
 
 	if (find_definition(&definition, call->def, call->config, err) < 0 ||
-	    find_program(&program, call->def, definition, err) < 0)
+	    find_program(&program, call->def, definition, err) < 0 ||
+	    find_companion(&companion, call->def, definition, err) < 0)
 		return -1;
 	values = placeholders(spec, call, definition);
 	memory_add_conversation(spec, call, definition, values);
@@ -358,12 +383,18 @@ int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt, const struct
 	add_launch(spec, call, definition, values);
 	if (strstr(json_compact(definition), "{prompt_file}"))
 		sandbox_spec_home_file(spec, PROMPT_FILE, strbuf_str(prompt));
+	if (companion)
+		sandbox_spec_show_program(spec, companion);
 	if (program) {
 		sandbox_spec_show_program(spec, program);
 		free(spec->argv.v[0]);
 		spec->argv.v[0] = steal(program);
 	}
-	memory_follow_worktree(spec, definition, values);
+	agent_wrap(spec, json_get_string(definition, "script"));
+	if (agent_is_judge(call->kind))
+		agent_wrap(spec, json_get_string(definition, "judging.script"));
+	if (json_get(values, "session") && !spec->backend->provides.relocation)
+		agent_wrap(spec, json_get_string(definition, "moving"));
 	return 0;
 }
 

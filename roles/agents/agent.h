@@ -68,6 +68,9 @@ struct agent_call {
 MUST_USE int agent_prepare(struct sandbox_spec *spec, struct strbuf *prompt,
 			   const struct agent_call *call, struct error *err);
 
+/* Has a shell script, if it is not NULL, run in the command's place, with that as "$0" "$@". */
+void agent_wrap(struct sandbox_spec *spec, const char *script);
+
 /*
  * Turns the end of an agent's stdout into the role's output, as a script would
  * have written it. It fails with the agent's own words if the agent gave up,

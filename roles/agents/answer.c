@@ -83,28 +83,40 @@ static char *select_pieces(const char *printed, const char *text)
 {
 	AUTO_FREE char *pieces = xstrdup(text);
 	const struct selector selector = parse_selector(pieces);
-	const struct selector tool = { "type", "type", "tool_use" };
 	struct strbuf joined = {};
 
 	for (const char *line = printed, *end; *line; line = end + !!*end) {
-		AUTO_FREE char *piece = NULL, *used = NULL;
+		AUTO_FREE char *piece = NULL;
 
 		end = strchrnul(line, '\n');
 		piece = select_in(line, end - line, &selector);
-		used = piece ? NULL : select_in(line, end - line, &tool);
-		if (used)
-			strbuf_release(&joined);
 		strbuf_addstr(&joined, piece ?: "");
 	}
 	return strbuf_detach(&joined);
 }
 
-/* The start of the last line before `end` that starts with `prefix`, or NULL. */
-static const char *find_last_line(const char *text, const char *end, const char *prefix)
+/* What follows the last line in which the selector, which may be NULL, finds something. */
+static const char *skip_past(const char *printed, const char *text)
+{
+	AUTO_FREE char *pieces = xstrdup(text ?: "");
+	const struct selector selector = parse_selector(pieces);
+
+	for (const char *line = printed, *end; text && *line; line = end + !!*end) {
+		AUTO_FREE char *found = NULL;
+
+		end = strchrnul(line, '\n');
+		if ((found = select_in(line, end - line, &selector)))
+			printed = end;
+	}
+	return printed;
+}
+
+/* The start of the last line that starts with `prefix`, or NULL. */
+static const char *find_last_line(const char *text, const char *prefix)
 {
 	const char *last = NULL;
 
-	for (const char *at = text; (at = strstr(at, prefix)) && at < end; at++)
+	for (const char *at = text; (at = strstr(at, prefix)); at++)
 		if (at == text || at[-1] == '\n')
 			last = at;
 	return last;
@@ -113,16 +125,14 @@ static const char *find_last_line(const char *text, const char *end, const char 
 static char *find_answer(json_object *definition, const char *printed)
 {
 	const char *selector = json_get_string(definition, "answer");
-	const char *footer = json_get_string(definition, "footer");
+	const char *rest = skip_past(printed, json_get_string(definition, "goes_on"));
 	AUTO_FREE char *selected = !selector ? NULL
 				   : json_get_bool(definition, "in_pieces", false)
-					   ? select_pieces(printed, selector)
-					   : select_last(printed, selector);
+					   ? select_pieces(rest, selector)
+					   : select_last(rest, selector);
 	const char *text = selector ? (selected ? selected : "") : printed;
-	const char *end = text + strlen(text);
-	const char *cut = footer ? find_last_line(text, end, footer) : NULL;
 
-	return without_space(text, (cut ? cut : end) - text);
+	return without_space(text, strlen(text));
 }
 
 /* If the last line of `text` is "LABEL: value", cuts it off and gives the caller the value. */
@@ -227,7 +237,7 @@ static int read_goal(json_object *output, struct strbuf *answer, struct error *e
 /* Plain output has banners and progress in it, so only a marked message is taken from that. */
 static char *commit_message(const char *answer, bool plain)
 {
-	const char *open = find_last_line(answer, answer + strlen(answer), ANSWER_COMMIT_OPEN);
+	const char *open = find_last_line(answer, ANSWER_COMMIT_OPEN);
 	const char *close;
 
 	if (!open)

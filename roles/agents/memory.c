@@ -55,16 +55,3 @@ int memory_add_personal(struct sandbox_spec *spec, json_object *definition, stru
 	}
 	return 0;
 }
-
-void memory_follow_worktree(struct sandbox_spec *spec, json_object *definition, json_object *values)
-{
-	const char *script = json_get_string(definition, "moving");
-	AUTO(strvec) command = {};
-
-	if (!script || !json_get(values, "session") || spec->backend->provides.relocation)
-		return;
-	command = spec->argv;
-	spec->argv = (struct strvec){};
-	strvec_pushl(&spec->argv, "/bin/sh", "-c", script, NULL);
-	strvec_extend(&spec->argv, &command);
-}

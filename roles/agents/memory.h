@@ -10,9 +10,5 @@
 void memory_add_conversation(struct sandbox_spec *spec, const struct agent_call *call,
 			     json_object *definition, json_object *values);
 
-/* Once the command is complete: has it first tell a conversation the worktree's new path. */
-void memory_follow_worktree(struct sandbox_spec *spec, json_object *definition,
-			    json_object *values);
-
 MUST_USE int memory_add_personal(struct sandbox_spec *spec, json_object *definition,
 				 struct error *err);

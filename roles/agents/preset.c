@@ -12,6 +12,7 @@
  */
 struct launch {
 	const char *const *run, *const *last, *const *env, *const *files;
+	const char *script;
 };
 
 /*
@@ -19,11 +20,11 @@ struct launch {
  * instructions, hooks and plugins that an executor may have left there.
  */
 struct preset {
-	const char *name, *provider;
+	const char *name, *tested, *provider, *companion;
 	struct launch launch, judging, interactive;
 	const char *memory, *session, *moving;
 	const char *const *personal;
-	const char *answer, *failure, *footer, *acts_on;
+	const char *answer, *goes_on, *failure, *acts_on;
 	bool in_pieces, needs_model, judges_from_home;
 };
 
@@ -71,9 +72,10 @@ static const char gemini_judge_note[] =
 	"Your file tools cannot reach the repository. Look at it with shell commands, each "
 	"starting with a cd to {worktree}.\n";
 
+/* Under a provider's own name it knows each model's limits, and shortens a conversation in time. */
 static const char opencode_config[] =
 	"{\"autoupdate\": false, \"share\": \"disabled\", \"snapshot\": false,"
-	" \"enabled_providers\": [\"gateway\"], \"provider\": {\"gateway\": {"
+	" \"enabled_providers\": [\"{ai_sdk}\"], \"provider\": {\"{ai_sdk}\": {"
 	"\"npm\": \"@ai-sdk/{ai_sdk}\", \"models\": {\"{model}\": {}},"
 	" \"options\": {\"baseURL\": \"{api_url}\", \"apiKey\": \"{key}\"}}}}";
 
@@ -87,6 +89,27 @@ static const char opencode_move[] =
 	"\"$0\" db \"UPDATE session SET directory = '$here'\" </dev/null >/dev/null\n"
 	"exec \"$0\" \"$@\"\n";
 
+/*
+ * For a model that it does not know, it would make no map of the repository, have whole files
+ * written out and send a temperature, which recent models refuse.
+ */
+static const char aider_model[] =
+	"- name: '{provider}/{model}'\n"
+	"  edit_format: diff\n"
+	"  use_repo_map: true\n"
+	"  use_temperature: false\n"
+	"  system_prompt_prefix: You cannot run commands. To see a file, name its path. A reply that\n"
+	"    names a file that is not in the chat yet is dropped, edits and all, so give it again in\n"
+	"    full once the file has been added.\n";
+
+/* It prints the model's words among its own, so the last reply is taken from its log. */
+static const char aider_script[] =
+	"\"$0\" \"$@\" >&2 && tac ~/aider.log >~/aider.reversed || exit\n"
+	"sed -n '/^LLM RESPONSE /q; s/^ASSISTANT //p' ~/aider.reversed | tac\n";
+
+/* No option keeps it from loading these. A judge's worktree is thrown away. */
+static const char aider_judge_script[] = "rm -rf .aider* .env && exec \"$0\" \"$@\"\n";
+
 static const struct preset presets[] = {
 	{
 		.name = PRESET_BUILTIN,
@@ -98,21 +121,23 @@ static const struct preset presets[] = {
 	},
 	{
 		.name = "claude",
+		.tested = "2.1.358",
 		.provider = "anthropic",
+		/* No other mode admits MCP tools. The list is for settings that forbid this one. */
 		.launch.run = WORDS("claude", "--print", "--output-format=stream-json", "--verbose",
-				    "--permission-mode=acceptEdits",
+				    "--permission-mode=bypassPermissions",
 				    "--allowedTools=Bash,Read,Edit,Write,NotebookEdit,WebFetch",
 				    "--model={model}", "--resume={session}"),
 		/* A task in the background would end in a second result, after the answer. */
 		.launch.env = WORDS("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1",
-				    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+				    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1", "IS_SANDBOX", "1"),
 		.launch.files = WORDS(".claude/settings.json", claude_settings),
 		.judging.run = WORDS("--safe-mode", "--setting-sources=user"),
 		.interactive.run = WORDS("claude", "--dangerously-skip-permissions",
 					 "--model={model}", "--resume={session}"),
 		.interactive.last = WORDS("--", "{message}"),
 		.interactive.env =
-			WORDS("IS_SANDBOX", "1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "0",
+			WORDS("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "0",
 			      "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
 		.interactive.files = WORDS(".claude.json", claude_state),
 		.acts_on = "@",
@@ -124,6 +149,7 @@ static const struct preset presets[] = {
 	},
 	{
 		.name = "codex",
+		.tested = "0.177.4",
 		.provider = "openai",
 		/* Its own sandbox cannot start within ours. */
 		.launch.run = WORDS("codex", "exec", "--json", "--sandbox=danger-full-access",
@@ -143,10 +169,12 @@ static const struct preset presets[] = {
 		.judging.run = WORDS("--ignore-rules"),
 		.judging.files = WORDS(".codex/config.toml", codex_judge_config),
 		.answer = "item.text where item.type=agent_message",
+		.goes_on = "type where type=item.started",
 		.failure = "error.message where type=turn.failed",
 	},
 	{
 		.name = "gemini",
+		.tested = "0.72.0",
 		.provider = "gemini",
 		.launch.run =
 			WORDS("gemini", "--output-format=stream-json", "--skip-trust",
@@ -163,15 +191,18 @@ static const struct preset presets[] = {
 		.judging.files = WORDS(".gemini/GEMINI.md", gemini_judge_note),
 		.judges_from_home = true,
 		.answer = "content where role=assistant",
+		.goes_on = "type where type=tool_use",
 		.in_pieces = true,
 		.failure = "error.message where type=result",
 	},
 	{
 		.name = "opencode",
+		.tested = "1.19.5",
+		.companion = "rg",
 		.launch.run =
 			WORDS("opencode", "run", "--format=json", "--auto", "--title=git-agent",
-			      "--model=gateway/{model}", "--continue{again}"),
-		.interactive.run = WORDS("opencode", "--auto", "--model=gateway/{model}",
+			      "--model={ai_sdk}/{model}", "--continue{again}"),
+		.interactive.run = WORDS("opencode", "--auto", "--model={ai_sdk}/{model}",
 					 "--continue{again}", "--prompt={message}"),
 		.memory = ".local/share/opencode",
 		.session = "opencode.db",
@@ -186,22 +217,36 @@ static const struct preset presets[] = {
 		.judging.env = WORDS("OPENCODE_DISABLE_PROJECT_CONFIG", "1",
 				     "OPENCODE_DISABLE_EXTERNAL_SKILLS", "1"),
 		.answer = "part.text where type=text",
+		.goes_on = "type where type=step_start",
 		.failure = "error.data.message where type=error",
 		.needs_model = true,
 	},
 	{
 		.name = "aider",
+		.tested = "0.86.2",
+		/* Past the limit on its history, a summary would take the place of the task. */
 		.launch.run = WORDS("aider", "--message-file={prompt_file}", "--yes-always",
-				    "--model={provider}/{model}", "--no-auto-commits",
+				    "--model={provider}/{model}", "--map-tokens=2048",
+				    "--max-chat-history-tokens=1000000", "--no-auto-commits",
+				    "--no-dirty-commits", "--no-suggest-shell-commands",
 				    "--no-gitignore", "--no-pretty", "--no-stream",
 				    "--no-fancy-input", "--no-detect-urls", "--no-check-update",
 				    "--no-show-release-notes", "--no-show-model-warnings",
 				    "--no-analytics", "--chat-history-file={home}/aider.chat.md",
-				    "--input-history-file={home}/aider.input"),
-		.launch.env = WORDS("OPENAI_API_BASE", "{url}", "ANTHROPIC_API_BASE", "{url}",
-				    "GEMINI_API_BASE", "{api_url}"),
+				    "--input-history-file={home}/aider.input",
+				    "--llm-history-file={home}/aider.log"),
+		/* It would download price lists and tokenizers, and open each URL in an error. */
+		.launch.env =
+			WORDS("OPENAI_API_BASE", "{url}", "ANTHROPIC_API_BASE", "{url}",
+			      "GEMINI_API_BASE", "{api_url}", "DEFAULT_ANTHROPIC_CHAT_MAX_TOKENS",
+			      "16000", "LITELLM_LOCAL_MODEL_COST_MAP", "True", "HF_HUB_OFFLINE",
+			      "1", "BROWSER", "true"),
+		.launch.files = WORDS(".aider.model.settings.yml", aider_model,
+				      ".aider/caches/model_prices_and_context_window.json",
+				      "{\"none\": {}}\n"),
+		.launch.script = aider_script,
 		.judging.run = WORDS("--chat-mode=ask"),
-		.footer = "Tokens: ",
+		.judging.script = aider_judge_script,
 		.needs_model = true,
 	},
 };
@@ -230,6 +275,7 @@ static json_object *launch_to_json(const struct launch *launch)
 	add_words(json, "last", launch->last);
 	add_pairs(json, "env", launch->env);
 	add_pairs(json, "files", launch->files);
+	json_set_string(json, "script", launch->script);
 	return json;
 }
 
@@ -245,9 +291,11 @@ static json_object *preset_to_json(const struct preset *preset)
 	json_set_string(json, "moving", preset->moving);
 	json_set_bool(json, "in_pieces", preset->in_pieces);
 	json_set_string(json, "provider", preset->provider);
+	json_set_string(json, "tested", preset->tested);
+	json_set_string(json, "companion", preset->companion);
 	json_set_string(json, "answer", preset->answer);
+	json_set_string(json, "goes_on", preset->goes_on);
 	json_set_string(json, "failure", preset->failure);
-	json_set_string(json, "footer", preset->footer);
 	json_set_string(json, "acts_on", preset->acts_on);
 	json_set_bool(json, "needs_model", preset->needs_model);
 	json_set_bool(json, "judges_from_home", preset->judges_from_home);

@@ -10,17 +10,20 @@
  *
  * Their text may hold placeholders, such as {model}. Only a preset has these:
  *
+ *	tested		the version of its program that the tests run
+ *	companion	a program that it needs, and would try to download
  *	last		words that end its command line
+ *	script		for the shell, which gets its command line as "$0" "$@" and runs it
  *	interactive	`run` and `last` for its own interface, with more `env` and `files`
  *	memory		the folder, from HOME, in which it keeps conversations
  *	session		a glob for one of them, from there; {session} is the newest one's name
- *	moving		a script that starts it where the worktree's path has changed
+ *	moving		another script, for a conversation where the worktree's path has changed
  *	personal	the user's instructions and skills, from HOME
- *	in_pieces	its answer is all that `answer` finds after its last tool
+ *	goes_on		a selector for an event after which what it has said is no answer
+ *	in_pieces	its answer is all that `answer` finds, joined
  *	acts_on		the characters that it would take for a mention in a prompt
  *	needs_model	it has no default model that suits every provider
- *	footer		how a line starts that it prints after a plain answer
- *	judging		more `run`, `env` and `files` for a role that gives a verdict
+ *	judging		more `run`, `env`, `files` and `script` for a role that gives a verdict
  *	judges_from_home  as a judge it starts in HOME, as it loads what is where it starts
  */
 #pragma once

@@ -97,8 +97,6 @@ static void only_the_last_message_is_the_answer(UNUSED void **state)
 	       "{\"role\":\"assistant\",\"content\":\"a \"}\n"
 	       "{\"role\":\"assistant\",\"content\":\"plan\"}\n",
 	       ":\"a plan\"");
-	expect("aider", ROLE_EVALUATOR, "VERDICT: accept\n\nTokens: 2k sent, 9 received.\n",
-	       ":true");
 }
 
 static void a_failure_wins_over_an_answer(UNUSED void **state)
