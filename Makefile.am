@@ -33,11 +33,12 @@ git_agent_git_agent_SOURCES = \
 
 libagent_a_SOURCES = \
 	git-agent/checks/audit-settings.c git-agent/checks/audit.c git-agent/checks/checklist.c \
-	git-agent/checks/doctor-cluster.c git-agent/checks/doctor.c git-agent/checks/fixtures.c \
-	git-agent/checks/probes.c git-agent/checks/simulation-print.c \
-	git-agent/checks/simulation-sample.c git-agent/checks/simulation.c \
-	git-agent/checks/verify-grants.c git-agent/checks/verify-install.c \
-	git-agent/checks/verify-scope.c git-agent/checks/verify.c \
+	git-agent/checks/doctor-agents.c git-agent/checks/doctor-cluster.c \
+	git-agent/checks/doctor.c git-agent/checks/fixtures.c git-agent/checks/probes.c \
+	git-agent/checks/simulation-print.c git-agent/checks/simulation-sample.c \
+	git-agent/checks/simulation.c git-agent/checks/verify-grants.c \
+	git-agent/checks/verify-install.c git-agent/checks/verify-scope.c \
+	git-agent/checks/verify.c \
 	git-agent/config/agent-sandbox.c git-agent/config/defaults.c git-agent/config/evolution.c \
 	git-agent/config/fields.c git-agent/config/flags.c git-agent/config/grants.c \
 	git-agent/config/guard.c git-agent/config/headers.c git-agent/config/keys-read.c \

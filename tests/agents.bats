@@ -26,6 +26,41 @@ WRITE='call("write"; {path: "src/note", content: "hi\n"})'
 	assert_contains "$output" files
 }
 
+# broken PROGRAM...: puts installs on PATH that fail at their start, and tell what key they had.
+broken() {
+	local name
+	mkdir ~/bin
+	for name; do
+		printf '#!/bin/sh\necho "%s lacks a module; key ${ANTHROPIC_API_KEY:-}" >&2\nexit 7\n' "$name" >~/bin/"$name"
+		chmod +x ~/bin/"$name"
+	done
+	PATH=~/bin:$PATH
+}
+
+@test "opencode without ripgrep is refused up front" {
+	broken opencode
+	ln -s "$(command -v git)" "$(command -v "${TEST_SANDBOX/bubblewrap/bwrap}")" ~/bin
+	ANTHROPIC_API_KEY=$REAL_KEY run -2 env PATH="$TEST_BIN:$HOME/bin" git agent run task --agent opencode
+	assert_contains "$output" "the agent 'opencode' needs 'rg'"
+}
+
+@test "doctor names a broken agent, gives it no key, and expects the versions of the docs and installers" {
+	local source=$BATS_TEST_DIRNAME/.. name version
+	broken claude codex gemini opencode aider rg
+	ANTHROPIC_API_KEY=$REAL_KEY run -1 git agent doctor --json
+	assert_equal "$(checks .status | xargs)" 'fail fail fail fail fail'
+	assert_contains "$(checks .summary)" 'status 7: claude lacks a module; key git-agent-gateway'
+	refute_contains "$output" "$REAL_KEY"
+	for name in claude codex gemini opencode aider; do
+		[[ $(checks "select(.id == \"agent-$name\").summary") =~ tested\ one\ is\ ([0-9.]+) ]]
+		version=${BASH_REMATCH[1]//./\\.}
+		grep -Eq "^\| .$name. \|.* $version \|$" "$source/docs/agents.md"
+		grep -Eq "${name}[a-z-]*(@|==)$version( |'|$)" "$source"/tests/tools/{agents,aider}.sh
+	done
+	run -1 git agent doctor --json --sandbox none
+	assert_equal "$(checks .id)" ''
+}
+
 @test "planner, executor and reviewer each hear their part, and the reviewer no self-praise" {
 	manifest <<-'EOF'
 		instructions: Be tidy.

@@ -19,6 +19,13 @@ show that a denial holds: the command must work outside the sandbox and be
 refused inside. They are aimed at files, sockets and a loopback port that
 *doctor* makes and removes, never at your own keys or at another host.
 
+Then each of *claude*, *codex*, *gemini*, *opencode* and *aider* that is on
+*PATH* takes one turn in the sandbox, all at once, for up to three minutes.
+*doctor* itself answers as the model, so the agent has a dummy key and no
+network, and nothing is spent. A turn that fails is a failure, with the agent's
+message. A version other than the tested one is a warning. The ids are
+*agent-claude* and so on. No agent is tried with *--sandbox none*.
+
 It changes no setting and needs no repository. It leaves out the manifest's
 grants and *sandbox.extra_args*; *git-agent-verify*(1) checks those.
 
@@ -29,7 +36,7 @@ grants and *sandbox.extra_args*; *git-agent-verify*(1) checks those.
 	It does not, but runs can do without.
 
 ✗ (*fail*)
-	It does not. The line below names an entry for *git-agent-hint*(1).
+	It does not. For a probe, the line below names an entry for *git-agent-hint*(1).
 
 ⊘ (*skip*)
 	A prerequisite is absent.

@@ -178,7 +178,7 @@ static void examine(struct examination *exam, const struct probe *probe)
 	report(exam->checklist, probe, &outcome);
 }
 
-static bool is_interrupted(void)
+bool doctor_is_interrupted(void)
 {
 	sigset_t pending;
 
@@ -204,11 +204,14 @@ int doctor_examine(json_object *checklist, const char *sandbox, struct error *er
 	sigaddset(&held, SIGTERM);
 	sigprocmask(SIG_BLOCK, &held, &before);
 	result = fixtures_create(&exam.fixtures, err);
-	for (const struct probe *probe = probes; !result && probe->id; probe++)
-		if (is_interrupted())
-			result = error_set(err, "it was interrupted");
-		else
-			examine(&exam, probe);
+	for (const struct probe *probe = probes; !result && probe->id && !doctor_is_interrupted();
+	     probe++)
+		examine(&exam, probe);
+	/* Without a network of its own, an agent could reach its vendor. */
+	if (!result && !exam.broken && exam.backend->provides.namespaces & CLONE_NEWNET)
+		doctor_examine_agents(checklist, &exam.fixtures, exam.backend);
+	if (!result && doctor_is_interrupted())
+		result = error_set(err, "it was interrupted");
 	fixtures_release(&exam.fixtures);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return result;

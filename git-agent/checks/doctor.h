@@ -68,6 +68,13 @@ extern const struct probe probes[];
 /* Runs every probe, adding each to the checklist. `sandbox` is as sandbox_choose() takes it. */
 MUST_USE int doctor_examine(json_object *checklist, const char *sandbox, struct error *err);
 
+/* Whether a signal that doctor_examine() holds back is waiting. */
+bool doctor_is_interrupted(void);
+
+/* Adds a check for each preset whose program is on PATH: its version, and one scripted turn. */
+void doctor_examine_agents(json_object *checklist, const struct fixtures *fixtures,
+			   const struct sandbox_backend *backend);
+
 /* Each may be NULL. */
 struct cluster_request {
 	struct repo *repo;
