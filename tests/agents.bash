@@ -52,5 +52,5 @@ kept() {
 
 # checks FILTER: of each agent in doctor's report, which is in $output.
 checks() {
-	jq -r ".checks[] | select(.id | startswith(\"agent-\")) | $1" <<<"$output"
+	jq -r ".checks[] | select(.id | startswith(\"agent-\")) | $1" <<<"${output:?}"
 }

@@ -105,7 +105,8 @@ static const char *skip_past(const char *printed, const char *text)
 		AUTO_FREE char *found = NULL;
 
 		end = strchrnul(line, '\n');
-		if ((found = select_in(line, end - line, &selector)))
+		found = select_in(line, end - line, &selector);
+		if (found)
 			printed = end;
 	}
 	return printed;

@@ -105,6 +105,7 @@ static const char aider_model[] =
 /* It prints the model's words among its own, so the last reply is taken from its log. */
 static const char aider_script[] =
 	"\"$0\" \"$@\" >&2 && tac ~/aider.log >~/aider.reversed || exit\n"
+	"git clean -qdfx '.aider.tags.cache.v*'\n"
 	"sed -n '/^LLM RESPONSE /q; s/^ASSISTANT //p' ~/aider.reversed | tac\n";
 
 /* No option keeps it from loading these. A judge's worktree is thrown away. */

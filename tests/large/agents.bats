@@ -146,20 +146,16 @@ arguments_below() {
 	refute_contains "$output" "$REAL_KEY"
 }
 
-@test "doctor takes a turn with each agent, which has the tested version, and never calls your provider" {
+@test "doctor takes a turn with each agent, notes a version that is not tested, and calls no provider" {
 	need claude codex gemini opencode aider
-	script "$DONE"
-	run -0 git agent doctor --json
-	assert_equal "$(checks '"\(.id) \(.status)"')" "$(printf 'agent-%s pass\n' claude codex gemini opencode aider)"
-	[[ ! -s $MODEL/requests ]]
-}
-
-@test "doctor notes a version that is not tested" {
-	need codex
 	mkdir ~/bin
 	printf '#!/bin/sh\n[ "$1" != --version ] || exec echo codex-cli 9.8.7\nexec %s "$@"\n' \
 		"$(command -v codex)" >~/bin/codex
 	chmod +x ~/bin/codex
-	PATH=~/bin:${PATH%:*} run -0 git agent doctor --json
-	assert_contains "$(checks '"\(.status) \(.summary)"')" 'warn codex (version 9.8.7; the tested one is 0.'
+	script "$DONE"
+	PATH=~/bin:$PATH run -0 git agent doctor --json
+	assert_equal "$(checks '.id, .status' | xargs)" \
+		'agent-claude pass agent-codex warn agent-gemini pass agent-opencode pass agent-aider pass'
+	assert_contains "$(checks .summary)" 'codex (version 9.8.7; the tested one is 0.'
+	[[ ! -s $MODEL/requests ]]
 }

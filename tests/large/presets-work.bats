@@ -112,6 +112,7 @@ loads_mentions() {
 
 @test "opencode" {
 	meet opencode
+	PROVIDER=openai NAME=any
 	uses_tools
 }
 
@@ -122,6 +123,7 @@ loads_mentions() {
 	serves 'say("Show me src/a.c")' \
 		"say($(block src/a.c 'int a;\n' 'int b;\n') + $(block note '' 'hi\n') + $DONE.text)" 'say("Show me tests/t.sh")'
 	assert_equal "$(field '.candidates[0].files | join(" ")') $(kept src/a.c)" 'note src/a.c int b;'
+	refute_contains "$(git agent show)" .aider.tags
 	assert_contains "$(model_requests 'first.body | tojson')" src/a.c
 	assert_contains "$(model_requests 'last.body | tojson')" 'exit 0'
 	assert_equal "$(model_requests 'map(.body | [.temperature, .max_tokens]) | unique | tojson')" '[[null,16000]]'
