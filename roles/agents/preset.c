@@ -62,7 +62,8 @@ static const char codex_trusting_config[] =
 static const char gemini_projects[] = "{\"projects\": {{worktree_json}: \"worktree\"}}\n";
 
 static const char gemini_settings[] =
-	"{\"security\": {\"auth\": {\"selectedType\": \"gemini-api-key\"}},"
+	"{\"security\": {\"auth\": {\"selectedType\":"
+	" \"${GEMINI_DEFAULT_AUTH_TYPE:-gemini-api-key}\"}},"
 	" \"general\": {\"enableAutoUpdate\": false, \"enableAutoUpdateNotification\": false,"
 	" \"sessionRetention\": {\"enabled\": false}},"
 	" \"privacy\": {\"usageStatisticsEnabled\": false}}\n";

@@ -94,6 +94,7 @@ static void claude_environment(struct strvec *env, const struct llm *llm, const 
 static void gemini_environment(struct strvec *env, const struct llm *llm, const char *gateway)
 {
 	strvec_setenv(env, "GOOGLE_GENAI_USE_VERTEXAI", "true");
+	strvec_setenv(env, "GEMINI_DEFAULT_AUTH_TYPE", "vertex-ai");
 	strvec_setenv(env, llm->cloud->url_variable, gateway);
 	strvec_setenv(env, "GOOGLE_API_KEY", LLM_DUMMY_KEY);
 }

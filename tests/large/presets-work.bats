@@ -91,6 +91,8 @@ loads_mentions() {
 @test "Codex" {
 	local config='model_provider="g"\n[model_providers.g]\nname="g"\nbase_url="{url}"\nwire_api="responses"'
 	meet codex
+	# It waits only where it is told how long, so the gateway must.
+	BUSY="($BUSY | del(.headers))"
 	uses_tools
 	refute_contains "$(git agent log --raw)" deprecated
 	loads_mentions "$(jq -cn --arg config "$(printf %b "$config")" '{provider: "openai",
