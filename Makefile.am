@@ -68,9 +68,9 @@ libagent_a_SOURCES = \
 	git-agent/model/names.c git-agent/model/record.c git-agent/model/run.c \
 	git-agent/model/score.c git-agent/model/verdict.c \
 	git-agent/output/diffstat.c git-agent/output/display.c git-agent/output/evidence.c \
-	git-agent/output/progress.c git-agent/output/report-html.c git-agent/output/report-json.c \
-	git-agent/output/report-markdown.c git-agent/output/report.c git-agent/output/summary.c \
-	git-agent/output/terminal.c \
+	git-agent/output/progress.c git-agent/output/report-csv.c git-agent/output/report-html.c \
+	git-agent/output/report-json.c git-agent/output/report-markdown.c \
+	git-agent/output/report.c git-agent/output/summary.c git-agent/output/terminal.c \
 	git-agent/search/closing.c git-agent/search/contest.c git-agent/search/duel.c \
 	git-agent/search/noise.c git-agent/search/rank.c git-agent/search/rounds.c \
 	git-agent/search/search.c git-agent/search/trial.c \

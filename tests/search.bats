@@ -242,3 +242,26 @@ marked() {
 	assert_contains "$output" "Score   45, as at the base"
 	refute_contains "$(git agent report)" '%)'
 }
+
+@test "flags stop a search, and a new one starts from any candidate" {
+	local search=(-q --minimize --parallel-scoring --rounds 9 --evaluator 'cat score')
+	git agent run "${search[@]}" --target 15 --executor "$(nth ROUND 32 40 15 1)"
+	assert_equal "$(field '[.stop, .config.search.parallel_scoring] | tojson') $(verdicts)" \
+		'["target",true] accepted no-gain accepted'
+	run -1 git agent run "${search[@]}" --stall 2 --base "$(field .id)/2.1" --executor 'echo 45 >score'
+	assert_equal "$(field '[.base_score, .stop, (.candidates | length)] | tojson')" '[40,"stall",2]'
+	run -2 git agent run "${search[@]}" --base 7.1 --executor true
+	assert_contains "$output" "--base: '7.1' is no commit"
+}
+
+@test "show --csv has a row a candidate, and no role's text becomes a formula" {
+	git agent run -q --maximize --rounds 2 --evaluator 'cat score' --executor "$(nth ROUND 60.5 -3)"'
+		printf %s "{\"summary\": \" =1+2,\\\"a\\\";@b\"}" >"$GIT_AGENT_OUTPUT"'
+	run -0 python3.15 -c 'import csv, sys
+for row in csv.DictReader(sys.stdin):
+    print(*(row[name] for name in ("candidate", "built_on", "verdict", "score", "insertions", "summary")))' \
+		< <(git agent show --csv)
+	assert_equal "$output" "1.1  accepted 60.5 1 '=1+2,\"a\";'@b"$'\n'"2.1 1.1 no-gain -3 1 '=1+2,\"a\";'@b"
+	assert_contains "$(field '.candidates[0].summary')" =1+2
+	assert_equal "$(git agent show --csv 2.1 | wc -l)" 2
+}

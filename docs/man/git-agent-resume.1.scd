@@ -63,7 +63,7 @@ The rest are as for *git-agent-run*(1).
 *--allow-command* _regex_; *--allow-domain* _host_; *--registries*; *--allow-port* _port_; *--expose* _port_; *--allow-read* _path_; *--env* _name_
 	More grants.
 
-*-k*, *--branches* _n_; *-j*, *--jobs* _n_; *--timeout* _duration_; *--max-memory* _size_; *--max-processes* _n_; *--max-disk* _size_
+*-k*, *--branches* _n_; *-j*, *--jobs* _n_; *--target* _x_; *--stall* _n_; *--parallel-scoring*; *--timeout* _duration_; *--max-memory* _size_; *--max-processes* _n_; *--max-disk* _size_
 	Candidates, and the limits of one role.
 
 *--sandbox* _name_; *--worktree* _name_; *--launcher* _name_

@@ -47,7 +47,8 @@ _duration_ is like 90s, 30m or 1h30m, and a _size_ like 512M or 4G.
 	Read this manifest instead of the checkout's.
 
 *--base* _revision_
-	Start from this commit instead of HEAD.
+	Start from this commit instead of HEAD. _run_/2.3 is that candidate's work,
+	whatever its verdict.
 
 *--dirty*
 	Start from uncommitted work too.
@@ -183,6 +184,15 @@ Each of these repeats, and needs no approval.
 *--maximize*, *--minimize*
 	Set a goal. The score is the last line that the evaluator prints; the base
 	is scored first, and a winner must beat the best so far.
+
+*--target* _x_
+	Stop at a score this good.
+
+*--stall* _n_
+	Stop after _n_ rounds in a row without a winner.
+
+*--parallel-scoring*
+	The score does not depend on load, so evaluators may run beside other roles.
 
 *--repeat* _n_
 	Measure a winner and the best so far _n_ times each; 1 takes a first score

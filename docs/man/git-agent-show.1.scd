@@ -6,7 +6,7 @@ git-agent-show - show how a run or one of its candidates fared
 
 # SYNOPSIS
 
-*git agent show* [--json] [_run_[/_candidate_]]
+*git agent show* [--json | --csv] [_run_[/_candidate_]]
 
 # DESCRIPTION
 
@@ -23,6 +23,12 @@ candidate of the newest run.
 
 *--json*
 	Print the record, or the candidate's part of it.
+
+*--csv*
+	Print a heading and one row for each candidate, with its verdict, score,
+	size, time and cost. _built_on_ is the candidate that it started from, and
+	is empty for the base. Texts are cut to one line of 2,000 characters. One
+	that a spreadsheet would take for a formula starts with an apostrophe.
 
 # CONFIGURATION
 

@@ -10,6 +10,21 @@
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
 
+/* Git's own names come first, so that a tag such as "2.3" keeps its meaning. */
+static int find_start(struct oid *out, struct repo *repo, const char *name, struct error *err)
+{
+	AUTO(stored_run) stored = {};
+
+	if (!repo_resolve(out, repo, name, err))
+		return 0;
+	if (!text_count_matches(name, "(^|/)[0-9]+\\.[0-9]+$"))
+		return -1;
+	error_release(err);
+	if (ledger_find(&stored, repo, name, err) < 0 || find_work(out, &stored, err) < 0)
+		return error_prefix(err, "--base: '%s' is no commit", name);
+	return 0;
+}
+
 int conduct_new_run(struct run **out, struct repo *repo, const struct options *options,
 		    struct error *err)
 {
@@ -19,7 +34,7 @@ int conduct_new_run(struct run **out, struct repo *repo, const struct options *o
 	if (revision && options_get(options, "dirty"))
 		return error_usage(err,
 				   "--dirty starts from the checkout, so it cannot go with --base");
-	if (repo_resolve(&head, repo, revision ? revision : "HEAD", err) < 0)
+	if (find_start(&head, repo, revision ?: "HEAD", err) < 0)
 		return -1;
 	base = head;
 	if (options_get(options, "dirty") && repo_commit_uncommitted(&base, repo, &head, err) < 0)

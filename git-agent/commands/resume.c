@@ -77,10 +77,11 @@ const struct command command_resume = {
 	.synopsis = "[<options>] [<run>[/<candidate>]]",
 	.summary = "go on with a run's work and conversation",
 	.options = resume_options,
-	.of_run = "interactive detach planner executor agent " JUDGING_OPTIONS " allow-check "
-		  "allow-command allow-domain registries allow-port expose allow-read env provider "
-		  "model llm-url key-env branches jobs timeout max-memory max-processes max-disk "
-		  "sandbox worktree launcher json report patch quiet verbose",
+	.of_run =
+		"interactive detach planner executor agent " JUDGING_OPTIONS " allow-check "
+		"allow-command allow-domain registries allow-port expose allow-read env provider "
+		"model llm-url key-env branches jobs target stall parallel-scoring timeout max-memory max-processes max-disk "
+		"sandbox worktree launcher json report patch quiet verbose",
 	.max_args = 1,
 	.run = run,
 };

@@ -10,7 +10,7 @@ const struct option_spec run_options[] = {
 	{ "detach", 'd', NULL, "go on in the background, and print the run's id" },
 	{ "file", 'F', "<file>", "read the task from this file, or from stdin for -" },
 	{ "config", 0, "<file>", "read this manifest instead of the checkout's" },
-	{ "base", 0, "<rev>", "start from this commit instead of HEAD" },
+	{ "base", 0, "<rev>", "start from this commit or candidate instead of HEAD" },
 	{ "dirty", 0, NULL, "start from uncommitted work too" },
 	{ "trust", 0, NULL, "approve the manifest's grants for this once" },
 	{ "setup", 0, "<cmd>", "install dependencies or build, before the roles" },
@@ -45,6 +45,9 @@ const struct option_spec run_options[] = {
 	{ "rounds", 0, "<n>", "rounds at most" },
 	{ "maximize", 0, NULL, "a higher score is better" },
 	{ "minimize", 0, NULL, "a lower score is better" },
+	{ "target", 0, "<x>", "stop at a score this good" },
+	{ "stall", 0, "<n>", "stop after <n> rounds in a row without a winner" },
+	{ "parallel-scoring", 0, NULL, "the score does not depend on load" },
 	{ "repeat", 0, "<n>", "measure a winner <n> times, and not as noise requires" },
 	{ "min-gain", 0, "<x>[%]", "by how much a winner must beat the best so far" },
 	{ "timeout", 0, "<duration>", "time for one role (30m)" },
@@ -84,7 +87,7 @@ static const struct key *find_key(char **path, const struct key *table, const ch
 }
 
 /* What a file would say in place of the option's value. */
-static json_object *as_written(const char *flag, const char *text)
+static json_object *as_written(const char *flag, const char *text, const struct key *key)
 {
 	json_object *role;
 
@@ -94,7 +97,7 @@ static json_object *as_written(const char *flag, const char *text)
 
 		return json_new_string(path);
 	}
-	if (!strcmp(flag, "prove") || !strcmp(flag, "registries"))
+	if (key->type == KEY_BOOL)
 		return json_object_new_boolean(true);
 	if (strcmp(flag, "agent") != 0)
 		return json_new_string(text);
@@ -109,7 +112,7 @@ static int read_flag(json_object *given, const char *flag, const char *text, str
 	const struct key *key = find_key(&path, manifest_key.members, "",
 					 strcmp(flag, "agent") ? flag : "executor");
 	AUTO_FREE char *option = xasprintf("--%s", flag);
-	AUTO_PTR(json) written = as_written(flag, text);
+	AUTO_PTR(json) written = key ? as_written(flag, text, key) : NULL;
 	AUTO_PTR(json) value = NULL;
 
 	if (!key)

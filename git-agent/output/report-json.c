@@ -1,8 +1,8 @@
 #include "git-agent/output/report.h"
 
 #include "git-agent/model/record.h"
+#include "git-agent/output/display.h"
 #include "lib/file.h"
-#include "worktree/policy/policy.h"
 #include "worktree/repo/patch.h"
 
 static int add_result(json_object *report, struct repo *repo, const struct run *run,
@@ -24,10 +24,10 @@ static int add_result(json_object *report, struct repo *repo, const struct run *
 
 static void add_action_error(struct strvec *errors, json_object *action)
 {
-	const char *subject = json_get_string(action, "command") ?: json_get_string(action, "path") ?: json_get_text(action, "url");
+	const char *subject = describe_subject(action);
 	int64_t status = json_get_int(action, "metadata.exit_code", 0);
 
-	if (text_equal(json_get_string(action, "effect"), effect_name(EFFECT_DENY)))
+	if (action_has_effect(action, EFFECT_DENY))
 		strvec_pushf(errors, "%s %s: %s",
 			     json_get_string(action, "description")
 				     ?: json_get_text(action, "tool"),

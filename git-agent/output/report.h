@@ -12,6 +12,9 @@
 MUST_USE int report_render(struct strbuf *out, const char *format, struct repo *repo,
 			   const struct run *run, struct error *err);
 
+/* Appends a heading and a row for each candidate, or for `only`. No cell can be a formula. */
+void report_csv(struct strbuf *out, const struct run *run, const struct candidate *only);
+
 /* The first line of the task, inert and short. The caller frees it. */
 ALLOCATES char *report_title(const struct run *run);
 

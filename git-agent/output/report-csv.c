@@ -1,0 +1,86 @@
+/* A table of a run's candidates, for spreadsheets and plotting scripts. */
+#include "git-agent/output/report.h"
+
+#include "lib/text.h"
+
+#define CELL_MAX 2000
+
+static const char heading[] =
+	"run,candidate,round,number,built_on,verdict,score,files,insertions,deletions,seconds,"
+	"input_tokens,output_tokens,usd,commit,summary,reason,metrics\n";
+
+/* A spreadsheet takes a cell for a formula by its first sign, quoted or not. */
+static bool starts_formula(const char *cell)
+{
+	static const char *const signs[] = { "=", "+", "-", "@", "＝", "＋", "－", "＠" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (starts_with(cell + strspn(cell, " \""), signs[i]))
+			return true;
+	return false;
+}
+
+static void add_text(struct strbuf *row, const char *text, const char *end)
+{
+	AUTO_FREE char *line = text_one_line(text ?: "", CELL_MAX);
+
+	strbuf_addch(row, '"');
+	for (const char *at = line; *at; at++) {
+		/* In many locales a spreadsheet starts a new cell at each semicolon. */
+		if ((at == line || at[-1] == ';') && starts_formula(at))
+			strbuf_addch(row, '\'');
+		if (*at == '"')
+			strbuf_addch(row, '"');
+		strbuf_addch(row, *at);
+	}
+	strbuf_addf(row, "\"%s", end);
+}
+
+static void add_number(struct strbuf *row, bool known, double value)
+{
+	AUTO_PTR(json) number = known ? json_new_number(value) : NULL;
+
+	strbuf_addf(row, "%s,", number ? json_compact(number) : "");
+}
+
+static void add_spending(struct strbuf *row, const struct activity *activity)
+{
+	struct usage usage = {};
+	double seconds = 0;
+
+	list_for_each(turn, &activity->turns) {
+		usage_add(&usage, &turn->usage);
+		seconds += turn->seconds;
+	}
+	strbuf_addf(row, "%.3f,%jd,%jd,", seconds, (intmax_t)usage.input_tokens,
+		    (intmax_t)usage.output_tokens);
+	add_number(row, !usage.usd_unknown, usage.usd);
+}
+
+static void add_row(struct strbuf *row, const struct run *run, const struct candidate *candidate)
+{
+	const struct candidate *parent = run_find_winner(run, &candidate->parent);
+
+	add_text(row, run->id, ",");
+	add_text(row, candidate->id, ",");
+	strbuf_addf(row, "%d,%d,", candidate->round, candidate_number(candidate));
+	add_text(row, candidate->from ?: parent ? parent->id : NULL, ",");
+	add_text(row, verdicts[candidate->outcome.verdict].name, ",");
+	add_number(row, candidate->score.known, candidate->score.value);
+	strbuf_addf(row, "%zu,", candidate->files.nr);
+	add_number(row, candidate->insertions.known, (double)candidate->insertions.value);
+	add_number(row, candidate->deletions.known, (double)candidate->deletions.value);
+	add_spending(row, &candidate->activity);
+	add_text(row, candidate_has_commit(candidate) ? OID_HEX(&candidate->commit) : NULL, ",");
+	add_text(row, candidate->summary, ",");
+	add_text(row, candidate->outcome.reason, ",");
+	add_text(row, candidate->metrics ? json_compact(candidate->metrics) : NULL, "\n");
+}
+
+void report_csv(struct strbuf *out, const struct run *run, const struct candidate *only)
+{
+	strbuf_addstr(out, heading);
+	list_for_each(candidate, &run->candidates)
+		if (!only || candidate == only)
+			add_row(out, run, candidate);
+}
