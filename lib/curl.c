@@ -60,6 +60,19 @@ void curl_prepare(const struct curl *curl, CURL *easy, const char *url, const ch
 	set_proxy(curl, easy, url, proxy);
 }
 
+size_t curl_take_header(int *status, struct strvec *headers, const struct curl *curl, CURL *easy,
+			char *line, size_t len)
+{
+	long code = 0;
+
+	if (len > strlen("\r\n"))
+		return http_collect_header(line, 1, len, headers);
+	curl->easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &code);
+	if (code >= HTTP_OK)
+		*status = (int)code;
+	return len;
+}
+
 const char *curl_failure(const struct curl *curl, CURLcode code, const char *failure)
 {
 	return *failure ? failure : curl->easy_strerror(code);

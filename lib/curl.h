@@ -6,7 +6,7 @@
 
 #include <curl/curl.h>
 
-#include "lib/error.h"
+#include "lib/http.h"
 
 #define CURL_FUNCTIONS(X) \
 	X(global_init)    \
@@ -49,6 +49,13 @@ MUST_USE int curl_load(struct curl *curl, struct error *err);
  */
 void curl_prepare(const struct curl *curl, CURL *easy, const char *url, const char *proxy,
 		  char *failure);
+
+/*
+ * For a header callback: collects the lines as http_collect_header() does, and gives what that
+ * would. Once the final reply's head is whole, it sets *status, which must start as 0.
+ */
+size_t curl_take_header(int *status, struct strvec *headers, const struct curl *curl, CURL *easy,
+			char *line, size_t len);
 
 /* The best words for why a transfer gave `code`. */
 const char *curl_failure(const struct curl *curl, CURLcode code, const char *failure);

@@ -298,7 +298,7 @@ agent_calls() {
 	local row
 	start_model '[]'
 	for row in 'echo $ANTHROPIC_API_KEY; echo "Log in again: $ANTHROPIC_API_KEY" >&2; exit 3|status 3: Log in again' \
-		'true|printed no key' 'yes $ANTHROPIC_API_KEY|exited with status' 'echo Welcome; echo key|more than one line'; do
+		'true|printed no key' 'echo {}|printed JSON' 'yes $ANTHROPIC_API_KEY|exited with status' 'echo Welcome; echo key|more than one line'; do
 		MANIFEST="llm: {key_command: '${row%|*}'}"
 		attempt anthropic 'call /v1/messages {}; sleep 60'
 		assert_equal "$(field '.candidates[0].verdict')" role-error

@@ -93,8 +93,10 @@ static int check_secrets(const struct engine_request *request, struct error *err
 		strbuf_addf(&stored, "%s%s", json_compact(settings->json), feedback ?: "");
 	if (secrets_strike(&secrets, &stored))
 		return error_usage(err,
-				   "the task or a setting holds the value of a secret variable, "
-				   "and would be stored; let the role expand it, as in '$NAME'");
+				   "%s holds the value of a secret variable, and would be stored; "
+				   "let the role expand it, as in '$NAME'",
+				   feedback ? "the feedback or a setting"
+					    : "the task or a setting");
 	return 0;
 }
 

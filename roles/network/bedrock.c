@@ -65,7 +65,7 @@ static int log_in(struct llm *llm, struct error *err)
 static void environment(struct strvec *env, const struct llm *llm, const char *gateway)
 {
 	strvec_setenv(env, "CLAUDE_CODE_USE_BEDROCK", "1");
-	strvec_setenv(env, "CLAUDE_CODE_SKIP_BEDROCK_AUTH", "1");
+	strvec_setenv(env, cloud_bedrock.skip_variable, "1");
 	strvec_setenv(env, cloud_bedrock.url_variable, gateway);
 	strvec_setenv(env, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", gateway);
 	strvec_setenv(env, "AWS_ACCESS_KEY_ID", LLM_DUMMY_KEY);
@@ -214,6 +214,7 @@ const struct cloud cloud_bedrock = {
 		    "amazonaws\\.com$",
 	.locate = locate,
 	.log_in = log_in,
+	.skip_variable = "CLAUDE_CODE_SKIP_BEDROCK_AUTH",
 	.environment = environment,
 	.routes = routes,
 	.address = address,

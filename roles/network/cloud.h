@@ -21,6 +21,7 @@ struct cloud {
 
 	/* Where the settings name no key: takes the cloud's usual variables, or its own program. */
 	int (*log_in)(struct llm *llm, struct error *err);
+	const char *skip_variable; /* says that a company's gateway does that instead; or NULL */
 
 	/* Points the cloud's own clients at `gateway`, a URL with no path. */
 	void (*environment)(struct strvec *env, const struct llm *llm, const char *gateway);

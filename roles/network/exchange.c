@@ -88,21 +88,9 @@ static void suggest_wait(struct exchange *exchange)
 			     1 << MIN(service->failed_calls, WAIT_DOUBLINGS_MAX));
 }
 
-static size_t on_header(char *line, size_t size, size_t len, void *data)
+static void begin_answer(struct exchange *exchange)
 {
-	struct exchange *exchange = data;
-	const char *type;
-	long status = 0;
-
-	if (exchange->status)
-		return len;
-	if (len > strlen("\r\n"))
-		return http_collect_header(line, size, len, &exchange->headers);
-	exchange->service->curl.easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &status);
-	if (status < HTTP_OK)
-		return len;
-	exchange->status = (int)status;
-	type = http_header(&exchange->headers, "content-type");
+	const char *type = http_header(&exchange->headers, "content-type");
 	exchange->meter.failed = !is_good(exchange);
 	exchange->framed = is_good(exchange) && type && strcasestr(type, "amazon.eventstream");
 	exchange->meter.stream =
@@ -111,12 +99,24 @@ static size_t on_header(char *line, size_t size, size_t len, void *data)
 		strvec_release(&exchange->headers);
 		strvec_push(&exchange->headers, "content-type: text/event-stream");
 	}
-	if (status == HTTP_TOO_MANY_REQUESTS)
+	if (exchange->status == HTTP_TOO_MANY_REQUESTS)
 		suggest_wait(exchange);
 	response_begin(&exchange->response, exchange->status, &exchange->headers);
 	/* A client may time out waiting for the head while the model thinks. */
 	if (exchange->meter.stream)
 		response_send(&exchange->response, "", 0);
+}
+
+static size_t on_header(char *line, UNUSED size_t size, size_t len, void *data)
+{
+	struct exchange *exchange = data;
+
+	if (exchange->status)
+		return len;
+	len = curl_take_header(&exchange->status, &exchange->headers, &exchange->service->curl,
+			       exchange->easy, line, len);
+	if (exchange->status)
+		begin_answer(exchange);
 	return len;
 }
 

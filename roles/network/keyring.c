@@ -6,6 +6,7 @@
 #include "lib/parallel.h"
 #include "lib/process.h"
 #include "lib/text.h"
+#include "roles/network/cloud.h"
 
 #define QUOTED_MAX 400
 
@@ -31,13 +32,15 @@ static char *read_output(int fd)
 }
 
 /* A key, or AWS's credentials as a `credential_process` or STS prints them. It is never quoted. */
-static int parse(struct llm_key *out, const char *text, struct error *err)
+static int parse(struct llm_key *out, const char *text, const struct llm *llm, struct error *err)
 {
 	AUTO_PTR(json) json = NULL;
 	json_object *fields;
 
 	text += strspn(text, " \t\r\n");
 	if (*text == '{' && error_ignore(json_parse(&json, text, strlen(text), err), err)) {
+		if (llm->cloud != &cloud_bedrock)
+			return error_set(err, "printed JSON; it must print only the key");
 		fields = json_get(json, "Credentials") ?: json;
 		out->id = xstrdup_or_null(json_get_string(fields, "AccessKeyId"));
 		out->session = xstrdup_or_null(json_get_string(fields, "SessionToken"));
@@ -55,7 +58,7 @@ static int parse(struct llm_key *out, const char *text, struct error *err)
 }
 
 /* It starts outside the repository, so that it never runs a script that a role has changed. */
-static int run(struct llm_key *out, const char *command, struct error *err)
+static int run(struct llm_key *out, const struct llm *llm, struct error *err)
 {
 	AUTO(process) shell = { .dir = "/" };
 	AUTO_CLOSE int printed = -1, errors = -1;
@@ -68,13 +71,13 @@ static int run(struct llm_key *out, const char *command, struct error *err)
 		return -1;
 	shell.fd[STDOUT_FILENO] = printed;
 	shell.fd[STDERR_FILENO] = errors;
-	strvec_pushl(&shell.argv, "/bin/sh", "-c", command, NULL);
+	strvec_pushl(&shell.argv, "/bin/sh", "-c", llm->key_command, NULL);
 	if (process_start(&shell, err) < 0)
 		return -1;
 	ended = process_wait_for(&shell, KEY_COMMAND_SECONDS);
 	key = read_output(printed);
 	if (ended && !shell.status)
-		return parse(out, key, err);
+		return parse(out, key, llm, err);
 	complaint = read_output(errors);
 	strbuf_addstr(&struck, complaint);
 	secrets_add(&secrets, key);
@@ -101,7 +104,7 @@ int keyring_get(struct llm_key *out, struct keyring *keyring, const struct llm *
 	if (llm->key_command && !keyring->failure &&
 	    (!held->key || (refused && llm_key_equal(refused, held)))) {
 		llm_key_release(&keyring->printed);
-		if (run(&keyring->printed, llm->key_command, err) < 0)
+		if (run(&keyring->printed, llm, err) < 0)
 			keyring->failure = xasprintf("the key command '%s' %s", llm->key_command,
 						     err->message);
 		error_release(err);

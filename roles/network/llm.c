@@ -276,7 +276,7 @@ static int reach_vendor(struct llm *llm, const struct vendor *vendor,
 	const char *usual = usual_url(llm, vendor), *key = NULL;
 	const char *url = config->url ?: usual ?: vendor->url;
 	const struct vendor *host = vendor_at(url);
-	bool loopback, is_trusted;
+	bool loopback, is_trusted, gets_headers;
 
 	if (set_url(llm, &loopback, url, err) < 0)
 		return -1;
@@ -286,8 +286,8 @@ static int reach_vendor(struct llm *llm, const struct vendor *vendor,
 	llm->reports_cost = vendor->reports_cost || (host && host->reports_cost);
 	/* The vendor's own SDK would send its key to the URL in its variable. */
 	is_trusted = !config->url || text_equal(url, usual) || (loopback && !host);
-	if (variables_follow(llm, config, !llm->reseller && (is_trusted || host == vendor), err) <
-	    0)
+	gets_headers = !llm->reseller && (is_trusted || host == vendor);
+	if (variables_follow(llm, config, gets_headers, err) < 0)
 		return -1;
 	if (names_key(config))
 		return set_named_key(llm, config, err);
@@ -303,15 +303,6 @@ static int reach_vendor(struct llm *llm, const struct vendor *vendor,
 	if (!key && host)
 		key = host->keys[0];
 	return key ? set_key(llm, key, err) : 0;
-}
-
-/* With this switch of Claude Code's, a company's gateway logs in to the cloud by itself. */
-static bool skips_login(struct llm *llm)
-{
-	return (llm->cloud == &cloud_bedrock &&
-		variable_is_on(llm, "CLAUDE_CODE_SKIP_BEDROCK_AUTH")) ||
-	       (llm->cloud == &cloud_vertex_claude &&
-		variable_is_on(llm, "CLAUDE_CODE_SKIP_VERTEX_AUTH"));
 }
 
 static int reach_cloud(struct llm *llm, const struct llm_config *config, struct error *err)
@@ -336,7 +327,7 @@ static int reach_cloud(struct llm *llm, const struct llm_config *config, struct 
 			"your login to %s is not sent to %s unasked; put that URL in %s, "
 			"or set llm.key_env or llm.key_command",
 			cloud->name, llm->url, cloud->url_variable);
-	if (skips_login(llm))
+	if (variable_is_on(llm, cloud->skip_variable))
 		return variable(BEARER_VARIABLE) ? set_key(llm, BEARER_VARIABLE, err) : 0;
 	return cloud->log_in(llm, err);
 }
@@ -366,7 +357,7 @@ int llm_resolve(struct llm *out, const struct llm_config *config, const char *pr
 		vendor = needed ? needed : likely_vendor(config, out->model);
 	if (!vendor && names_key(config))
 		return error_usage(err, "cannot tell whose key %s is; set llm.provider or llm.url",
-				   config->key_env ?: "that of llm.key_command");
+				   config->key_env ?: "the output of llm.key_command");
 	if (!vendor)
 		return error_usage(err,
 				   "no model to talk to: set ANTHROPIC_API_KEY, OPENAI_API_KEY "

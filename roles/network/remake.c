@@ -73,21 +73,15 @@ static void begin_response(struct transfer *transfer)
 	response_begin_with(&transfer->response, transfer->status, &lines);
 }
 
-static size_t on_header(char *line, size_t size, size_t len, void *data)
+static size_t on_header(char *line, UNUSED size_t size, size_t len, void *data)
 {
 	struct transfer *transfer = data;
-	long status = 0;
 
 	if (transfer->status)
 		return len;
-	if (len > strlen("\r\n"))
-		return http_collect_header(line, size, len, &transfer->headers);
-	transfer->fetch->service->curl.easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE,
-						    &status);
-	if (status < HTTP_OK)
-		return len;
-	transfer->status = (int)status;
-	if (!(transfer->elsewhere = find_elsewhere(transfer)))
+	len = curl_take_header(&transfer->status, &transfer->headers,
+			       &transfer->fetch->service->curl, transfer->easy, line, len);
+	if (transfer->status && !(transfer->elsewhere = find_elsewhere(transfer)))
 		begin_response(transfer);
 	return len;
 }

@@ -84,7 +84,7 @@ static void claude_environment(struct strvec *env, const struct llm *llm, const 
 	AUTO_FREE char *base = xasprintf("%s/v1", gateway);
 
 	strvec_setenv(env, "CLAUDE_CODE_USE_VERTEX", "1");
-	strvec_setenv(env, "CLAUDE_CODE_SKIP_VERTEX_AUTH", "1");
+	strvec_setenv(env, llm->cloud->skip_variable, "1");
 	strvec_setenv(env, llm->cloud->url_variable, base);
 	strvec_setenv(env, "ANTHROPIC_VERTEX_PROJECT_ID", llm->project);
 	strvec_setenv(env, "CLOUD_ML_REGION", llm->region);
@@ -171,6 +171,7 @@ const struct cloud cloud_vertex_claude = {
 	.own_urls = OWN_URLS,
 	.locate = locate,
 	.log_in = log_in,
+	.skip_variable = "CLAUDE_CODE_SKIP_VERTEX_AUTH",
 	.environment = claude_environment,
 	.routes = claude_routes,
 	.address = address_claude,
