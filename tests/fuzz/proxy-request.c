@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "lib/http.h"
-#include "roles/network/gateway.h"
+#include "roles/network/cloud.h"
 #include "roles/network/proxy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -28,10 +28,15 @@ static void try_proxy(const struct wire *client)
 }
 
 static void try_gateway(const struct wire *client, const struct strbuf *body,
-			enum llm_provider provider)
+			enum llm_provider provider, const struct cloud *cloud)
 {
 	struct reporter reporter = { .fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct llm llm = { .provider = provider, .url = "http://model.invalid" };
+	struct llm llm = { .provider = provider,
+			   .url = "http://model.invalid",
+			   .cloud = cloud,
+			   .region = "r",
+			   .project = "p",
+			   .api_version = "2026" };
 	AUTO_PTR(policy) policy = NULL;
 	AUTO(error) err = {};
 	AUTO(call) call = {};
@@ -39,14 +44,16 @@ static void try_gateway(const struct wire *client, const struct strbuf *body,
 	if (call_route(&call, client, &llm, &err) < 0 ||
 	    policy_compile(&policy, &(struct policy_spec){}, NULL, &err) < 0)
 		return;
-	assert(!strstr(call.url, "/../"));
 	reporter.policy = policy;
 	strbuf_add(&call.body, body->buf, body->len);
-	error_ignore(call_shape(&call, &reporter, &err), &err);
+	error_ignore(call_shape(&call, &llm, &reporter, &err), &err);
+	assert(!call.url || (!strstr(call.url, "/../") && !strchr(call.url, '#')));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	static const struct cloud *const clouds[] = { &cloud_azure, &cloud_bedrock,
+						      &cloud_vertex_claude, &cloud_vertex_gemini };
 	AUTO(wire) client = { .fd = -1 };
 	AUTO(error) err = {};
 
@@ -59,7 +66,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			if (wire_read_body(&client, &body, &err) < 0)
 				return 0;
 		for (int provider = LLM_ANTHROPIC; provider <= LLM_GEMINI; provider++)
-			try_gateway(&client, &body, provider);
+			try_gateway(&client, &body, provider, NULL);
+		for (size_t i = 0; i < ARRAY_SIZE(clouds); i++)
+			try_gateway(&client, &body, clouds[i]->api, clouds[i]);
 	}
 	return 0;
 }
