@@ -109,7 +109,7 @@ static int address(struct call *call, json_object *request, const struct llm *ll
 	if (llm->api_version)
 		strbuf_addf(&url, "?" VERSION_PARAMETER "%s", llm->api_version);
 	call->url = strbuf_detach(&url);
-	call->key_header = llm->bearer ? BEARER_HEADER : "api-key:";
+	call->key_header = llm->bearer || llm->key_command ? BEARER_HEADER : "api-key:";
 	return 0;
 }
 

@@ -406,8 +406,10 @@ bool exchange_run(struct service *service, const struct call *call, struct claim
 	bool sent = !send_with_key(&exchange, &code, &first, &second, &err);
 	struct usage spent = cost(exchange, code == CURLE_ABORTED_BY_CALLBACK);
 
-	if (!sent)
+	if (!sent) {
 		report(exchange, "fatal", err.message);
+		response_error(client->fd, HTTP_UNAUTHORIZED, "the call cannot be made");
+	}
 	if (!call->route->free && is_good(exchange) && !exchange->meter.error)
 		service->model_answered = true;
 	if (claim)

@@ -266,7 +266,6 @@ static int set_named_key(struct llm *llm, const struct llm_config *config, struc
 	if (!config->key_command || variable(config->key_env))
 		return set_key(llm, config->key_env, err);
 	llm->key_command = xstrdup(config->key_command);
-	llm->bearer |= llm->cloud != NULL;
 	return 0;
 }
 

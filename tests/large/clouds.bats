@@ -14,6 +14,13 @@ setup() {
 	cp "$BATS_TEST_DIRNAME/../support/cloud-client.py" .
 	commit_all
 	export AWS_EC2_METADATA_DISABLED=true
+	# The real programs would ask the machine's metadata service for a login.
+	mkdir ../logins
+	for program in aws az gcloud; do
+		printf '#!/bin/sh\necho "%s $*" >>~/logins; echo %s\n' "$program" "$REAL_KEY" >"../logins/$program"
+	done
+	chmod +x ../logins/*
+	PATH=$BATS_TEST_TMPDIR/logins:$PATH
 }
 
 HI='{"text": "hi", "repeat": true, "usage": {"input": 100, "cache_read": 1000}}'
@@ -153,6 +160,19 @@ aws_keys() {
 	AZURE_OPENAI_AD_TOKEN=$REAL_KEY inside mine AzureOpenAI
 	assert_equal "$(model_requests '.[-2:] | map(.path, .headers.authorization) | join(" ")')" \
 		"/openai/v1/chat/completions Bearer $REAL_KEY /openai/v1/responses Bearer $REAL_KEY"
+}
+
+@test "with no key in the environment, each cloud's own program gives one" {
+	local provider
+	cloud
+	export AZURE_OPENAI_ENDPOINT=$MODEL_URL AWS_ENDPOINT_URL=$MODEL_URL GOOGLE_VERTEX_BASE_URL=$MODEL_URL
+	export AWS_REGION=eu-west-1 GOOGLE_CLOUD_PROJECT=mine
+	for provider in azure bedrock vertex; do
+		run -1 git agent run task --provider "$provider" --model m
+		assert_equal "$(field '.candidates[0].verdict')" no-change
+	done
+	assert_equal "$(cut -d' ' -f1-2 ~/logins | xargs)" 'az account aws configure gcloud auth'
+	assert_equal "$(model_requests 'map(.headers.authorization) | unique[]')" "Bearer $REAL_KEY"
 }
 
 @test "a role cannot turn a cloud's login to another project, service or store" {
