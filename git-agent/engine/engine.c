@@ -220,15 +220,6 @@ static int take_signal(struct engine *engine, int signal, struct error *err)
 	return 0;
 }
 
-static bool was_costly(const struct candidate *candidate)
-{
-	double seconds = 0;
-
-	list_for_each(turn, &candidate->activity.turns)
-		seconds += turn->seconds;
-	return seconds >= COSTLY_SECONDS;
-}
-
 static int take_result(struct engine *engine, const struct ticket *ticket, struct result *result,
 		       struct error *err)
 {
@@ -254,7 +245,8 @@ static int take_result(struct engine *engine, const struct ticket *ticket, struc
 				 err) < 0)
 			return -1;
 		engine->unsaved |= candidate_has_commit(candidate);
-		if (candidate_has_commit(candidate) && was_costly(candidate))
+		if (candidate_has_commit(candidate) &&
+		    activity_seconds(&candidate->activity) >= COSTLY_SECONDS)
 			engine->checkpoint = clock_now();
 	}
 	if ((kind == JOB_EVALUATE || kind == JOB_MEASURE) && (result_passed(result) || !candidate))

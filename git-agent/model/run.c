@@ -321,6 +321,15 @@ int candidate_number(const struct candidate *candidate)
 	return (int)strtol(dot + 1, NULL, 10);
 }
 
+double activity_seconds(const struct activity *activity)
+{
+	double seconds = 0;
+
+	list_for_each(turn, &activity->turns)
+		seconds += turn->seconds;
+	return seconds;
+}
+
 void activity_number_actions(struct activity *activity, const char *owner)
 {
 	for (size_t number = json_length(activity->actions); number > 0; number--) {

@@ -275,5 +275,8 @@ struct round *run_find_round(const struct run *run, int number);
 /* The 3 of "2.3". */
 int candidate_number(const struct candidate *candidate);
 
+/* How long its roles ran, added up. */
+double activity_seconds(const struct activity *activity);
+
 /* Gives the newest actions their ids, such as "2.3-0004" where `owner` is "2.3". */
 void activity_number_actions(struct activity *activity, const char *owner);

@@ -46,13 +46,9 @@ static void add_number(struct strbuf *row, bool known, double value)
 static void add_spending(struct strbuf *row, const struct activity *activity)
 {
 	struct usage usage = {};
-	double seconds = 0;
-
-	list_for_each(turn, &activity->turns) {
+	list_for_each(turn, &activity->turns)
 		usage_add(&usage, &turn->usage);
-		seconds += turn->seconds;
-	}
-	strbuf_addf(row, "%.3f,%jd,%jd,", seconds, (intmax_t)usage.input_tokens,
+	strbuf_addf(row, "%.3f,%jd,%jd,", activity_seconds(activity), (intmax_t)usage.input_tokens,
 		    (intmax_t)usage.output_tokens);
 	add_number(row, !usage.usd_unknown, usage.usd);
 }
