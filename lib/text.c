@@ -287,3 +287,12 @@ const char *text_nearest(const char *word, const char *const *names)
 	}
 	return nearest;
 }
+
+char *text_trim(const char *text, size_t len, const char *cut)
+{
+	for (; len && strchr(cut, *text); len--)
+		text++;
+	while (len && strchr(cut, text[len - 1]))
+		len--;
+	return xstrndup(text, len);
+}

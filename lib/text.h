@@ -9,6 +9,11 @@ const char *text_tail(const char *text, size_t max);
 /* The last line that is not blank, without the space around it. The caller frees it. */
 ALLOCATES char *text_last_line(const char *text);
 
+#define TEXT_SPACE " \t\n\v\f\r"
+
+/* The first `len` bytes, less any of the bytes in `cut` at either end. The caller frees it. */
+ALLOCATES char *text_trim(const char *text, size_t len, const char *cut);
+
 /* How often one of our POSIX extended regular expressions matches, in any case, line by line. */
 size_t text_count_matches(const char *text, const char *pattern);
 

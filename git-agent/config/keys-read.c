@@ -134,17 +134,6 @@ static int convert(json_object **out, const struct key *key, const char *text, s
 	}
 }
 
-static char *trimmed(const char *text)
-{
-	struct strbuf copy = {};
-
-	while (isspace((unsigned char)*text))
-		text++;
-	strbuf_addstr(&copy, text);
-	strbuf_rtrim(&copy);
-	return strbuf_detach(&copy);
-}
-
 static bool has_open_quote(const char *line)
 {
 	char open = 0;
@@ -177,7 +166,7 @@ static int read_scalar(json_object **out, const struct place *at, struct error *
 {
 	const struct key *key = at->key;
 	const char *written = at->value ? json_object_get_string(at->value) : "";
-	AUTO_FREE char *text = key->verbatim ? xstrdup(written) : trimmed(written);
+	AUTO_FREE char *text = text_trim(written, strlen(written), key->verbatim ? "" : TEXT_SPACE);
 	AUTO_FREE char *quoted = NULL;
 
 	if (json_is_array(at->value) || json_is_object(at->value))

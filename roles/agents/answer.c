@@ -13,18 +13,9 @@ struct selector {
 	const char *path, *condition, *value;
 };
 
-static char *trimmed(const char *text, size_t len, const char *space)
-{
-	for (; len && strchr(space, *text); len--)
-		text++;
-	while (len && strchr(space, text[len - 1]))
-		len--;
-	return xstrndup(text, len);
-}
-
 static char *without_space(const char *text, size_t len)
 {
-	return trimmed(text, len, " \t\r\n");
+	return text_trim(text, len, " \t\r\n");
 }
 
 /* `text` is cut up, and lent to the selector. */
@@ -151,7 +142,7 @@ static char *take_labelled(struct strbuf *text, const char *label)
 	if (*at++ != ':')
 		return NULL;
 	at += strspn(at, DECORATION);
-	value = trimmed(at, strlen(at), DECORATION);
+	value = text_trim(at, strlen(at), DECORATION);
 	strbuf_setlen(text, line - text->buf);
 	strbuf_rtrim(text);
 	return value;
@@ -159,7 +150,7 @@ static char *take_labelled(struct strbuf *text, const char *label)
 
 static bool is_word(const char *value, const char *word)
 {
-	AUTO_FREE char *bare = trimmed(value, strlen(value), DECORATION ".");
+	AUTO_FREE char *bare = text_trim(value, strlen(value), DECORATION ".");
 
 	return !strcasecmp(bare, word);
 }

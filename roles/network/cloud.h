@@ -14,14 +14,14 @@ struct cloud {
 	bool (*is_asked_for)(struct llm *llm); /* by the user's variables */
 
 	const char *url_variable;
-	const char *own_urls; /* a regular expression for those that only the cloud can answer at */
+	const char *own_urls; /* a regular expression for the cloud's own addresses */
 
 	/* Sets all that says where calls go. `url` is the user's choice, or NULL. */
 	int (*locate)(struct llm *llm, const char *url, struct error *err);
 
 	/* Where the settings name no key: takes the cloud's usual variables, or its own program. */
 	int (*log_in)(struct llm *llm, struct error *err);
-	const char *skip_variable; /* says that a company's gateway does that instead; or NULL */
+	const char *skip_variable; /* if this variable is on, no login is sent; may be NULL */
 
 	/* Points the cloud's own clients at `gateway`, a URL with no path. */
 	void (*environment)(struct strvec *env, const struct llm *llm, const char *gateway);

@@ -10,7 +10,10 @@
 
 #define QUOTED_MAX 400
 
-/* Unlike a pipe, it need not be read meanwhile, nor closed by an agent that the command starts. */
+/*
+ * A file in memory that cannot grow past the limit. A pipe would not do: a login helper may leave
+ * a daemon behind that keeps it open.
+ */
 static int open_output(int *fd, struct error *err)
 {
 	*fd = memfd_create("git-agent", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -22,13 +25,10 @@ static int open_output(int *fd, struct error *err)
 
 static char *read_output(int fd)
 {
-	char *text = xcalloc(KEY_COMMAND_OUTPUT_MAX + 1, 1);
+	AUTO_FREE char *text = xcalloc(KEY_COMMAND_OUTPUT_MAX + 1, 1);
 	ssize_t len = pread(fd, text, KEY_COMMAND_OUTPUT_MAX, 0);
 
-	for (len = len < 0 ? 0 : (ssize_t)strlen(text);
-	     len && isspace((unsigned char)text[len - 1]);)
-		text[--len] = '\0';
-	return text;
+	return text_trim(text, len < 0 ? 0 : strlen(text), TEXT_SPACE);
 }
 
 /* A key, or AWS's credentials as a `credential_process` or STS prints them. It is never quoted. */
@@ -37,7 +37,6 @@ static int parse(struct llm_key *out, const char *text, const struct llm *llm, s
 	AUTO_PTR(json) json = NULL;
 	json_object *fields;
 
-	text += strspn(text, " \t\r\n");
 	if (*text == '{' && error_ignore(json_parse(&json, text, strlen(text), err), err)) {
 		if (llm->cloud != &cloud_bedrock)
 			return error_set(err, "printed JSON; it must print only the key");

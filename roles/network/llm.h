@@ -35,7 +35,7 @@ enum llm_provider {
 
 struct cloud;
 
-/* What proves who calls. Only AWS has the last two, and then `key` signs instead of being sent. */
+/* An API key or token. With AWS's `id` and `session`, `key` is the secret that signs requests. */
 struct llm_key {
 	char *key, *id, *session;
 };

@@ -106,6 +106,7 @@ int call_route(struct call *out, const struct wire *client, const struct llm *ll
 	const char *asked = strbuf_str(&client->start);
 	const char *target = url_parse(&whole, asked) ? whole.target : asked;
 	AUTO_FREE char *path = xstrndup(target, strcspn(target, "?"));
+
 	out->path = llm->cloud ? url_decode(path) : xstrdup(path);
 	if (!(out->route = find_route(llm, client->method, out->path)))
 		return error_set(err,
@@ -127,13 +128,13 @@ int call_route(struct call *out, const struct wire *client, const struct llm *ll
 	return 0;
 }
 
-/* The first header of a name stands. */
+/* Adds "START REST", unless `rest` is NULL or a header of that name is already there. */
 static void add_header(struct strvec *headers, const char *start, const char *rest)
 {
 	AUTO_FREE char *name = xstrndup(start, strcspn(start, ":"));
 
 	if (rest && !http_header(headers, name))
-		strvec_pushf(headers, "%s%s%s", start, *rest ? " " : "", rest);
+		strvec_pushf(headers, "%s %s", start, rest);
 }
 
 void call_list_headers(struct strvec *out, const struct call *call, const struct llm *llm,

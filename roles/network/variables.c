@@ -67,11 +67,7 @@ bool variable_is_on(struct llm *llm, const char *name)
 
 static char *trimmed(const char *value)
 {
-	struct strbuf text = {};
-
-	strbuf_addstr(&text, value + strspn(value, SPACE));
-	strbuf_rtrim(&text);
-	return strbuf_detach(&text);
+	return text_trim(value, strlen(value), TEXT_SPACE);
 }
 
 int variable_read_name(char **out, struct llm *llm, const char *first, const char *second,
@@ -107,7 +103,7 @@ int variable_take_key(struct llm *llm, const char *name, struct error *err)
 	return variable_read_key(&llm->credential.key, llm, name, err);
 }
 
-/* The first header of a name stands. Errors do not quote one, as it may be a secret. */
+/* A name that is already there keeps its value. Errors quote no header, as it may be a secret. */
 static int add_header(struct llm *llm, const char *given_name, const char *given_value,
 		      struct error *err)
 {

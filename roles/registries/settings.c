@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "lib/path.h"
+#include "lib/text.h"
 #include "lib/toml.h"
 #include "roles/registries/reader.h"
 #include "worktree/repo/host.h"
@@ -22,14 +23,7 @@ int settings_read_toml(json_object **out, const char *path, struct error *err)
 	return toml_read(out, strbuf_str(&text), err) < 0 ? error_prefix(err, "%s", path) : 0;
 }
 
-static char *trimmed(const char *text, size_t len)
-{
-	size_t skipped = MIN(strspn(text, " \t\"'"), len);
-
-	while (len > skipped && strchr(" \t\"'", text[len - 1]))
-		len--;
-	return xstrndup(text + skipped, len - skipped);
-}
+#define SPACE_AND_QUOTES " \t\"'"
 
 void settings_read_pairs(struct strvec *pairs, const char *path, bool indent_continues)
 {
@@ -51,10 +45,10 @@ void settings_read_pairs(struct strvec *pairs, const char *path, bool indent_con
 			/* Yarn 1 has only a space between the two. */
 			rest = start + strcspn(start, "= \t");
 			free(key);
-			key = trimmed(start, rest - start);
+			key = text_trim(start, rest - start, SPACE_AND_QUOTES);
 			rest += strspn(rest, " \t");
 			rest += *rest == '=';
-			value = trimmed(rest, strlen(rest));
+			value = text_trim(rest, strlen(rest), SPACE_AND_QUOTES);
 		}
 		strvec_setenv(pairs, key, value);
 	}
