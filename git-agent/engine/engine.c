@@ -31,6 +31,7 @@ struct engine {
 	const char *feedback; /* that it was resumed with, or NULL */
 
 	struct run_clock clock;
+	bool untimed;	   /* its record lacks `worker_seconds` */
 	double checkpoint; /* when the next is due */
 	bool unsaved;	   /* the base or a candidate is a commit that no ref may hold */
 	struct {
@@ -56,9 +57,20 @@ static void engine_release(struct engine *engine)
 	free(engine->branch);
 }
 
+static double run_time(const struct engine *engine)
+{
+	return round((clock_now() - engine->clock.zero) * 1e3) / 1e3;
+}
+
 static void update_seconds(struct engine *engine)
 {
-	engine->run->seconds = round((clock_now() - engine->clock.zero) * 1e3) / 1e3;
+	struct run *run = engine->run;
+	double now = run_time(engine), more = (now - run->seconds) * (double)engine->pool.most;
+
+	/* For a run of release 0.1, the part that came before is not known. */
+	if (!engine->untimed)
+		run->worker_seconds = round((run->worker_seconds + more) * 1e3) / 1e3;
+	run->seconds = now;
 	engine->checkpoint = clock_now() + CHECKPOINT_SECONDS;
 }
 
@@ -107,9 +119,11 @@ static struct ticket *start_job(struct engine *engine, const struct step *step)
 		.taken = step->taken,
 		.shuffled = step->shuffled,
 	};
-	input_complete_job(&ticket->job, engine->settings, engine->run);
+	input_complete_job(&ticket->job, &engine->place, engine->run);
 	if (ticket->job.interactive)
 		json_set_string(ticket->job.input, "new_feedback", engine->feedback);
+	if (step->candidate && !step->candidate->began)
+		step->candidate->began = run_time(engine);
 	ticket->alone = step->alone;
 	ticket->round = step->round;
 	ticket->candidate = step->candidate;
@@ -197,6 +211,8 @@ static int take_step(struct engine *engine, const struct step *step, struct erro
 				pool_stop(ticket, &step->outcome);
 		break;
 	case STEP_NOTE:
+		if (!step->candidate->ended && step->candidate->outcome.verdict != VERDICT_PENDING)
+			step->candidate->ended = run_time(engine);
 		return live_note_candidate(engine->live, step->candidate, err);
 	case STEP_SAVE:
 		return save(engine, err);
@@ -432,6 +448,7 @@ int engine_run(struct engine_end *end, const struct engine_request *request, str
 	engine.feedback = request->resumed ? request->resumed->feedback : NULL;
 	engine.next_look = clock_now() + STOP_LOOK_SECONDS;
 	engine.clock.zero = clock_now() - run->seconds;
+	engine.untimed = run->seconds && !run->worker_seconds;
 	engine.checkpoint = clock_now() + CHECKPOINT_SECONDS;
 	progress_init(&engine.progress, request->verbosity, request->color, request->interactive);
 	engine.progress.narrates =

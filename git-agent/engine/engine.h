@@ -6,6 +6,7 @@
 #include "git-agent/model/run.h"
 #include "git-agent/output/progress.h"
 #include "git-agent/search/search.h"
+#include "git-agent/worker/worker.h"
 
 /* What the user asks of a run that is resumed. */
 struct resumption {
@@ -52,7 +53,7 @@ MUST_USE int engine_try(struct result *out, enum job_kind kind,
 			const struct strvec *argv, struct error *err);
 
 /* Sets what a job takes from the run, given the job's kind, numbers and parent. */
-void input_complete_job(struct job *job, const struct settings *settings, const struct run *run);
+void input_complete_job(struct job *job, const struct workplace *place, const struct run *run);
 
 /*
  * Works out how a resumed run begins. What is to be judged first joins the run as a candidate,

@@ -124,8 +124,9 @@ static void add_strategy(json_object *input, const struct run *run,
 		json_share(input, "strategy", run->strategy);
 }
 
-void input_complete_job(struct job *job, const struct settings *settings, const struct run *run)
+void input_complete_job(struct job *job, const struct workplace *place, const struct run *run)
 {
+	const struct settings *settings = place->settings;
 	AUTO_FREE char *label = job_label(job), *feedback = strvec_join(&run->feedback, "\n\n");
 	bool after_round = job->kind == JOB_GOAL_EVALUATOR;
 	json_object *input = job->input = json_object_new_object();

@@ -9,7 +9,7 @@ static int work_here(struct result *out, struct job *job, struct repo *repo,
 	AUTO(workplace) place = { .repo = repo, .settings = settings };
 	int result;
 
-	input_complete_job(job, settings, run);
+	input_complete_job(job, &place, run);
 	result = workplace_equip(&place, err) < 0 ? -1 : worker_do(out, &place, job, err);
 	snapshot_forget_run(repo, run->id);
 	return result;

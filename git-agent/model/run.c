@@ -96,10 +96,14 @@ void candidate_go_on(struct candidate *candidate, const struct run *run,
 /* Only earlier ones count, so that no record can make a loop. */
 const struct candidate *candidate_before(const struct run *run, const struct candidate *candidate)
 {
-	const struct candidate *from =
-		candidate->from ? run_find_candidate(run, candidate->from) : NULL;
+	bool earlier = false;
 
-	return from && from->round < candidate->round ? from : NULL;
+	for (size_t i = run->candidates.nr; candidate->from && i--;) {
+		if (earlier && text_equal(run->candidates.v[i]->id, candidate->from))
+			return run->candidates.v[i];
+		earlier |= run->candidates.v[i] == candidate;
+	}
+	return NULL;
 }
 
 const struct oid *candidate_start(const struct run *run, const struct candidate *candidate)

@@ -57,7 +57,8 @@ struct candidate {
 	struct strvec files, left_out; /* quoted as by text_add_path() */
 	struct count insertions, deletions;
 	struct activity activity;
-	char *node, *job; /* on a cluster */
+	double began, ended; /* by the run's `seconds`; both are 0 where that is not known */
+	char *node, *job;    /* on a cluster */
 	json_object *stored;
 
 	/* A record has none of these. */
@@ -99,6 +100,7 @@ struct run {
 	enum stop stop;
 	char *error, *started, *finished;
 	double seconds;
+	double worker_seconds; /* those, times the roles that could run at once; 0 if not known */
 	struct usage usage;
 
 	struct run_sandbox {
@@ -118,7 +120,10 @@ struct run {
 	json_object *strategy;
 	int rounds_planned;
 
-	/* Both are in the order of their rounds, and only ever grow. */
+	/*
+	 * Both only ever grow. Candidates are in the order in which they began, which is also
+	 * that of their wins. In the steady schedule it is not the order of their rounds.
+	 */
 	LIST(struct round) rounds;
 	struct candidates candidates;
 	json_object *stored;

@@ -47,6 +47,7 @@ const struct word stops[] = {
 const struct word sources[] = {
 	[SOURCE_EXECUTOR] = { NULL },
 	[SOURCE_ATTEMPT] = { "attempt", "an earlier attempt" },
+	[SOURCE_MERGE] = { "merge", "a gain merged onto the best" },
 	[SOURCE_BRANCH] = { "branch", "the review branch" },
 	[SOURCE_PERSON] = { "person", "a person's commits" },
 	[SOURCE_UNKNOWN] = { "unknown" },

@@ -56,7 +56,8 @@ enum stop {
 enum source {
 	SOURCE_EXECUTOR, /* null in a record */
 	SOURCE_ATTEMPT,	 /* an earlier attempt, judged again or moved to a new base */
-	SOURCE_BRANCH,	 /* the review branch, likewise */
+	SOURCE_MERGE,	 /* an earlier candidate's gain, merged onto the best */
+	SOURCE_BRANCH,	 /* the review branch, judged again or moved */
 	SOURCE_PERSON,	 /* the review branch as a person left it */
 	SOURCE_UNKNOWN,
 };

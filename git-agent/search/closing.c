@@ -30,7 +30,6 @@ static void take_recheck(struct search *search, struct result *result, bool gain
 			    outcome_reason(&result->outcome));
 		winner->findings.private = MAX(winner->findings.private, result->findings.private);
 	}
-	search_note(search, winner);
 	search_say(search, "%s did not hold up, and is taken back", winner->id);
 }
 

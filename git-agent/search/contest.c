@@ -225,8 +225,10 @@ bool contest_advance(struct search *search)
 	while (contest->next < contest->ranking.nr && !search->jobs) {
 		struct candidate *candidate = contest->ranking.v[contest->next++];
 
-		if (candidate->state == CANDIDATE_PASSED)
-			judge(search, candidate);
+		if (candidate->state != CANDIDATE_PASSED)
+			continue;
+		judge(search, candidate);
+		search_note(search, candidate);
 	}
 	/* A search for a score does not build on work that is in doubt. */
 	if (!search->jobs && search->settings->goal == GOAL_NONE && !search->interrupted)

@@ -136,8 +136,10 @@ void duel_measured(struct search *search, struct result *result)
 	samples_append(duel->samples, &result->samples);
 	if (result_passed(result))
 		answer = decide(search);
-	if (answer == NOISE_UNDECIDED)
+	if (answer == NOISE_UNDECIDED) {
 		measure_pairs(search);
-	else
-		duel->done(search, result, answer == NOISE_GAIN);
+		return;
+	}
+	duel->done(search, result, answer == NOISE_GAIN);
+	search_note(search, duel->candidate);
 }
