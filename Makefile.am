@@ -48,9 +48,9 @@ libagent_a_SOURCES = \
 	git-agent/config/typos.c git-agent/config/user-files.c \
 	git-agent/config/recipes/ci.c git-agent/config/recipes/compiled.c \
 	git-agent/config/recipes/javascript.c git-agent/config/recipes/python.c \
-	git-agent/engine/engine.c git-agent/engine/input.c git-agent/engine/limits.c \
-	git-agent/engine/news.c git-agent/engine/once.c git-agent/engine/pool.c \
-	git-agent/engine/preflight.c git-agent/engine/sequel.c \
+	git-agent/engine/copy.c git-agent/engine/engine.c git-agent/engine/input.c \
+	git-agent/engine/limits.c git-agent/engine/news.c git-agent/engine/once.c \
+	git-agent/engine/pool.c git-agent/engine/preflight.c git-agent/engine/sequel.c \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
 	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/shipping.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
@@ -71,9 +71,10 @@ libagent_a_SOURCES = \
 	git-agent/output/progress.c git-agent/output/report-csv.c git-agent/output/report-html.c \
 	git-agent/output/report-json.c git-agent/output/report-markdown.c \
 	git-agent/output/report.c git-agent/output/summary.c git-agent/output/terminal.c \
-	git-agent/search/closing.c git-agent/search/contest.c git-agent/search/duel.c \
-	git-agent/search/noise.c git-agent/search/rank.c git-agent/search/rounds.c \
-	git-agent/search/search.c git-agent/search/trial.c \
+	git-agent/search/cascade.c git-agent/search/closing.c git-agent/search/contest.c \
+	git-agent/search/course.c git-agent/search/duel.c git-agent/search/merges.c git-agent/search/noise.c \
+	git-agent/search/rank.c git-agent/search/search.c git-agent/search/start.c \
+	git-agent/search/steady.c git-agent/search/trial.c \
 	git-agent/worker/advise.c git-agent/worker/attempt.c git-agent/worker/baseline.c \
 	git-agent/worker/breakers.c git-agent/worker/build-edit.c git-agent/worker/checks.c \
 	git-agent/worker/conversation.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
@@ -191,7 +192,7 @@ check_PROGRAMS = \
 	tests/unit/fetches-test tests/unit/forge-test tests/unit/gateway-answer-test \
 	tests/unit/guard-test tests/unit/http-test tests/unit/lib-test tests/unit/live-test tests/unit/llm-test \
 	tests/unit/meter-test tests/unit/policy-test tests/unit/retry-test \
-	tests/unit/settings-test tests/unit/starts-test tests/unit/url-test tests/unit/yaml-test
+	tests/unit/settings-test tests/unit/starts-test tests/unit/steady-test tests/unit/url-test tests/unit/yaml-test
 
 .PHONY: bench fuzz test-programs
 test-programs: all-am $(check_PROGRAMS)

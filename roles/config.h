@@ -39,6 +39,7 @@ struct role_def {
 	bool read_only_tmp;
 
 	struct strvec tests; /* globs of the JUnit files that it writes */
+	double keep; /* the share of what it scores that goes on to the next evaluator; or 0 */
 	enum {
 		PRIVATE_IF_IT_READS_HIDDEN,
 		PRIVATE_ALWAYS,

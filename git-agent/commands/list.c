@@ -36,8 +36,7 @@ static json_object *summarise(const struct stored_run *stored, const char *id, c
 					    "finished", "seconds",    "base",	"branch", "commit",
 					    "score",	"base_score", "usage",	"error" };
 	const struct run *run = stored->run;
-	AUTO_PTR(json) record =
-		run ? record_tail_to_json(run, run->rounds.nr, run->candidates.nr) : NULL;
+	AUTO_PTR(json) record = run ? record_head_to_json(run) : NULL;
 	json_object *summary = json_object_new_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)

@@ -67,6 +67,7 @@ static void add_role(struct role_list *list, json_object *json)
 	def->file_arguments = json_get_bool(json, "file_arguments", false);
 	def->read_only_tmp = json_get_bool(json, "read_only_tmp", false);
 	json_get_strings(&def->tests, json, "tests");
+	def->keep = strtod(json_get_text(json, "keep"), NULL) / 100;
 	if (json_get(json, "private"))
 		def->privacy =
 			json_get_bool(json, "private", false) ? PRIVATE_ALWAYS : PRIVATE_NEVER;
@@ -193,6 +194,7 @@ static void fill_search(struct search_settings *search, json_object *json, bool 
 {
 	const char *goal = json_get_string(json, "goal");
 	const char *percentage = json_get_string(json, "min_gain");
+	const char *schedule = json_get_string(json, "schedule");
 	int jobs = (int)json_get_int(json, "jobs", cluster ? CLUSTER_JOBS : LOCAL_JOBS);
 
 	search->branches = int_at(json, "branches");
@@ -211,6 +213,10 @@ static void fill_search(struct search_settings *search, json_object *json, bool 
 	search->parallel_scoring = json_get_bool(json, "parallel_scoring", false);
 	search->score_per_round = json_get_bool(json, "score_per_round", false);
 	search->strategy_once = json_get_bool(json, "strategy_once", false);
+	/* Only an evolution.yml sets `strategy_once`, and its roles count on whole rounds. */
+	search->steady = schedule ? !strcmp(schedule, "steady")
+				  : goal && search->rounds > 1 && !search->strategy_once &&
+					    !search->score_per_round;
 }
 
 void fields_fill(struct settings *settings)

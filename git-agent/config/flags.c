@@ -43,6 +43,7 @@ const struct option_spec run_options[] = {
 	{ "branches", 'k', "<n>", "candidates a round" },
 	{ "jobs", 'j', "<n>", "candidates at work at once" },
 	{ "rounds", 0, "<n>", "rounds at most" },
+	{ "schedule", 0, "<name>", "steady, or rounds that wait for their slowest" },
 	{ "maximize", 0, NULL, "a higher score is better" },
 	{ "minimize", 0, NULL, "a lower score is better" },
 	{ "target", 0, "<x>", "stop at a score this good" },

@@ -20,6 +20,7 @@ struct search_settings {
 	int history; /* how many earlier candidates a role is told of */
 	int strategist_every;
 	enum goal goal;
+	bool steady; /* the schedule: lanes that never wait for each other, or else rounds */
 	struct score target;
 	double min_gain;
 	bool min_gain_relative; /* `min_gain` is a fraction of the best score */

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "lib/path.h"
+#include "lib/units.h"
 #include "lib/url.h"
 #include "roles/agents/agent.h"
 #include "worktree/sandbox/machine.h"
@@ -102,6 +103,17 @@ static int check_host_rule(UNUSED const char *name, json_object *rule, struct er
 	return 0;
 }
 
+static int check_share(const char *text, struct error *err)
+{
+	AUTO_FREE char *digits = xstrndup(text, strcspn(text, " %"));
+	double number;
+
+	if (!ends_with(text, "%") || !units_parse_number(&number, digits) || number <= 0 ||
+	    number > 100)
+		return error_set(err, "'%s' is not a share such as 25%%", text);
+	return 0;
+}
+
 static bool is_true(json_object *value)
 {
 	return json_get_bool(value, "", false);
@@ -183,6 +195,8 @@ static const struct key role_keys[] = { ROLE_KEYS, {} };
 
 static const struct key evaluator_keys[] = {
 	ROLE_KEYS,
+	{ "keep", .check = check_share,
+	  .help = "Only this share of the candidates, the best by its score, goes on, as in 25%." },
 	{ "tests", GLOBS, .help = "JUnit files that it writes. Old failures then do not block." },
 	PRIVATE_KEY,
 	{},
@@ -248,6 +262,8 @@ static const struct key search_keys[] = {
 	  .help = "Candidates at work at once." },
 	{ "rounds", KEY_INTEGER, .min = 1, .max = ROUNDS_MAX, .flag = "rounds", .fallback = "1",
 	  .help = "Rounds at most." },
+	{ "schedule", CHOICE("steady", "rounds"), .flag = "schedule",
+	  .help = "Whether candidates wait for each other. With a goal and several rounds, steady." },
 	{ "stall", KEY_INTEGER, .max = ROUNDS_MAX, .flag = "stall",
 	  .help = "Stop after so many rounds in a row without a winner." },
 	{ "goal", CHOICE("maximize", "minimize"), .help = "Which way the score should go." },

@@ -116,14 +116,16 @@ static struct ticket *start_job(struct engine *engine, const struct step *step)
 		.interactive = engine->interactive && step->job == JOB_PROPOSE,
 		.subject = entrant_copy(&step->subject),
 		.rival = entrant_copy(&step->rival),
+		.pausable = step->pausable,
+		.quiet = step->quiet,
+		.patient = engine->settings->search.branches > 1 || engine->run->rounds_planned > 1,
+		.stage = step->candidate ? step->candidate->stage : 0,
 		.taken = step->taken,
 		.shuffled = step->shuffled,
 	};
 	input_complete_job(&ticket->job, &engine->place, engine->run);
 	if (ticket->job.interactive)
 		json_set_string(ticket->job.input, "new_feedback", engine->feedback);
-	if (step->candidate && !step->candidate->began)
-		step->candidate->began = run_time(engine);
 	ticket->alone = step->alone;
 	ticket->round = step->round;
 	ticket->candidate = step->candidate;
@@ -197,6 +199,27 @@ static void take_baseline(struct engine *engine, const struct result *result)
 		search_halt(engine->search, STOP_ERROR, result->error);
 }
 
+static int note(struct engine *engine, struct candidate *candidate, struct error *err)
+{
+	if (!candidate->stored && !candidate->began)
+		candidate->began = run_time(engine);
+	if (!candidate->stored && !candidate->ended &&
+	    candidate->outcome.verdict != VERDICT_PENDING)
+		candidate->ended = run_time(engine);
+	return live_note_candidate(engine->live, candidate, err);
+}
+
+static int copy(struct engine *engine, const struct step *step, struct error *err)
+{
+	struct candidate *made;
+
+	if (copy_make(&made, step, engine->run, &engine->place, engine->policy, err) < 0)
+		return -1;
+	engine->unsaved |= made != NULL;
+	search_copied(engine->search, made);
+	return 0;
+}
+
 static int take_step(struct engine *engine, const struct step *step, struct error *err)
 {
 	switch (step->kind) {
@@ -211,9 +234,10 @@ static int take_step(struct engine *engine, const struct step *step, struct erro
 				pool_stop(ticket, &step->outcome);
 		break;
 	case STEP_NOTE:
-		if (!step->candidate->ended && step->candidate->outcome.verdict != VERDICT_PENDING)
-			step->candidate->ended = run_time(engine);
-		return live_note_candidate(engine->live, step->candidate, err);
+		return step->candidate ? note(engine, step->candidate, err)
+				       : live_note_round(engine->live, step->round, err);
+	case STEP_COPY:
+		return copy(engine, step, err);
 	case STEP_SAVE:
 		return save(engine, err);
 	case STEP_SAY:
@@ -353,12 +377,13 @@ static void open_run(struct engine *engine, const struct engine_request *request
 	struct run *run = engine->run;
 	int finished = run_finished_rounds(run);
 
-	if (request->interactive)
-		run->rounds_planned = finished + 1;
-	else if ((asked && asked->more_rounds) ||
-		 (run->rounds_planned <= finished &&
-		  (run->status != STATUS_INTERRUPTED || (asked && asked->feedback))))
-		run->rounds_planned = finished + engine->settings->search.rounds;
+	if (request->interactive || (asked && asked->more_rounds) ||
+	    (run->rounds_planned <= finished &&
+	     (run->status != STATUS_INTERRUPTED || (asked && asked->feedback)))) {
+		run->rounds_planned =
+			finished + (request->interactive ? 1 : engine->settings->search.rounds);
+		run->part_round = 0;
+	}
 	if (asked && asked->feedback)
 		strvec_push(&run->feedback, asked->feedback);
 	run->status = STATUS_RUNNING;
@@ -394,7 +419,8 @@ static int begin(struct engine *engine, const struct engine_request *request, st
 	engine->search = search_new(
 		run, &(struct search_plan){
 			     .settings = &settings->search,
-			     .has_evaluator = settings->roles[ROLE_EVALUATOR].nr,
+			     .evaluators = &settings->roles[ROLE_EVALUATOR],
+			     .steady = settings->search.steady && !request->interactive,
 			     .has_goal_evaluator = settings->roles[ROLE_GOAL_EVALUATOR].nr,
 			     .has_strategist = settings->roles[ROLE_STRATEGIST].nr,
 			     .has_validator = settings->roles[ROLE_VALIDATOR].nr,
@@ -404,6 +430,7 @@ static int begin(struct engine *engine, const struct engine_request *request, st
 			     .observes = json_length(settings->observe),
 			     .many_machines = !engine->pool.launcher->local,
 			     .branch = engine->branch,
+			     .seed = { arc4random(), arc4random(), arc4random() },
 		     });
 	plan_baseline(engine);
 	/* Only the ledger holds a base of uncommitted work; another may lose its refs meanwhile. */

@@ -1,4 +1,7 @@
-/* What the engine does after an event: limits.c keeps the limits, and news.c the record. */
+/*
+ * What the engine does after an event: limits.c keeps the limits, news.c the record, quiet.c the
+ * machine quiet for a score, and copy.c merges.
+ */
 #pragma once
 
 #include "git-agent/engine/pool.h"
@@ -19,6 +22,11 @@ void limits_enforce_budget(struct search *search, struct pool *pool,
 /* Gives when it must be called again, or 0 for never. */
 double limits_enforce_time(struct search *search, struct run_clock *clock, const struct pool *pool,
 			   const struct settings *settings);
+
+/* Carries out a STEP_COPY, and lends the new candidate, or gives NULL. */
+MUST_USE int copy_make(struct candidate **out, const struct step *step, struct run *run,
+		       const struct workplace *place, const struct policy *policy,
+		       struct error *err);
 
 /* Everything is lent. */
 struct audience {

@@ -5,6 +5,25 @@
 #include "roles/agents/agent.h"
 #include "roles/role.h"
 
+static int check_cascade(const struct settings *settings, struct error *err)
+{
+	const struct role_list *evaluators = &settings->roles[ROLE_EVALUATOR];
+
+	for (size_t i = 0; i < evaluators->nr; i++) {
+		if (!evaluators->v[i].keep)
+			continue;
+		if (settings->search.goal == GOAL_NONE)
+			return error_usage(err,
+					   "'keep' goes by a score; add --maximize or --minimize");
+		if (i + 1 == evaluators->nr)
+			return error_usage(err,
+					   "'keep' chooses what goes on to the next evaluator, "
+					   "but evaluator %zu is the last",
+					   i + 1);
+	}
+	return 0;
+}
+
 int preflight_search(const struct settings *settings, struct error *err)
 {
 	const struct search_settings *search = &settings->search;
@@ -24,7 +43,7 @@ int preflight_search(const struct settings *settings, struct error *err)
 		return error_usage(
 			err, "'%s' needs a command that runs the tests; name it with --evaluator",
 			settings->prove ? "prove" : "tests");
-	return 0;
+	return check_cascade(settings, err);
 }
 
 static int check_session(const struct settings *settings, struct error *err)

@@ -34,6 +34,8 @@ bool intact_check(struct repo *repo, struct run *run, size_t from)
 	for (size_t i = from; i < run->candidates.nr; i++) {
 		struct candidate *candidate = run->candidates.v[i];
 
+		if (candidate->settled)
+			continue;
 		/* A checkpoint may have taken its commit away while it was being evaluated. */
 		if (candidate_has_commit(candidate) ? is_intact(repo, candidate)
 						    : !candidate_has_won(run, candidate))

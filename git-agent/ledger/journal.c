@@ -170,39 +170,46 @@ int journal_write(struct journal *journal, enum journal_entry entry, json_object
 	return 0;
 }
 
-/* Replaces the item with the same round and id, or appends it. A round has no id. */
-static void merge_item(json_object *list, json_object *item)
+/* A record that is being put together from a journal. */
+struct replay {
+	json_object *record;
+	json_object *places; /* the index of each round and candidate in its list */
+};
+
+static void replay_release(struct replay *replay)
 {
-	int64_t round = json_get_int(item, "round", 0);
-	size_t place = json_length(list);
+	json_object_put(replay->record);
+	json_object_put(replay->places);
+}
 
-	for (size_t at = place; at--;) {
-		json_object *other = json_object_array_get_idx(list, at);
+/* Replaces the item with the same round and id, or appends it. A round has no id. */
+static void merge_item(json_object *list, json_object *places, json_object *item)
+{
+	AUTO_FREE char *key = xasprintf("%" PRId64 " %s", json_get_int(item, "round", 0),
+					json_get_text(item, "id"));
+	json_object *known = json_object_object_get(places, key);
+	int64_t place = json_get_int(known, "", (int64_t)json_length(list));
 
-		if (json_get_int(other, "round", 0) < round)
-			break;
-		if (json_get_int(other, "round", 0) == round &&
-		    json_object_equal(json_get(other, "id"), json_get(item, "id")))
-			place = at;
-	}
+	json_set_int(places, key, place);
 	json_object_array_put_idx(list, place, json_object_get(item));
 }
 
-static void apply_update(json_object *record, json_object *update)
+static void apply_update(struct replay *replay, json_object *update)
 {
 	json_object_object_foreach(update, key, value) {
-		json_object *list = json_get_array(record, key);
+		json_object *list = json_get_array(replay->record, key);
 
-		if (!list || (strcmp(key, "candidates") != 0 && strcmp(key, "rounds") != 0)) {
-			json_share(record, key, value);
+		if (strcmp(key, "candidates") != 0 && strcmp(key, "rounds") != 0) {
+			json_share(replay->record, key, value);
 			continue;
 		}
+		list = list ?: json_set(replay->record, key, json_object_new_array());
 		json_for_each(item, value)
-			merge_item(list, item);
+			merge_item(list, replay->places, item);
 	}
 }
 
-static bool read_entry(struct journal_state *out, json_object **record,
+static bool read_entry(struct journal_state *out, struct replay *replay,
 		       const struct spool_reader *piece)
 {
 	bool whole = starts_with(piece->name, entry_names[JOURNAL_RECORD]);
@@ -215,14 +222,16 @@ static bool read_entry(struct journal_state *out, json_object **record,
 	out->active_at = strtoll(when, NULL, 10);
 	if (whole || json_get(value, "seconds"))
 		out->timed_at = out->active_at;
-	if (whole)
-		json_replace(record, json_get_object(value, ""));
-	else if (starts_with(piece->name, entry_names[JOURNAL_SECRETS]))
+	if (whole) {
+		replay_release(replay);
+		*replay = (struct replay){ json_object_new_object(), json_object_new_object() };
+	}
+	if (starts_with(piece->name, entry_names[JOURNAL_SECRETS]))
 		json_replace(&out->secrets, value);
 	else if (starts_with(piece->name, entry_names[JOURNAL_MOVING]))
 		json_replace(&out->moving, value);
-	else if (*record && json_get_object(value, ""))
-		apply_update(*record, value);
+	else if (replay->record && json_get_object(value, ""))
+		apply_update(replay, value);
 	return true;
 }
 
@@ -231,13 +240,14 @@ void journal_read(struct journal_state *out, const struct repo *repo, const char
 	AUTO_FREE char *stem = journal_stem(repo, id);
 	AUTO_FREE char *output = xasprintf("%s" JOURNAL_OUTPUT, stem);
 	AUTO(spool_reader) reader = spool_open(stem, SUFFIX);
-	AUTO_PTR(json) record = NULL;
+	AUTO(replay) replay = {};
 	AUTO(error) damage = {};
 	struct stat st;
 
-	while (spool_next(&reader) && read_entry(out, &record, &reader))
+	while (spool_next(&reader) && read_entry(out, &replay, &reader))
 		out->length = spool_offset(&reader);
-	if (record && !record_from_json(&out->run, record, &damage) && !stat(output, &st))
+	if (replay.record && !record_from_json(&out->run, replay.record, &damage) &&
+	    !stat(output, &st))
 		out->active_at = MAX(out->active_at, st.st_mtime);
 }
 

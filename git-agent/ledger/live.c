@@ -102,6 +102,16 @@ int live_note_candidate(struct live *live, const struct candidate *candidate, st
 	return note(live, "candidates", list, err);
 }
 
+int live_note_round(struct live *live, const struct round *round, struct error *err)
+{
+	AUTO_PTR(json) update = json_object_new_object();
+
+	json_append(json_set(update, "rounds", json_object_new_array()),
+		    record_round_to_json(round));
+	json_set_int(update, "part_round", live->store.run->part_round);
+	return journal_write(&live->journal, JOURNAL_UPDATE, update, err);
+}
+
 int live_note_usage(struct live *live, struct error *err)
 {
 	return note(live, "usage", usage_to_json(&live->store.run->usage), err);
@@ -115,8 +125,16 @@ int live_note_seconds(struct live *live, struct error *err)
 /* Writes the whole record, except rounds and candidates that can no longer change. */
 static int note_everything(struct live *live, struct error *err)
 {
-	AUTO_PTR(json) update =
-		record_tail_to_json(live->store.run, live->settled_rounds, live->store.settled);
+	const struct run *run = live->store.run;
+	AUTO_PTR(json) update = record_head_to_json(run);
+	json_object *rounds = json_set(update, "rounds", json_object_new_array());
+	json_object *candidates = json_set(update, "candidates", json_object_new_array());
+
+	for (size_t i = live->settled_rounds; i < run->rounds.nr; i++)
+		json_append(rounds, record_round_to_json(run->rounds.v[i]));
+	for (size_t i = live->store.settled; i < run->candidates.nr; i++)
+		if (!run->candidates.v[i]->settled)
+			json_append(candidates, record_candidate_to_json(run->candidates.v[i]));
 
 	json_object_object_del(update, "config");
 	return journal_write(&live->journal, JOURNAL_UPDATE, update, err);

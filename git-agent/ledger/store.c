@@ -199,7 +199,8 @@ static int write_commit(struct oid *commit, const struct store *store, const str
 	if (!parents.nr && repo_has_object(store->repo, &run->base))
 		add_parent(&parents, &run->base);
 	for (size_t i = store->settled; i < run->candidates.nr; i++)
-		add_parent(&parents, &run->candidates.v[i]->commit);
+		if (!run->candidates.v[i]->settled)
+			add_parent(&parents, &run->candidates.v[i]->commit);
 	return repo_commit(commit, store->repo, tree, parents.v, parents.nr, message, err);
 }
 
@@ -269,6 +270,16 @@ static int prepare(struct oid *commit, struct oid *tree, struct store *store,
 	return announce(store, err);
 }
 
+/* One slow candidate must not have all those after it stored again and again. */
+static void settle(struct store *store)
+{
+	const struct candidates *all = &store->run->candidates;
+
+	for (size_t i = store->settled; i < all->nr; i++)
+		all->v[i]->settled = all->v[i]->outcome.verdict != VERDICT_PENDING;
+	store->settled = run_first_pending(store->run, store->settled);
+}
+
 int store_commit(struct store *store, struct run_files *files, struct error *err)
 {
 	struct oid commit, tree;
@@ -280,7 +291,7 @@ int store_commit(struct store *store, struct run_files *files, struct error *err
 			break;
 		if (!move_refs(store, &commit, err)) {
 			store->tree = tree;
-			store->settled = run_first_pending(store->run, store->settled);
+			settle(store);
 			return 0;
 		}
 		if (attempt == ATTEMPTS)

@@ -1,12 +1,19 @@
 #include "git-agent/model/job.h"
 
 static const struct word job_kinds[] = {
-	[JOB_PROPOSE] = { "propose" },	     [JOB_SALVAGE] = { "salvage" },
-	[JOB_EVALUATE] = { "evaluate" },     [JOB_OBSERVE] = { "observe" },
-	[JOB_STRATEGIST] = { "strategist" }, [JOB_GOAL_EVALUATOR] = { "goal_evaluator" },
-	[JOB_BASELINE] = { "baseline" },     [JOB_MEASURE] = { "measure" },
-	[JOB_VALIDATE] = { "validate" },     [JOB_SHELL] = { "shell" },
-	[JOB_DIAGNOSE] = { "diagnose" },     [JOB_UNKNOWN] = { NULL },
+	[JOB_PROPOSE] = { "propose" },
+	[JOB_SALVAGE] = { "salvage" },
+	[JOB_EVALUATE] = { "evaluate" },
+	[JOB_OBSERVE] = { "observe" },
+	[JOB_STRATEGIST] = { "strategist" },
+	[JOB_GOAL_EVALUATOR] = { "goal_evaluator" },
+	[JOB_BASELINE] = { "baseline" },
+	[JOB_MEASURE] = { "measure" },
+	[JOB_VALIDATE] = { "validate" },
+	[JOB_SHELL] = { "shell" },
+	[JOB_DIAGNOSE] = { "diagnose" },
+	[JOB_SCREEN] = { "screen" },
+	[JOB_UNKNOWN] = { NULL },
 };
 
 /* clang-format off */
@@ -26,6 +33,10 @@ static const struct shape job_shape = SHAPE(struct job,
 	FIELD(struct job, "input", input),
 	FIELD(struct job, "observation", observation),
 	FIELD(struct job, "usage", usage),
+	FIELD(struct job, "pausable", pausable),
+	FIELD(struct job, "quiet", quiet),
+	FIELD(struct job, "patient", patient),
+	FIELD(struct job, "stage", stage),
 	FIELD(struct job, "interactive", interactive),
 	FIELD(struct job, "earlier", earlier),
 	FIELD(struct job, "last_agent", last_agent),

@@ -11,6 +11,7 @@ enum job_kind {
 	JOB_PROPOSE,  /* plan and execute from `commit`, and commit the work on `parent` */
 	JOB_SALVAGE,  /* commit on `parent` what a worker that died had written */
 	JOB_EVALUATE, /* judge `commit` against `parent` */
+	JOB_SCREEN,   /* score `commit` by the evaluators of one `stage` of a cascade */
 	JOB_BASELINE, /* find out how the base fares */
 	JOB_MEASURE,  /* score `commit`, in turn with `rival` */
 	JOB_VALIDATE, /* the same with the validator */
@@ -36,6 +37,11 @@ struct job {
 	struct oid base, parent, commit;
 	json_object *input, *observation; /* for the roles */
 	struct usage usage;		  /* what the run had spent when the job started */
+
+	bool pausable; /* other jobs run beside it, and may need a quiet machine */
+	bool quiet;    /* it needs one for its scores; see worker/link.h */
+	bool patient;  /* the gateway waits for a provider's rate limit */
+	int stage;     /* to screen: the index of the evaluator that gives the score */
 
 	/* To propose. */
 	bool interactive;      /* the executor is on the user's terminal */

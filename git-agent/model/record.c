@@ -89,6 +89,7 @@ static const struct shape run_shape = STORED_SHAPE(struct run,
 	FIELD(struct run, "strategy", strategy),
 	FIELD(struct run, "branch_wanted", branch_wanted),
 	FIELD(struct run, "rounds_planned", rounds_planned),
+	FIELD(struct run, "part_round", part_round),
 	FIELD(struct run, "feedback", feedback),
 	LIST_FIELD(struct run, "rounds", rounds, round_shape),
 	LIST_FIELD(struct run, "candidates", candidates, candidate_shape),
@@ -218,18 +219,17 @@ json_object *record_candidate_to_json(const struct candidate *candidate)
 	return codec_write(candidate, &candidate_shape);
 }
 
-json_object *record_tail_to_json(const struct run *run, size_t rounds, size_t candidates)
+json_object *record_round_to_json(const struct round *round)
 {
-	struct run tail = *run;
+	return codec_write(round, &round_shape);
+}
 
-	assert(rounds <= run->rounds.nr && candidates <= run->candidates.nr);
-	tail.rounds.nr -= rounds;
-	tail.candidates.nr -= candidates;
-	if (rounds)
-		tail.rounds.v += rounds;
-	if (candidates)
-		tail.candidates.v += candidates;
-	return record_to_json(&tail);
+json_object *record_head_to_json(const struct run *run)
+{
+	struct run head = *run;
+
+	head.rounds.nr = head.candidates.nr = 0;
+	return record_to_json(&head);
 }
 
 void run_free(struct run *run)

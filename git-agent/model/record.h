@@ -13,5 +13,7 @@ MUST_USE int record_from_json(struct run **out, json_object *json, struct error 
 json_object *record_to_json(const struct run *run);
 json_object *record_candidate_to_json(const struct candidate *candidate);
 
-/* The record without its first `rounds` rounds and its first `candidates` candidates. */
-json_object *record_tail_to_json(const struct run *run, size_t rounds, size_t candidates);
+json_object *record_round_to_json(const struct round *round);
+
+/* The record with no rounds and no candidates. */
+json_object *record_head_to_json(const struct run *run);

@@ -70,6 +70,22 @@ struct candidate *run_add_given(struct run *run, enum source source, const struc
 	return given;
 }
 
+struct candidate *run_add_copy(struct run *run, const struct candidate *original,
+			       enum source source, int round, int lanes)
+{
+	struct candidate *copy;
+	int highest = lanes;
+
+	list_for_each(other, &run->candidates)
+		if (other->round == round)
+			highest = MAX(highest, candidate_number(other));
+	copy = run_add_candidate(run, round, highest + 1);
+	copy->source = source;
+	copy->from = xstrdup(original->id);
+	copy->summary = xstrdup_or_null(original->summary);
+	return copy;
+}
+
 const struct oid *run_base_of(const struct run *run, const struct candidate *candidate)
 {
 	return oid_is_zero(&candidate->base) ? run_first_base(run) : &candidate->base;
@@ -304,13 +320,15 @@ int run_finished_rounds(const struct run *run)
 void run_interrupt(struct run *run)
 {
 	const struct candidate *winner = run_winner(run);
-	int last_won = winner ? winner->round : 0;
+	bool after_winner = !winner;
 
-	list_for_each(candidate, &run->candidates)
+	list_for_each(candidate, &run->candidates) {
 		if (candidate->outcome.verdict == VERDICT_PENDING ||
-		    (candidate_is_accepted(candidate) && candidate->round > last_won))
+		    (candidate_is_accepted(candidate) && after_winner))
 			outcome_set(&candidate->outcome, VERDICT_INTERRUPTED,
 				    "the run was killed before its verdict");
+		after_winner |= candidate == winner;
+	}
 	run->status = STATUS_INTERRUPTED;
 	run->stop = STOP_SIGNAL;
 	if (!run_has_result(run))

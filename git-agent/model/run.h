@@ -31,7 +31,9 @@ struct activity {
 enum candidate_state {
 	CANDIDATE_IDLE,	      /* it has its verdict, or was read from a record */
 	CANDIDATE_PROPOSING,  /* its planner or executor is at work */
-	CANDIDATE_EVALUATING, /* its evaluators are */
+	CANDIDATE_SCREENING,  /* the first evaluators of a cascade are */
+	CANDIDATE_SCREENED,   /* it waits to be set against others by their score */
+	CANDIDATE_EVALUATING, /* all its evaluators are at work */
 	CANDIDATE_WAITING,    /* for the evaluation of another with the same tree */
 	CANDIDATE_PASSED,     /* it has passed its gates, and waits to be set against the best */
 	CANDIDATE_CONFIRMING, /* it is being measured again */
@@ -64,6 +66,9 @@ struct candidate {
 	/* A record has none of these. */
 	struct score own_score; /* by its own checks, where `score` is by the base's */
 	enum candidate_state state;
+	int stage;    /* the index of the first evaluator that has not screened it */
+	double gain;  /* over the score that it started from, once it waits for its verdict */
+	bool settled; /* a ledger commit has it with its verdict */
 	struct oid tree;
 };
 
@@ -119,6 +124,7 @@ struct run {
 	char *scorer;
 	json_object *strategy;
 	int rounds_planned;
+	int part_round; /* in the steady schedule, candidates that count towards the next round */
 
 	/*
 	 * Both only ever grow. Candidates are in the order in which they began, which is also
@@ -146,6 +152,10 @@ struct round *run_add_next_round(struct run *run);
  * is judged as one change from `base`.
  */
 struct candidate *run_add_given(struct run *run, enum source source, const struct oid *base);
+
+/* Adds a candidate to `round` for the work of `original`, with a number above `lanes`. */
+struct candidate *run_add_copy(struct run *run, const struct candidate *original,
+			       enum source source, int round, int lanes);
 
 /* Has a candidate that has no commit yet go on from the work of `from`. */
 void candidate_go_on(struct candidate *candidate, const struct run *run,

@@ -58,18 +58,36 @@ void progress_unmute(struct progress *progress)
 	strbuf_release(&progress->held);
 }
 
+/* A row that has a phase belongs to a job, which still writes to it. */
+static void drop_idle_rows(struct progress *progress, int before_round)
+{
+	size_t kept = 0;
+
+	list_for_each(row, &progress->rows) {
+		if (row->phase || row->round >= before_round) {
+			progress->rows.v[kept++] = row;
+			continue;
+		}
+		if (row == progress->base)
+			progress->base = NULL;
+		free(row->label);
+		strbuf_release(&row->recent);
+		free(row);
+	}
+	progress->rows.nr = kept;
+}
+
 struct progress_row *progress_row(struct progress *progress, int round,
 				  const struct candidate *candidate)
 {
 	struct progress_row *added;
 
-	if (round != progress->round)
-		progress_clear_rows(progress);
-	progress->round = round;
 	list_for_each(row, &progress->rows)
-		if (row->candidate == candidate && row != progress->base)
+		if (row->candidate == candidate && row->round == round && row != progress->base)
 			return row;
+	drop_idle_rows(progress, round);
 	added = list_append(&progress->rows, xcalloc(1, sizeof(*added)));
+	added->round = round;
 	added->candidate = candidate;
 	added->label = candidate ? xstrdup(candidate->id)
 		       : round	 ? xasprintf("round %d", round)
@@ -91,20 +109,7 @@ void progress_clear_rows(struct progress *progress)
 
 	add_erasure(&screen, progress);
 	fputs(strbuf_str(&screen), stderr);
-	if (progress->base && !progress->base->phase)
-		progress->base = NULL;
-	list_for_each(row, &progress->rows) {
-		if (row == progress->base)
-			continue;
-		free(row->label);
-		free(row->phase);
-		strbuf_release(&row->recent);
-		free(row);
-	}
-	free(steal(progress->rows.v));
-	progress->rows.nr = 0;
-	if (progress->base)
-		list_append(&progress->rows, progress->base);
+	drop_idle_rows(progress, INT_MAX);
 }
 
 void progress_set_phase(struct progress *progress, struct progress_row *row, const char *phase,
@@ -284,7 +289,9 @@ double progress_refresh(struct progress *progress)
 
 void progress_release(struct progress *progress)
 {
-	progress->base = NULL;
+	list_for_each(row, &progress->rows)
+		free(steal(row->phase));
 	progress_clear_rows(progress);
+	free(progress->rows.v);
 	progress_unmute(progress);
 }

@@ -16,7 +16,8 @@ enum verbosity {
 struct progress_row {
 	char *label;
 	const struct candidate *candidate; /* lent; NULL for the round as a whole */
-	char *phase;			   /* NULL when nothing runs */
+	int round;
+	char *phase; /* NULL when nothing runs */
 	double since;
 	int64_t tokens;
 	struct strbuf recent; /* the end of what it printed */
@@ -29,7 +30,6 @@ struct progress {
 	bool narrates; /* what an agent does stays on the screen, even without -v */
 	bool muted;    /* a role has the terminal, so what is to be said waits in `held` */
 	struct strbuf held;
-	int round; /* that the rows belong to */
 	LIST(struct progress_row) rows;
 	struct progress_row *base; /* among them, and outlasts rounds; or NULL */
 	int drawn;		   /* lines on the screen */
@@ -42,7 +42,8 @@ void progress_init(struct progress *progress, enum verbosity verbosity, bool col
 /* A line that stays. */
 void progress_say(struct progress *progress, const char *format, ...) PRINTF(2, 3);
 
-/* Lends a candidate's row, or for NULL the round's. A new round clears the rows of the last. */
+/* Lends a candidate's row, or for NULL the round's. A new row clears idle ones of earlier rounds.
+ */
 struct progress_row *progress_row(struct progress *progress, int round,
 				  const struct candidate *candidate);
 struct progress_row *progress_base_row(struct progress *progress);

@@ -105,7 +105,7 @@ void closing_conclude(struct search *search)
 {
 	struct run *run = search->run;
 
-	if (search->settings->goal != GOAL_NONE && !search->interrupted)
+	if ((search->settings->goal != GOAL_NONE || search->lanes.v) && !search->interrupted)
 		contest_keep_unproven(search, 0);
 	run->stop = search->stop;
 	if (run->stop == STOP_ERROR) {

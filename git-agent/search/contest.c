@@ -1,4 +1,4 @@
-/* The candidates of a round that passed their gates, against the best so far. */
+/* The candidates that passed their gates, against the best so far. */
 #include "git-agent/search/state.h"
 
 void contest_begin(struct search *search)
@@ -7,7 +7,10 @@ void contest_begin(struct search *search)
 	search->contest = (struct contest){};
 	if (!search->settings->score_per_round)
 		search->contest.bar = search->run->score;
-	rank_candidates(&search->contest.ranking, search->run, search->first);
+	if (search->phase == PHASE_LANES)
+		merges_rank(&search->contest.ranking, search);
+	else
+		rank_candidates(&search->contest.ranking, search->run, search->first);
 }
 
 static void give_branch(struct search *search, const struct candidate *candidate)
@@ -33,6 +36,11 @@ static void promote(struct search *search, struct candidate *candidate)
 	give_branch(search, candidate);
 	run->score = candidate->score;
 	text_replace(&run->scorer, trial_scorer(search, candidate));
+	/* A round has one winner. In the steady schedule, the next must beat this one. */
+	if (search->phase != PHASE_LANES)
+		search->contest.winner = candidate;
+	else if (!search->settings->score_per_round)
+		search->contest.bar = run->score;
 }
 
 void contest_keep_unproven(struct search *search, size_t first)
@@ -94,7 +102,7 @@ static const struct candidate *failed_finalist(const struct contest *contest,
 	return contest->finalists_nr == FINALISTS_MAX ? contest->finalists[0] : NULL;
 }
 
-static void take_duel(struct search *search, struct result *result, bool gain)
+static void weigh_duel(struct search *search, struct result *result, bool gain)
 {
 	const struct duel *duel = &search->duel;
 	struct candidate *candidate = duel->candidate;
@@ -132,13 +140,21 @@ static void take_duel(struct search *search, struct result *result, bool gain)
 	}
 }
 
+static void take_duel(struct search *search, struct result *result, bool gain)
+{
+	struct contest *contest = &search->contest;
+
+	weigh_duel(search, result, gain);
+	if (!candidate_is_accepted(search->duel.candidate))
+		contest->finalists[contest->finalists_nr++] = search->duel.candidate;
+}
+
 static void challenge(struct search *search, struct candidate *candidate, int repeat,
 		      int rival_repeat)
 {
 	struct contest *contest = &search->contest;
 
 	assert(contest->finalists_nr < FINALISTS_MAX);
-	contest->finalists[contest->finalists_nr++] = candidate;
 	search->duel = (struct duel){
 		.job = JOB_MEASURE,
 		.candidate = candidate,
@@ -175,8 +191,9 @@ static bool doubts_bar(struct search *search, const struct candidate *candidate)
 	struct contest *contest = &search->contest;
 	int kept = run_last_accepted(search->run) ? LAST_GAIN_EXTRA : 2 * FIRST_GAIN_EXTRA;
 
-	if (!duel_is_automatic(search) || contest->next > 1 || !candidate->score.known ||
-	    !contest->bar.known || search_is_halted(search))
+	if (!duel_is_automatic(search) || contest->next || !candidate->score.known ||
+	    !contest->bar.known || search_is_ending(search) ||
+	    !candidate_is_current(search->run, candidate))
 		return false;
 	if (search->run->noisy == SAID_YES)
 		return true;
@@ -202,10 +219,10 @@ static void judge(struct search *search, struct candidate *candidate)
 			refuse_score(search, candidate);
 	} else if (unproven) {
 		return;
-	} else if (search->round->winner && !candidate_is_branch(candidate)) {
+	} else if (contest->winner) {
 		outcome_set(&candidate->outcome, VERDICT_OUTRANKED, "%s ranks higher",
-			    search->round->winner);
-	} else if (search->interrupted) {
+			    contest->winner->id);
+	} else if (search->interrupted || search->lanes.called_off) {
 		search_explain_halt(&candidate->outcome, search);
 	} else if (finalist) {
 		outcome_set(&candidate->outcome, VERDICT_NO_GAIN,
@@ -222,16 +239,19 @@ bool contest_advance(struct search *search)
 {
 	struct contest *contest = &search->contest;
 
-	while (contest->next < contest->ranking.nr && !search->jobs) {
-		struct candidate *candidate = contest->ranking.v[contest->next++];
+	struct candidate *candidate;
 
-		if (candidate->state != CANDIDATE_PASSED)
-			continue;
-		judge(search, candidate);
-		search_note(search, candidate);
+	if (contest->next == contest->ranking.nr)
+		return false;
+	candidate = contest->ranking.v[contest->next];
+	if (candidate->state == CANDIDATE_IDLE) {
+		contest->next++;
+		return true;
 	}
-	/* A search for a score does not build on work that is in doubt. */
-	if (!search->jobs && search->settings->goal == GOAL_NONE && !search->interrupted)
-		contest_keep_unproven(search, search->first);
-	return !search->jobs;
+	if (candidate->state != CANDIDATE_PASSED)
+		return false;
+	if (search->phase != PHASE_LANES || !merges_divert(search, candidate))
+		judge(search, candidate);
+	search_note(search, candidate);
+	return true;
 }

@@ -12,6 +12,16 @@ bool duel_is_automatic(const struct search *search)
 	return !search->settings->repeat && search->settings->goal != GOAL_NONE;
 }
 
+bool duel_scores_repeat(const struct search *search)
+{
+	const struct run *run = search->run;
+	const struct candidate *best = run_last_accepted(run);
+	const struct round *base = run_find_round(run, 0);
+
+	return run->noisy != SAID_YES && search->settings->repeat != 1 &&
+	       ((best && best->samples.candidate.nr) || (base && base->samples.candidate.nr > 1));
+}
+
 static struct entrant enter(const struct run *run, const struct candidate *candidate, int repeat)
 {
 	if (!candidate)
@@ -95,8 +105,10 @@ static double risk(const struct search *search)
 {
 	if (search->duel.job == JOB_VALIDATE)
 		return NOISE_RISK;
-	return NOISE_RISK /
-	       (search->run->rounds_planned * MIN(search->settings->branches, FINALISTS_MAX));
+	/* In the steady schedule, even a single candidate can be tested as it is and merged. */
+	return NOISE_RISK / search->run->rounds_planned /
+	       (search->plan.steady ? FINALISTS_MAX
+				    : MIN(search->settings->branches, FINALISTS_MAX));
 }
 
 /* A first score won by being the luckiest of its round, so only the fresh ones count. */

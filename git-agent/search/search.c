@@ -8,6 +8,7 @@ struct search *search_new(struct run *run, const struct search_plan *plan)
 	*search = (struct search){
 		.run = run, .plan = *plan, .settings = plan->settings, .spare = SPARE_MEASUREMENTS
 	};
+	search->screenings = xcalloc(plan->evaluators->nr + 1, sizeof(*search->screenings));
 	return search;
 }
 
@@ -26,6 +27,10 @@ void search_free(struct search *search)
 	trial_forget_trees(search);
 	json_object_put(search->observation);
 	candidates_release(&search->contest.ranking);
+	for (size_t i = 0; i < search->plan.evaluators->nr; i++)
+		free(search->screenings[i].v);
+	free(search->screenings);
+	free(search->lanes.v);
 	free(search);
 }
 
@@ -35,7 +40,7 @@ static struct step *add_step(struct search *search, struct step step)
 	return &search->steps[search->steps_nr - 1];
 }
 
-static void cancel_jobs(struct search *search)
+void search_cancel(struct search *search)
 {
 	search_explain_halt(&add_step(search, (struct step){ STEP_CANCEL })->outcome, search);
 }
@@ -44,26 +49,65 @@ struct step *search_start(struct search *search, enum job_kind job, struct candi
 			  const struct oid *commit)
 {
 	const struct search_settings *settings = search->settings;
+	bool minds_load = settings->goal != GOAL_NONE && !settings->parallel_scoring &&
+			  !search->plan.many_machines;
+	bool scores = job == JOB_SCREEN || job == JOB_EVALUATE || job == JOB_MEASURE;
+	bool in_lanes = search->phase == PHASE_LANES;
 	size_t index = search->steps_nr;
 
 	add_step(search,
 		 (struct step){
 			 .kind = STEP_START,
 			 .candidate = candidate,
-			 .round = search->round,
+			 .round = (candidate ? run_find_round(search->run, candidate->round) : NULL)
+					  ?: search->round,
 			 .job = job,
 			 .commit = *commit,
-			 .alone = (job == JOB_EVALUATE || job == JOB_MEASURE) &&
-				  settings->goal != GOAL_NONE && !settings->parallel_scoring &&
-				  !search->plan.many_machines,
+			 .alone = minds_load && scores && !in_lanes,
+			 .pausable = minds_load && in_lanes,
+			 .quiet = minds_load && in_lanes && !duel_scores_repeat(search),
 			 .observation = search->observation,
 		 });
 	search->jobs++;
-	if (!candidate)
-		search->round_job = job;
+	if (!candidate) {
+		search->round_job.kind = job;
+		search->round_job.round = search->round;
+	}
 	if (search_is_halted(search) && (job != JOB_VALIDATE || search->interrupted))
-		cancel_jobs(search);
+		search_cancel(search);
 	return &search->steps[index];
+}
+
+void search_start_for(struct search *search, enum job_kind job, struct round *round)
+{
+	search_start(search, job, NULL, run_tip(search->run))->round = round;
+	search->round_job.round = round;
+}
+
+struct step *search_copy(struct search *search, struct candidate *original, enum source source,
+			 const struct oid *onto)
+{
+	struct round *round =
+		source == SOURCE_MERGE ? run_find_round(search->run, original->round) : NULL;
+
+	return add_step(search, (struct step){ STEP_COPY, original, round ?: search->round,
+					       .onto = *onto, .source = source });
+}
+
+void search_copied(struct search *search, struct candidate *copy)
+{
+	if (!copy)
+		return;
+	if (copy->outcome.verdict == VERDICT_PENDING)
+		trial_evaluate(search, copy);
+	search_note(search, copy);
+	if (copy->source == SOURCE_MERGE)
+		merges_take(search, copy);
+}
+
+void search_note_round(struct search *search, struct round *round)
+{
+	add_step(search, (struct step){ STEP_NOTE, .round = round });
 }
 
 void search_note(struct search *search, struct candidate *candidate)
@@ -88,8 +132,8 @@ bool search_next(struct step *out, struct search *search)
 		free(steal(search->steps));
 		search->steps_nr = search->steps_taken = 0;
 	}
-	while (!search->steps_nr && !search->jobs && search->phase != PHASE_OVER)
-		rounds_advance(search);
+	while (!search->steps_nr && course_advance(search))
+		continue;
 	if (!search->steps_nr)
 		return false;
 	*out = search->steps[search->steps_taken++];
@@ -116,10 +160,12 @@ void search_job_ended(struct search *search, struct candidate *candidate, struct
 	    (!candidate || oid_equal(run_base_of(search->run, candidate), &search->run->base)))
 		search->run->base_passed = result->base_passed;
 	if (candidate ? candidate->state == CANDIDATE_CONFIRMING
-		      : search->round_job == JOB_VALIDATE)
+		      : search->round_job.kind == JOB_VALIDATE)
 		duel_measured(search, result);
 	else if (!candidate)
-		rounds_job_ended(search, result);
+		course_job_ended(search, result);
+	else if (candidate->state == CANDIDATE_SCREENING)
+		trial_screened(search, candidate, result);
 	else if (candidate->state == CANDIDATE_PROPOSING)
 		trial_proposed(search, candidate, result);
 	else
@@ -143,12 +189,20 @@ void search_halt(struct search *search, enum stop stop, const char *error)
 	assert(search_is_halted(search));
 	if (error)
 		text_replace(&search->error, error);
-	cancel_jobs(search);
+	search_cancel(search);
+}
+
+bool search_is_ending(const struct search *search)
+{
+	return search_is_halted(search) || search->lanes.called_off;
 }
 
 void search_explain_halt(struct outcome *out, const struct search *search)
 {
-	if (search->stop == STOP_TIME)
+	if (!search_is_halted(search))
+		outcome_set(out, VERDICT_INTERRUPTED, "the run had reached its %s",
+			    stops[search->stop].name);
+	else if (search->stop == STOP_TIME)
 		outcome_set(out, VERDICT_LIMIT, "the run reached limits.total_time");
 	else if (search->stop == STOP_ERROR)
 		outcome_set(out, VERDICT_INTERRUPTED, "the run could not go on");

@@ -6,7 +6,8 @@
  *	search_is_over()			if not, wait for an event
  *	search_job_ended(), search_halt(), search_budget_spent() or search_hurry()
  *
- * Every job that a step starts must end with exactly one search_job_ended().
+ * Every job that a step starts must end with exactly one search_job_ended(), and a step that
+ * copies is answered with search_copied() before the next is taken.
  */
 #pragma once
 
@@ -31,17 +32,21 @@ struct sequel {
 
 struct search_plan {
 	const struct search_settings *settings;
-	bool has_evaluator, has_goal_evaluator, has_strategist, has_validator, observes;
+	const struct role_list *evaluators;
+	bool steady;
+	bool has_goal_evaluator, has_strategist, has_validator, observes;
 	bool agents_go_on; /* each round goes on from the attempts of the one before */
 	struct sequel sequel;
-	bool many_machines; /* jobs run on several, whose scores cannot be compared */
-	const char *branch; /* the name to give the review branch if the run has none yet */
+	bool many_machines;	/* jobs run on several, whose scores cannot be compared */
+	const char *branch;	/* the name to give the review branch if the run has none yet */
+	unsigned short seed[3]; /* for erand48() */
 };
 
 enum step_kind {
 	STEP_START,  /* queue a job */
 	STEP_CANCEL, /* have the jobs fail with `outcome`; a salvage goes on */
-	STEP_NOTE,   /* `candidate` has changed: write it to the journal */
+	STEP_COPY,   /* make a new candidate of the work of `candidate` */
+	STEP_NOTE,   /* `candidate`, or else `round`, has changed: write it to the journal */
 	STEP_SAVE,   /* store the run */
 	STEP_SAY,    /* tell the user `text` */
 };
@@ -49,16 +54,22 @@ enum step_kind {
 struct step {
 	enum step_kind kind;
 	struct candidate *candidate; /* NULL for a job of the round as a whole */
+	struct round *round;
 
 	/* To start. */
-	struct round *round;
 	enum job_kind job;
 	struct oid commit;
 	struct entrant subject, rival; /* their lists are lent */
 	int taken;
 	bool shuffled;
 	bool alone;		  /* no other job may run meanwhile */
+	bool pausable, quiet;	  /* as in a job */
 	json_object *observation; /* lent until the next call */
+
+	/* To copy: the change since `since` is made on `onto`. With no `since`, the tree is kept.
+	 */
+	struct oid since, onto;
+	enum source source;
 
 	/* To cancel. */
 	struct outcome outcome;
@@ -87,6 +98,15 @@ bool search_is_over(const struct search *search);
  * given the candidate that commit, its tree and its size. Members of `result` may be taken.
  */
 void search_job_ended(struct search *search, struct candidate *candidate, struct result *result);
+
+/*
+ * `copy` has joined the run, and has a verdict only if it is out of scope. It is NULL if the
+ * change conflicts with `onto`, or is there already.
+ */
+void search_copied(struct search *search, struct candidate *copy);
+
+/* A provider has told a role of this candidate to slow down. */
+void search_throttled(struct search *search, const struct candidate *candidate);
 
 /* Ends the run and its jobs, for STOP_SIGNAL, STOP_TIME, or STOP_ERROR with an `error`. */
 void search_halt(struct search *search, enum stop stop, const char *error);

@@ -100,13 +100,16 @@ void trial_evaluate(struct search *search, struct candidate *candidate)
 {
 	const struct result *known = recall(search, &candidate->tree);
 
-	if (!search->plan.has_evaluator) {
+	if (!search->plan.evaluators->nr) {
 		candidate->state = CANDIDATE_PASSED;
 	} else if (known) {
 		take_evaluation(search, candidate, known);
+	} else if (search->lanes.called_off) {
+		candidate->state = CANDIDATE_IDLE;
+		search_explain_halt(&candidate->outcome, search);
 	} else if (find_twin(search, &candidate->tree, CANDIDATE_EVALUATING)) {
 		candidate->state = CANDIDATE_WAITING;
-	} else {
+	} else if (!cascade_screen(search, candidate)) {
 		candidate->state = CANDIDATE_EVALUATING;
 		search_start(search, JOB_EVALUATE, candidate, &candidate->commit);
 	}
@@ -134,6 +137,17 @@ void trial_proposed(struct search *search, struct candidate *candidate, struct r
 	search_note(search, candidate);
 }
 
+void trial_screened(struct search *search, struct candidate *candidate, struct result *result)
+{
+	take_evaluation(search, candidate, result);
+	if (result_passed(result)) {
+		candidate->state = CANDIDATE_SCREENED;
+		cascade_note(search, candidate, result->score.value);
+	} else {
+		search_note(search, candidate);
+	}
+}
+
 void trial_evaluated(struct search *search, struct candidate *candidate, struct result *result)
 {
 	bool by_accident = result->killed || result->lost;
@@ -142,15 +156,16 @@ void trial_evaluated(struct search *search, struct candidate *candidate, struct 
 	take_evaluation(search, candidate, result);
 	search_note(search, candidate);
 	/* An evaluator that was killed has said nothing about the tree, so a twin gets its own. */
-	if (by_accident && (twin = find_twin(search, &candidate->tree, CANDIDATE_WAITING)))
-		trial_evaluate(search, twin);
-	if (by_accident)
+	if (by_accident && !search_is_ending(search)) {
+		if ((twin = find_twin(search, &candidate->tree, CANDIDATE_WAITING)))
+			trial_evaluate(search, twin);
 		return;
+	}
 	while ((twin = find_twin(search, &candidate->tree, CANDIDATE_WAITING))) {
 		take_evaluation(search, twin, result);
 		search_note(search, twin);
 	}
 	/* A timeout, a limit or a model that failed may go otherwise in a later round. */
-	if (candidate->evaluated || result->unscored)
+	if (!by_accident && (candidate->evaluated || result->unscored))
 		remember(search, &candidate->tree, result);
 }

@@ -238,6 +238,20 @@ static int look_closer(struct evaluation *it, struct error *err)
 	return !pass_has_failed(&it->own) && it->worker->settings->prove ? prove(it, err) : 0;
 }
 
+int work_screen(struct worker *worker, struct error *err)
+{
+	AUTO(evaluation) it = { worker, PATCH_INIT };
+	const struct oid *commit = &worker->job->commit;
+
+	if (pass_begin_patch(&it.patch, worker, commit, err) < 0 ||
+	    pass_run(&it.own, worker,
+		     &(struct pass_spec){ *commit, &it.patch, "screen-", .screens = true },
+		     err) < 0)
+		return -1;
+	pass_hand_over(worker, &it.own);
+	return 0;
+}
+
 int work_evaluate(struct worker *worker, struct error *err)
 {
 	AUTO(evaluation) it = { worker, PATCH_INIT };

@@ -157,10 +157,13 @@ static int weigh(struct chain *chain, const struct attempt *attempt, struct erro
  * from the same evaluator in the same way. Otherwise a linter's count could stand
  * in for a benchmark that printed none, or code under test write a `fitness`.
  */
-static void take_score(struct worker *worker, const struct attempt *attempt)
+static void take_score(const struct chain *chain, const struct attempt *attempt)
 {
+	struct worker *worker = chain->worker;
 	const struct role_def *def = attempt->def;
-	const char *pinned = attempt->kind == ROLE_EVALUATOR ? worker->job->scorer : NULL;
+	bool screens = chain->spec->screens;
+	const char *pinned =
+		attempt->kind == ROLE_EVALUATOR && !screens ? worker->job->scorer : NULL;
 	bool prints =
 		worker->settings->search.goal != GOAL_NONE && !def->agent && !def->file_arguments;
 	const struct {
@@ -171,7 +174,8 @@ static void take_score(struct worker *worker, const struct attempt *attempt)
 		{ "fitness", json_get_number(attempt->role.output, "fitness", NAN) },
 	};
 
-	if (attempt->kind == ROLE_EVALUATOR && worker->settings->roles[ROLE_JUDGE].nr)
+	if (screens ? !def->keep
+		    : attempt->kind == ROLE_EVALUATOR && worker->settings->roles[ROLE_JUDGE].nr)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(given); i++) {
 		AUTO_FREE char *scorer = xasprintf("%s of %s %zu", given[i].channel,
@@ -209,7 +213,7 @@ static int play(struct chain *chain, enum role_kind kind, size_t index, struct e
 	    (!worker_has_failed(worker) && weigh(chain, &attempt, err) < 0))
 		return -1;
 	if (!worker_has_failed(worker)) {
-		take_score(worker, &attempt);
+		take_score(chain, &attempt);
 	} else {
 		strbuf_add(&pass->log, strbuf_str(&attempt.role.log), attempt.role.log.len);
 		pass->failed_by_model = attempt.def->gateway;
@@ -233,6 +237,25 @@ static int open_artifacts(struct chain *chain, struct error *err)
 	return dir_make(AT_FDCWD, chain->artifacts, 0700, err);
 }
 
+static int play_stage(struct chain *chain, struct error *err)
+{
+	struct worker *worker = chain->worker;
+	const struct role_def *evaluators = worker->settings->roles[ROLE_EVALUATOR].v;
+	int next = worker->job->stage;
+
+	while (next && !evaluators[next - 1].keep)
+		next--;
+	for (; next <= worker->job->stage && !worker_has_failed(worker); next++)
+		if (play(chain, ROLE_EVALUATOR, next, err) < 0)
+			return -1;
+	if (!worker_has_failed(worker) && !worker->result.score.known)
+		outcome_set(
+			&worker->result.outcome, VERDICT_ROLE_ERROR,
+			"there is no score: evaluator %d has 'keep', so it must give a finite number",
+			next);
+	return 0;
+}
+
 static int play_all(struct chain *chain, struct error *err)
 {
 	struct worker *worker = chain->worker;
@@ -244,6 +267,8 @@ static int play_all(struct chain *chain, struct error *err)
 		return play(chain, ROLE_VALIDATOR, 0, err);
 	if (judged && open_artifacts(chain, err) < 0)
 		return -1;
+	if (chain->spec->screens)
+		return play_stage(chain, err);
 	for (size_t i = 0; i < evaluators->nr; i++) {
 		bool goes_on = chain->spec->is_baseline &&
 			       worker->result.outcome.verdict == VERDICT_FAILED_GATE &&

@@ -19,6 +19,7 @@ struct pass_spec {
 	double timeout;	      /* for each role, where that is less than its own; or 0 */
 	bool aside;	      /* a side question: no model is asked, and a failure needs no hint */
 	bool watched;	      /* the pass is to have its footprint */
+	bool screens;	      /* only the job's stage of the cascade runs, and its last scores */
 	bool is_baseline;     /* every evaluator runs, and no failure is new */
 };
 

@@ -104,6 +104,7 @@ struct role_def worker_stand_in(const struct worker *worker, enum role_kind kind
 MUST_USE int work_propose(struct worker *worker, struct error *err);
 MUST_USE int work_salvage(struct worker *worker, struct error *err);
 MUST_USE int work_evaluate(struct worker *worker, struct error *err);
+MUST_USE int work_screen(struct worker *worker, struct error *err);
 MUST_USE int work_baseline(struct worker *worker, struct error *err);
 MUST_USE int work_measure(struct worker *worker, struct error *err);
 MUST_USE int work_observe(struct worker *worker, struct error *err);

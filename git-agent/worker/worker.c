@@ -360,7 +360,7 @@ static int work(struct worker *worker, struct error *err)
 		[JOB_STRATEGIST] = work_strategist, [JOB_GOAL_EVALUATOR] = work_goal_evaluator,
 		[JOB_BASELINE] = work_baseline,	    [JOB_MEASURE] = work_measure,
 		[JOB_VALIDATE] = work_measure,	    [JOB_SHELL] = work_shell,
-		[JOB_DIAGNOSE] = work_diagnose,
+		[JOB_DIAGNOSE] = work_diagnose,	    [JOB_SCREEN] = work_screen,
 	};
 
 	assert(worker->job->kind < JOB_UNKNOWN);

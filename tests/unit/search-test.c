@@ -135,7 +135,8 @@ static void begin(struct world *world)
 /* Jobs end one at a time, in the order in which they were started. */
 static void play(struct world *world)
 {
-	struct search_plan plan = { &world->settings, .has_evaluator = true,
+	struct search_plan plan = { &world->settings,
+				    &(struct role_list){ &(struct role_def){}, 1 },
 				    .has_goal_evaluator = world->goal_evaluator,
 				    .branch = "review" };
 	AUTO_PTR(search) search = NULL;

@@ -1,29 +1,30 @@
-/* The schedule in which k candidates start together, and all end before the best is chosen. */
+/*
+ * A run from its base's score to its end. In the rounds schedule, k candidates start together and
+ * all end before the best is chosen. The steady schedule takes over at the first proposal.
+ */
 #include "git-agent/search/state.h"
 
 static void enter_round(struct search *search, struct round *round)
 {
 	search->round = round;
 	search->first = search->run->candidates.nr;
-	search->errors = search->hopeless = 0;
 	json_replace(&search->observation, NULL);
 }
 
-static void close_round(struct search *search)
+void course_close_round(struct search *search, size_t candidates)
 {
-	size_t candidates = search->run->candidates.nr - search->first;
-
 	/* An error ends the run only if every candidate of the round had one. */
-	if (search->error && search->errors == candidates)
+	if (search->error && search->errors >= candidates)
 		search_halt(search, STOP_ERROR, search->error);
 	if (search->stop != STOP_ERROR)
 		free(steal(search->error));
 	search->round->finished = !search_is_halted(search) || search->round->winner;
 	if (search->hurried)
 		search_halt(search, STOP_TIME, NULL);
-	if (candidates && search->hopeless == candidates && !search->stop &&
+	if (candidates && search->hopeless >= candidates && !search->stop &&
 	    run_finished_rounds(search->run) < search->run->rounds_planned)
 		search->stop = STOP_STALL;
+	search->errors = search->hopeless = 0;
 }
 
 static bool has_scored_base(const struct run *run)
@@ -42,7 +43,7 @@ static void score_base(struct search *search)
 	/* A round in which no executor works comes on top of those that were asked for. */
 	run->rounds_planned += sequel->given != NULL;
 	if (search->stop || search->settings->goal == GOAL_NONE ||
-	    search->settings->score_per_round || !search->plan.has_evaluator)
+	    search->settings->score_per_round || !search->plan.evaluators->nr)
 		return;
 	if (!has_scored_base(run) && !sequel->given) {
 		enter_round(search, run_add_round(run, 0));
@@ -81,7 +82,7 @@ static void take_base_score(struct search *search, struct result *result)
 			return;
 		if (!search->error)
 			search->error = xasprintf("cannot score the base: %s", reason);
-		close_round(search);
+		course_close_round(search, 0);
 		return;
 	}
 	/* One failure among its measurements does not take the bar away. */
@@ -95,7 +96,7 @@ static void take_base_score(struct search *search, struct result *result)
 		search_say(search, "the base does not pass: %s", reason);
 	else if (run->score.known)
 		search_say(search, "the base scores %g", run->score.value);
-	close_round(search);
+	course_close_round(search, 0);
 }
 
 static bool has_accepted(const struct run *run, const struct round *round)
@@ -140,14 +141,15 @@ static void ask_goal(struct search *search)
 	if (!search->round)
 		enter_round(search, last);
 	search_save(search);
-	search_start(search, JOB_GOAL_EVALUATOR, NULL, run_tip(search->run));
+	search_start_for(search, JOB_GOAL_EVALUATOR, search->round);
 }
 
-void rounds_job_ended(struct search *search, struct result *result)
+void course_job_ended(struct search *search, struct result *result)
 {
-	struct round *round = search->round;
+	struct round *round = steal(search->round_job.round);
+	enum job_kind kind = search->round_job.kind;
 
-	if (search->round_job == JOB_MEASURE) {
+	if (kind == JOB_MEASURE) {
 		take_base_score(search, result);
 		return;
 	}
@@ -157,15 +159,16 @@ void rounds_job_ended(struct search *search, struct result *result)
 		search_say(search, "[round %d] %s", round->number,
 			   outcome_reason(&result->outcome));
 	}
-	if (search->round_job == JOB_OBSERVE)
+	if (kind == JOB_OBSERVE)
 		json_replace(&search->observation, result->output);
-	if (search->round_job == JOB_STRATEGIST && result->output)
+	if (kind == JOB_STRATEGIST && result->output)
 		json_replace(&search->run->strategy, result->output);
-	if (search->round_job == JOB_GOAL_EVALUATOR && (result->output || !search->stop))
+	if (kind == JOB_GOAL_EVALUATOR && (result->output || !search->stop))
 		round->goal_reached =
 			json_get_bool(result->output, "goal_reached", false) ? SAID_YES : SAID_NO;
 	if (round->goal_reached == SAID_YES && !search->interrupted)
 		search->stop = STOP_GOAL;
+	search_note_round(search, round);
 }
 
 static int rounds_without_winner(const struct run *run)
@@ -183,7 +186,7 @@ static bool has_played(const struct search *search)
 	return search->round && search->round->number > 0;
 }
 
-static enum stop find_stop(const struct search *search)
+enum stop course_find_success(const struct search *search, bool has_won)
 {
 	const struct search_settings *settings = search->settings;
 	const struct run *run = search->run;
@@ -192,10 +195,20 @@ static enum stop find_stop(const struct search *search)
 	if (settings->goal != GOAL_NONE && run->score.known && settings->target.known &&
 	    score_gain(run->score.value, settings->target.value, settings->goal) >= 0)
 		return STOP_TARGET;
-	if (run_finished_rounds(run) >= run->rounds_planned)
+	return has_won && one_is_enough ? STOP_GOAL : STOP_NONE;
+}
+
+static enum stop find_stop(const struct search *search)
+{
+	const struct search_settings *settings = search->settings;
+	const struct run *run = search->run;
+	enum stop success =
+		course_find_success(search, has_played(search) && has_accepted(run, search->round));
+
+	if (success != STOP_TARGET && run_finished_rounds(run) >= run->rounds_planned)
 		return STOP_ROUNDS;
-	if (has_played(search) && one_is_enough && has_accepted(run, search->round))
-		return STOP_GOAL;
+	if (success)
+		return success;
 	if (has_played(search) && settings->stall && rounds_without_winner(run) >= settings->stall)
 		return STOP_STALL;
 	return STOP_NONE;
@@ -218,51 +231,34 @@ static void open_round(struct search *search)
 
 	enter_round(search, run_add_next_round(run));
 	if (search->plan.observes)
-		search_start(search, JOB_OBSERVE, NULL, run_tip(run));
+		search_start_for(search, JOB_OBSERVE, search->round);
 }
 
-static void ask_strategist(struct search *search)
+bool course_needs_strategy(const struct search *search)
 {
 	int finished = run_finished_rounds(search->run);
 
-	if (search->plan.has_strategist && finished &&
-	    !(finished % MAX(search->settings->strategist_every, 1)))
-		search_start(search, JOB_STRATEGIST, NULL, run_tip(search->run));
-}
-
-/* Of the last round before this one: its winner, or else the attempt with this number. */
-static const struct candidate *last_attempt(const struct search *search, int number)
-{
-	const struct run *run = search->run;
-	const struct candidate *last = search->first ? run->candidates.v[search->first - 1] : NULL;
-	const struct candidate *found = last;
-
-	for (size_t i = search->first; i-- && run->candidates.v[i]->round == last->round;) {
-		if (candidate_has_won(run, run->candidates.v[i]))
-			return run->candidates.v[i];
-		if (candidate_number(run->candidates.v[i]) == number)
-			found = run->candidates.v[i];
-	}
-	return found;
+	return search->plan.has_strategist && finished &&
+	       !(finished % MAX(search->settings->strategist_every, 1));
 }
 
 static void propose(struct search *search)
 {
-	struct sequel *sequel = &search->plan.sequel;
-	struct run *run = search->run;
-
 	for (int number = 1; number <= search->settings->branches; number++) {
-		struct candidate *candidate = run_add_candidate(run, search->round->number, number);
-		const struct candidate *from = sequel->from
-						       ?: sequel->goes_on
-							  ? last_attempt(search, number)
-							  : NULL;
+		struct candidate *candidate =
+			run_add_candidate(search->run, search->round->number, number);
 
-		if (from)
-			candidate_go_on(candidate, run, from);
+		start_as_planned(search, candidate);
 		trial_begin(search, candidate);
 	}
-	*sequel = (struct sequel){ .goes_on = search->plan.agents_go_on };
+	search->plan.sequel = (struct sequel){ .goes_on = search->plan.agents_go_on };
+}
+
+static void sift(struct search *search)
+{
+	for (size_t i = search->first; i < search->run->candidates.nr; i++)
+		if (search->run->candidates.v[i]->state == CANDIDATE_SCREENED)
+			cascade_sift(search, search->run->candidates.v[i]);
 }
 
 static void announce(struct search *search)
@@ -279,6 +275,21 @@ static void announce(struct search *search)
 	else
 		search_say(search, "round %d: %s accepted, score %g", round->number, round->winner,
 			   run->score.value);
+}
+
+static void end_round(struct search *search)
+{
+	const struct run *run = search->run;
+
+	assert(run_first_pending(run, search->first) == run->candidates.nr);
+	/* A search for a score does not build on work that is in doubt. */
+	if (search->settings->goal == GOAL_NONE && !search->interrupted)
+		contest_keep_unproven(search, search->first);
+	course_close_round(search, run->candidates.nr - search->first);
+	if (search->plan.sequel.given)
+		leave_given(search);
+	else
+		announce(search);
 }
 
 /* Gives the phase that follows. */
@@ -300,25 +311,29 @@ static enum phase play(struct search *search)
 		open_round(search);
 		return PHASE_ASK_STRATEGIST;
 	case PHASE_ASK_STRATEGIST:
-		ask_strategist(search);
+		if (course_needs_strategy(search))
+			search_start_for(search, JOB_STRATEGIST, search->round);
 		return PHASE_PROPOSE;
 	case PHASE_PROPOSE:
 		if (search->stop)
 			return PHASE_CHECK_STOPS;
-		propose(search);
-		return PHASE_RANK;
+		if (!search->proposed)
+			start_unjudged(search);
+		search->proposed = true;
+		(search->plan.steady ? steady_begin : propose)(search);
+		return search->plan.steady ? PHASE_LANES : PHASE_RANK;
+	case PHASE_LANES:
+		return PHASE_RECHECK;
 	case PHASE_RANK:
+		sift(search);
+		if (search->jobs)
+			return PHASE_RANK;
 		contest_begin(search);
 		return PHASE_JUDGE;
 	case PHASE_JUDGE:
-		if (!contest_advance(search))
+		if (contest_advance(search))
 			return PHASE_JUDGE;
-		assert(run_first_pending(search->run, search->first) == search->run->candidates.nr);
-		close_round(search);
-		if (search->plan.sequel.given)
-			leave_given(search);
-		else
-			announce(search);
+		end_round(search);
 		return PHASE_ASK_GOAL;
 	case PHASE_RECHECK:
 		return closing_recheck(search) ? PHASE_RECHECK : PHASE_VALIDATE;
@@ -334,8 +349,12 @@ static enum phase play(struct search *search)
 	abort();
 }
 
-void rounds_advance(struct search *search)
+bool course_advance(struct search *search)
 {
-	assert(!search->jobs);
+	if (search->phase == PHASE_LANES && steady_advance(search))
+		return true;
+	if (search->jobs || search->phase == PHASE_OVER)
+		return false;
 	search->phase = play(search);
+	return true;
 }
