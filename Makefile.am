@@ -50,7 +50,8 @@ libagent_a_SOURCES = \
 	git-agent/config/recipes/javascript.c git-agent/config/recipes/python.c \
 	git-agent/engine/copy.c git-agent/engine/engine.c git-agent/engine/input.c \
 	git-agent/engine/limits.c git-agent/engine/news.c git-agent/engine/once.c \
-	git-agent/engine/pool.c git-agent/engine/preflight.c git-agent/engine/sequel.c \
+	git-agent/engine/pool.c git-agent/engine/preflight.c git-agent/engine/quiet.c \
+	git-agent/engine/sequel.c \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
 	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/shipping.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
@@ -72,18 +73,18 @@ libagent_a_SOURCES = \
 	git-agent/output/report-json.c git-agent/output/report-markdown.c \
 	git-agent/output/report.c git-agent/output/summary.c git-agent/output/terminal.c \
 	git-agent/search/cascade.c git-agent/search/closing.c git-agent/search/contest.c \
-	git-agent/search/course.c git-agent/search/duel.c git-agent/search/merges.c git-agent/search/noise.c \
-	git-agent/search/rank.c git-agent/search/search.c git-agent/search/start.c \
-	git-agent/search/steady.c git-agent/search/trial.c \
+	git-agent/search/course.c git-agent/search/duel.c git-agent/search/merges.c \
+	git-agent/search/noise.c git-agent/search/rank.c git-agent/search/search.c \
+	git-agent/search/start.c git-agent/search/steady.c git-agent/search/trial.c \
 	git-agent/worker/advise.c git-agent/worker/attempt.c git-agent/worker/baseline.c \
 	git-agent/worker/breakers.c git-agent/worker/build-edit.c git-agent/worker/checks.c \
 	git-agent/worker/conversation.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
 	git-agent/worker/inspect.c git-agent/worker/junit.c git-agent/worker/keep.c \
 	git-agent/worker/lack.c git-agent/worker/leavings.c git-agent/worker/link.c \
-	git-agent/worker/measure.c git-agent/worker/naming.c git-agent/worker/observe.c \
-	git-agent/worker/own-build.c git-agent/worker/pass.c git-agent/worker/propose.c \
-	git-agent/worker/runner.c git-agent/worker/rust-tests.c git-agent/worker/setup.c \
-	git-agent/worker/worker.c \
+	git-agent/worker/measure.c git-agent/worker/monitor.c git-agent/worker/naming.c \
+	git-agent/worker/observe.c git-agent/worker/own-build.c git-agent/worker/pass.c \
+	git-agent/worker/propose.c git-agent/worker/runner.c git-agent/worker/rust-tests.c \
+	git-agent/worker/setup.c git-agent/worker/worker.c \
 	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/dynamic.c \
 	lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/match.c lib/mention.c \
 	lib/options.c lib/parallel.c lib/path-find.c lib/path.c lib/process.c lib/secrets.c \
@@ -94,12 +95,12 @@ libagent_a_SOURCES = \
 	roles/agents/preset.c roles/agents/prompt.c \
 	roles/builtin/api-chat.c roles/builtin/api-messages.c roles/builtin/api-responses.c \
 	roles/builtin/model.c roles/builtin/retry.c roles/builtin/words.c \
-	roles/network/azure.c roles/network/bedrock.c roles/network/budget.c \
-	roles/network/certificates.c roles/network/defaults.c roles/network/dial.c \
-	roles/network/disguise.c roles/network/exchange.c roles/network/fault.c \
-	roles/network/fetches.c roles/network/gateway.c roles/network/guard.c \
-	roles/network/guarded.c roles/network/keyring.c roles/network/llm.c roles/network/login.c \
-	roles/network/meter.c roles/network/mirror.c roles/network/network.c \
+	roles/network/azure.c roles/network/backoff.c roles/network/bedrock.c \
+	roles/network/budget.c roles/network/certificates.c roles/network/defaults.c \
+	roles/network/dial.c roles/network/disguise.c roles/network/exchange.c \
+	roles/network/fault.c roles/network/fetches.c roles/network/gateway.c \
+	roles/network/guard.c roles/network/guarded.c roles/network/keyring.c roles/network/llm.c \
+	roles/network/login.c roles/network/meter.c roles/network/mirror.c roles/network/network.c \
 	roles/network/outbound.c roles/network/ports.c roles/network/proxy.c roles/network/relay.c \
 	roles/network/remake.c roles/network/reporter.c roles/network/response.c \
 	roles/network/route.c roles/network/service.c roles/network/shape.c roles/network/tls.c \

@@ -231,6 +231,7 @@ static int prepare(struct launch **out, const struct role_call *call, struct err
 		return -1;
 	launch->spec.limits = *call->limits;
 	launch->spec.read_only_tmp = call->def->read_only_tmp;
+	launch->spec.pausable = call->monitor.paused;
 	/* A reviewing agent would obey the settings that a candidate's set-up left there. */
 	if (!call->def->agent || !role_gives_verdict(call->kind))
 		worktree_mount_home(call->worktree, &launch->spec);

@@ -11,6 +11,12 @@
 #include "worktree/sandbox/footprint.h"
 #include "worktree/snapshot/worktree.h"
 
+enum role_order {
+	ORDER_RUN,
+	ORDER_PAUSE, /* its processes are stopped, and its clock with them */
+	ORDER_STOP,
+};
+
 /* How a running role is heard from, and stopped. Any member may be left out. */
 struct role_monitor {
 	void (*printed)(void *data, const char *text, size_t len);
@@ -21,8 +27,14 @@ struct role_monitor {
 	void (*troubled)(void *data, const char *text); /* see troubles.h */
 	/* Called at least every 50 ms. To end the role, it gives the name of a limit of the run. */
 	const char *(*tick)(void *data);
+	/* With this, the gateway waits for a rate limit where it can, and tells of each. */
+	void (*throttled)(void *data, double seconds);
+	/* Called when its sandbox is being built, and may wait. False keeps it from starting. */
+	bool (*ready)(void *data);
+	enum role_order (*heard)(void *data); /* called when `orders_fd` is readable */
+	void (*paused)(void *data);	      /* only with this can it be */
 	void *data;
-	int stop_fd; /* the role is ended when this becomes readable */
+	int orders_fd;
 };
 
 /* All that one start of a role needs. */
@@ -54,6 +66,7 @@ struct role_call {
 	const struct strvec *sealed; /* files of the worktree to make read-only, or NULL */
 	const char *variable;	     /* one more, as NAME=VALUE; or NULL */
 	bool watched;		     /* the result is to have its footprint */
+	bool scores;		     /* the run's score may come from it */
 	const char *conversation;    /* a folder in which an agent finds and keeps that; or NULL */
 	/* With either of these nothing is logged, and the run's timeout does not apply. */
 	enum {

@@ -32,7 +32,10 @@ struct watch {
 	struct terminal_relay terminal;
 	struct disk_watch disk;
 	double began, deadline, ticked;
-	bool packing; /* its git waits for objects */
+	double paused; /* since when it has been, or 0 */
+	double throttled,
+		forgiven; /* until when it waits for a rate limit; how long it has in all */
+	bool packing;	  /* its git waits for objects */
 	bool stopping;
 	int signal; /* that ended a role on a terminal */
 };
@@ -73,6 +76,22 @@ double role_time_allowed(const struct role_call *call)
 	return call->def->timeout > 0 ? call->def->timeout : call->config->timeout;
 }
 
+/* Waits do not count against its timeout. But a limit that never lifts must not keep it for ever.
+ */
+static void take_throttling(struct watch *watch, double seconds, bool waits)
+{
+	const struct role_monitor *monitor = &watch->call->monitor;
+	double now = clock_now(), more = now + seconds - MAX(now, watch->throttled);
+
+	monitor->throttled(monitor->data, seconds);
+	more = MIN(more, role_time_allowed(watch->call) - watch->forgiven);
+	if (!waits || more <= 0)
+		return;
+	watch->throttled = now + seconds;
+	watch->forgiven += more;
+	watch->deadline += more;
+}
+
 static void take_network_message(struct watch *watch, json_object *message)
 {
 	const char *name = role_name(watch->call->kind);
@@ -86,6 +105,9 @@ static void take_network_message(struct watch *watch, json_object *message)
 	troubles_take(&watch->troubles, watch->call, message);
 	if (json_get_object(message, "usage"))
 		role_result_spend(watch->result, watch->call, &more);
+	if (json_get(message, "throttled"))
+		take_throttling(watch, json_get_number(message, "throttled.seconds", 0),
+				json_get_bool(message, "throttled.waits", false));
 	if (model_error)
 		text_replace(&watch->result->model_error, *model_error ? model_error : NULL);
 	if (limit)
@@ -143,6 +165,7 @@ static int start_network(struct watch *watch, struct error *err)
 		.gateway_listener = sandbox_listener(watch->sandbox, SERVICE_GATEWAY),
 		.llm = watch->llm,
 		.limit = call->limit,
+		.patient = call->monitor.throttled,
 		.rules = &call->config->policy,
 	};
 
@@ -155,7 +178,7 @@ static int start_network(struct watch *watch, struct error *err)
 
 enum {
 	AT_END = STREAM_COUNT,
-	AT_STOP,
+	AT_ORDERS,
 	AT_REPORTS,
 	AT_NETWORK,
 	AT_PROXY,
@@ -166,7 +189,7 @@ enum {
 
 static void list_descriptors(struct pollfd *fds, struct watch *watch)
 {
-	int stop_fd = watch->call->monitor.stop_fd;
+	int orders_fd = watch->call->monitor.orders_fd;
 
 	for (int i = 0; i < AT_COUNT; i++)
 		fds[i] = (struct pollfd){ i < STREAM_COUNT ? watch->output.streams[i].fd : -1,
@@ -175,8 +198,8 @@ static void list_descriptors(struct pollfd *fds, struct watch *watch)
 	fds[AT_REPORTS].fd = watch->reports.fd;
 	if (watch->terminal.master)
 		memcpy(fds + AT_TERMINAL, watch->terminal.sources, sizeof(watch->terminal.sources));
-	if (stop_fd > 0)
-		fds[AT_STOP].fd = stop_fd;
+	if (orders_fd > 0)
+		fds[AT_ORDERS].fd = orders_fd;
 	if (watch->network) {
 		fds[AT_NETWORK].fd = network_channel(watch->network)->fd;
 	} else {
@@ -243,7 +266,7 @@ static int tick(struct watch *watch, struct error *err)
 	if (now < next_tick(watch))
 		return 0;
 	/* The time that its git waits for us is not the role's. */
-	if (watch->packing && watch->deadline > 0)
+	if (watch->packing && !watch->paused && watch->deadline > 0)
 		watch->deadline += now - watch->ticked;
 	watch->ticked = now;
 	if (monitor->tick && (reached = monitor->tick(monitor->data)))
@@ -252,13 +275,42 @@ static int tick(struct watch *watch, struct error *err)
 	return worktree_tend(&watch->packing, watch->call->worktree, err);
 }
 
+static void set_paused(struct watch *watch, bool paused)
+{
+	double lasted = clock_now() - watch->paused;
+
+	if (paused == (watch->paused > 0))
+		return;
+	if (!watch->stopping)
+		sandbox_pause(watch->sandbox, paused);
+	watch->paused = paused ? clock_now() : 0;
+	if (paused)
+		return;
+	watch->began += lasted;
+	if (watch->deadline > 0)
+		watch->deadline += lasted;
+}
+
+/* Gives whether the role is to be stopped. */
+static bool take_orders(struct watch *watch)
+{
+	const struct role_monitor *monitor = &watch->call->monitor;
+	enum role_order order = monitor->heard(monitor->data);
+
+	if (order != ORDER_STOP)
+		set_paused(watch, order == ORDER_PAUSE);
+	if (order == ORDER_PAUSE)
+		monitor->paused(monitor->data);
+	return order == ORDER_STOP;
+}
+
 static void stop_if_due(struct watch *watch, bool asked)
 {
 	const char *name = role_name(watch->call->kind);
 
 	if (asked || watch->signal)
 		role_result_fail(watch->result, ROLE_STOPPED, "the %s was stopped", name);
-	if (!clock_poll_timeout(watch->deadline) ||
+	if ((!watch->paused && !clock_poll_timeout(watch->deadline)) ||
 	    troubles_are_hopeless(&watch->troubles, watch->call)) {
 		AUTO_FREE char *allowed = clock_format_duration(role_time_allowed(watch->call));
 
@@ -286,8 +338,9 @@ static int watch_until_end(struct watch *watch, struct error *err)
 			break;
 		if (tick(watch, err) < 0)
 			return -1;
-		stop_if_due(watch, fds[AT_STOP].revents);
+		stop_if_due(watch, fds[AT_ORDERS].revents && take_orders(watch));
 	}
+	set_paused(watch, false);
 	return 0;
 }
 
@@ -371,8 +424,15 @@ int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox
 	struct sandbox_status status;
 
 	watch.sandbox = warm;
-	watch.began = clock_now();
 	output_init(&watch.output, call, &out->usage);
+	if (call->monitor.ready && !warm && sandbox_warm(&watch.sandbox, spec, err) < 0)
+		return -1;
+	if (call->monitor.ready && !call->monitor.ready(call->monitor.data)) {
+		role_result_fail(out, ROLE_STOPPED, "the %s was stopped", role_name(call->kind));
+		out->exit = 128 + SIGKILL;
+		return 0;
+	}
+	watch.began = clock_now();
 	disk_watch_begin(&watch.disk, call);
 	if (role_time_allowed(call) > 0)
 		watch.deadline = watch.began + role_time_allowed(call);

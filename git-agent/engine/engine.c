@@ -30,6 +30,7 @@ struct engine {
 	bool interactive;
 	const char *feedback; /* that it was resumed with, or NULL */
 
+	struct quiet quiet;
 	struct run_clock clock;
 	bool untimed;	   /* its record lacks `worker_seconds` */
 	double checkpoint; /* when the next is due */
@@ -297,7 +298,8 @@ static int take_result(struct engine *engine, const struct ticket *ticket, struc
 
 static int take_event(struct engine *engine, double deadline, struct error *err)
 {
-	const struct audience audience = { engine->run, engine->live, &engine->progress };
+	const struct audience audience = { engine->run, engine->live, &engine->progress,
+					   engine->search, &engine->pool };
 	AUTO(event) event = {};
 
 	if (pool_wait(&event, &engine->pool, deadline, err) < 0)
@@ -360,6 +362,7 @@ static int loop(struct engine *engine, struct error *err)
 		if (!search_is_over(engine->search) && checkpoint(engine, err) < 0)
 			return -1;
 		deadline = clock_earliest(deadline, engine->next_look);
+		deadline = clock_earliest(deadline, quiet_tend(&engine->quiet, &engine->pool));
 		deadline = clock_earliest(deadline, tend_baseline(engine));
 		deadline = clock_earliest(deadline, progress_refresh(&engine->progress));
 		if (!search_is_over(engine->search))

@@ -23,6 +23,16 @@ void limits_enforce_budget(struct search *search, struct pool *pool,
 double limits_enforce_time(struct search *search, struct run_clock *clock, const struct pool *pool,
 			   const struct settings *settings);
 
+struct quiet {
+	int64_t pause; /* the number of the last */
+	bool pausing;
+	double since;	/* when the measurement that is under way began, or 0 */
+	double respite; /* until when none may begin */
+};
+
+/* Pauses roles and lets others start. Gives when it must be called again, or 0 for never. */
+double quiet_tend(struct quiet *quiet, struct pool *pool);
+
 /* Carries out a STEP_COPY, and lends the new candidate, or gives NULL. */
 MUST_USE int copy_make(struct candidate **out, const struct step *step, struct run *run,
 		       const struct workplace *place, const struct policy *policy,
@@ -33,6 +43,8 @@ struct audience {
 	struct run *run;
 	struct live *live;
 	struct progress *progress;
+	struct search *search;
+	struct pool *pool;
 };
 
 /* Any message of worker/link.h but the result. */

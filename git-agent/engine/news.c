@@ -7,6 +7,8 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 #define HINTED_TAIL (64 * KIB)
+/* Whatever a provider says, a new candidate tries again after this long. */
+#define HELD_SECONDS_MAX 3600
 
 struct candidate *served_by_role(const struct ticket *ticket)
 {
@@ -55,6 +57,7 @@ static int on_started(const struct audience *to, struct ticket *ticket, json_obj
 	if (!*name || name[strspn(name, NAME_CHARACTERS)])
 		return error_set(err, "a worker named a role '%s'", name);
 	json_replace(&ticket->role, value);
+	ticket->waits = ticket->job.quiet;
 	to->progress->muted |= json_get_bool(value, "terminal", false);
 	progress_set_phase(to->progress, ticket->row, name, true);
 	return 0;
@@ -91,6 +94,27 @@ static int on_suspended(UNUSED const struct audience *to, struct ticket *ticket,
 {
 	terminal_suspend_job();
 	pool_continue(ticket);
+	return 0;
+}
+
+static int on_paused(UNUSED const struct audience *to, struct ticket *ticket, json_object *value,
+		     UNUSED struct error *err)
+{
+	ticket->paused = json_get_int(value, "", 0);
+	return 0;
+}
+
+static int on_throttled(const struct audience *to, struct ticket *ticket, json_object *value,
+			UNUSED struct error *err)
+{
+	double seconds = MIN(json_get_number(value, "", 0), HELD_SECONDS_MAX);
+	AUTO_FREE char *wait = clock_format_duration(seconds);
+
+	if (clock_now() > to->pool->held)
+		progress_say(to->progress, "[%s] the model's provider limits the rate; waiting %s",
+			     ticket->row->label, wait);
+	to->pool->held = MAX(to->pool->held, clock_now() + seconds);
+	search_throttled(to->search, ticket->candidate);
 	return 0;
 }
 
@@ -218,7 +242,8 @@ int news_take_message(const struct audience *to, struct ticket *ticket, json_obj
 		{ "placed", on_placed },       { "started", on_started },
 		{ "spent", on_spent },	       { "ended", on_ended },
 		{ "troubled", on_troubled },   { "narrated", on_narrated },
-		{ "suspended", on_suspended },
+		{ "suspended", on_suspended }, { "paused", on_paused },
+		{ "throttled", on_throttled },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)

@@ -79,6 +79,13 @@ void pool_continue(struct ticket *ticket)
 	tell(ticket, "continue", json_object_new_boolean(true));
 }
 
+void pool_pause(struct ticket *ticket, int64_t pause)
+{
+	if (ticket->pause != pause && ticket->state == TICKET_RUNNING)
+		tell(ticket, "pause", json_object_new_int64(pause));
+	ticket->pause = pause;
+}
+
 struct birth {
 	struct pool *pool;
 	struct ticket *ticket;
@@ -149,7 +156,8 @@ static struct ticket *next_to_start(const struct pool *pool)
 		if (ticket->alone && ticket->state != TICKET_QUEUED)
 			return NULL;
 	list_for_each(ticket, &pool->tickets) {
-		if (ticket->state != TICKET_QUEUED || is_stopped(ticket))
+		if (ticket->state != TICKET_QUEUED || is_stopped(ticket) ||
+		    (ticket->job.kind == JOB_PROPOSE && clock_now() < pool->held))
 			continue;
 		if (!ticket->alone)
 			return ticket;

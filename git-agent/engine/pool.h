@@ -35,6 +35,10 @@ struct ticket {
 	char *node;	    /* where it runs, on a cluster */
 	struct usage usage; /* the run's spending as the worker knows it */
 
+	/* For a score that depends on load; see quiet.c. */
+	bool waits;	       /* its role does, to be let start */
+	int64_t pause, paused; /* the pause that it is in, or 0; the last that it confirmed */
+
 	enum ticket_state {
 		TICKET_QUEUED,
 		TICKET_RUNNING,
@@ -53,6 +57,7 @@ struct pool {
 	size_t most;
 	bool has_extra;		   /* some ticket will be that */
 	const struct usage *usage; /* the run's, to tell each job as it starts */
+	double held;		   /* until then no proposal starts */
 	int signal_fd;
 	int tally; /* made when first needed, for jobs that share this machine */
 
@@ -89,8 +94,11 @@ MUST_USE int pool_wait(struct event *event, struct pool *pool, double deadline, 
 /* Has a job fail with this outcome, at once if it has not started. */
 void pool_stop(struct ticket *ticket, const struct outcome *outcome);
 
-/* Answers a worker that said "suspended". */
+/* Answers a worker that waits to continue. */
 void pool_continue(struct ticket *ticket);
+
+/* Begins the pause with this number, or with 0 ends it. */
+void pool_pause(struct ticket *ticket, int64_t pause);
 
 /* Waits until the workers have cleaned up. */
 void pool_finish(struct pool *pool);

@@ -83,6 +83,19 @@ static int inspect(struct attempt *attempt, struct worker *worker, struct worktr
 	return 0;
 }
 
+/* With a judge, any evaluator may have taken the measurements. */
+static bool may_be_timed(const struct chain *chain, const struct attempt *attempt)
+{
+	AUTO_FREE char *own = xasprintf(" of %s %zu", role_name(attempt->kind), attempt->index + 1);
+	const char *scorer = chain->worker->job->scorer;
+
+	if (attempt->kind != ROLE_EVALUATOR || attempt->def->agent)
+		return false;
+	if (chain->spec->screens)
+		return attempt->def->keep;
+	return !scorer || chain->artifacts || ends_with(scorer, own);
+}
+
 static int attempt_run(struct attempt *attempt, struct chain *chain, struct error *err)
 {
 	struct worker *worker = chain->worker;
@@ -100,6 +113,7 @@ static int attempt_run(struct attempt *attempt, struct chain *chain, struct erro
 		.artifacts = chain->artifacts,
 		.sealed = &worker->sealed,
 		.variable = spec->variable,
+		.scores = may_be_timed(chain, attempt),
 	};
 	struct worktree_spec place = {};
 	AUTO_PTR(worktree) worktree = NULL;

@@ -4,7 +4,9 @@
  *
  *	{"phase": "preparing"}	what it does while no role runs
  *	{"placed": {"node", "job", "backend", "worktree"}}
- *	{"started": {"role", "name", "gateway", "timeout", "agent", "terminal"}}
+ *	{"started": {"role", "name", "gateway", "timeout", "agent", "terminal", "need"}}
+ *	{"paused": N}		its role does not run in pause N
+ *	{"throttled": SECONDS}	the model's provider wants it to wait
  *	{"printed": TEXT}
  *	{"narrated": TEXT}	what an agent does, in whole lines
  *	{"suspended": true}	Ctrl-Z was pressed; it waits for {"continue": true}
@@ -16,11 +18,22 @@
  * The coordinator may send {"stop": RESULT} at any time, with the verdict to give. It
  * sends {"done": true} once it has journalled the result. Only then does a worker remove
  * its worktree, so one whose coordinator has died leaves its work for recovery.
+ *
+ * To a `pausable` job it may send {"pause": N}, and later {"pause": 0}. In a `quiet` job, each role
+ * waits after "started" for {"continue": true}.
  */
 #pragma once
 
 #include "lib/channel.h"
 #include "worktree/repo/oid.h"
+
+/* What a role needs of the machine while a score that depends on load is measured. */
+enum need {
+	NEED_NOTHING,  /* it can be paused */
+	NEED_NO_PAUSE, /* tests and downloads have timeouts of their own, which a pause would trip
+			*/
+	NEED_QUIET,    /* it takes that score */
+};
 
 struct link {
 	struct channel in;

@@ -19,6 +19,8 @@ struct worker {
 	struct usage usage;		   /* the run's, as far as it is known here */
 	struct usage spent, others_before; /* by this job; by the others before it began */
 	bool may_spend;			   /* the role that runs has the gateway */
+	enum need need;			   /* of the role that runs */
+	int64_t pause;			   /* the number of the pause that is on, or 0 */
 
 	struct policy *policy;
 	struct registries registries; /* found when a role first needs them */
@@ -67,6 +69,16 @@ MUST_USE int worker_follow(struct snapshot **out, struct worker *worker, const s
 /* *out is NULL as above. A restricted worktree makes do with the base's snapshot instead. */
 MUST_USE int worker_open_worktree(struct worktree **out, struct worker *worker,
 				  const struct worktree_spec *spec, struct error *err);
+
+/* monitor.c */
+
+struct role_monitor monitor_of(struct worker *worker);
+
+/* Takes in what the coordinator has said, without waiting. */
+bool monitor_told_to_stop(struct worker *worker);
+
+/* What the run's other jobs that are under way have spent. */
+struct usage monitor_spent_by_others(const struct worker *worker);
 
 /* worker.c */
 

@@ -2,132 +2,11 @@
 
 #include "git-agent/worker/pass.h"
 #include "git-agent/worker/work.h"
-#include "lib/clock.h"
 #include "lib/text.h"
 #include "roles/network/network.h"
-#include "worktree/sandbox/pty.h"
 #include "worktree/snapshot/cache.h"
 
 #define CANCELLATION_MILLISECONDS 2000
-/* Past this, live output is dropped until the coordinator reads again. The log keeps it. */
-#define BACKLOG_MAX (32 * MIB)
-
-static void take_stop(struct worker *worker, json_object *message)
-{
-	AUTO(result) asked = {};
-
-	if (!json_get(message, "stop")) {
-		outcome_set(&worker->stop, VERDICT_INTERRUPTED, "the coordinator is gone");
-		return;
-	}
-	result_from_json(&asked, json_get(message, "stop"));
-	outcome_copy(&worker->stop, &asked.outcome);
-}
-
-/* While a job runs, the only message that the coordinator sends unasked is an order to stop. */
-static bool told_to_stop(struct worker *worker)
-{
-	struct channel *in = worker->link ? &worker->link->in : NULL;
-	AUTO_PTR(json) message = NULL;
-	AUTO(error) err = {};
-
-	if (worker_was_stopped(worker) || !in)
-		return worker_was_stopped(worker);
-	if (in->fd >= 0 && in->start == in->pending.len &&
-	    poll(&(struct pollfd){ in->fd, POLLIN, 0 }, 1, 0) <= 0)
-		return false;
-	error_ignore(channel_receive(&message, in, &err), &err);
-	take_stop(worker, message);
-	return true;
-}
-
-/* A worker is in no job of the user's shell, so its coordinator is suspended in its place. */
-static bool on_suspended(void *data)
-{
-	struct worker *worker = data;
-	AUTO_PTR(json) message = NULL;
-	AUTO(error) err = {};
-
-	if (!worker->link) {
-		terminal_suspend_job();
-		return true;
-	}
-	link_send(worker->link, "suspended", json_object_new_boolean(true));
-	error_ignore(channel_receive(&message, &worker->link->in, &err), &err);
-	if (!json_get(message, "continue"))
-		take_stop(worker, message);
-	return !told_to_stop(worker);
-}
-
-static void on_narrated(void *data, const char *lines)
-{
-	struct worker *worker = data;
-
-	if (worker->link && worker->link->backlog.len < BACKLOG_MAX)
-		link_post(worker->link, "narrated", json_new_string(lines));
-}
-
-static void on_printed(void *data, const char *text, size_t len)
-{
-	struct worker *worker = data;
-
-	if (worker->job->kind == JOB_DIAGNOSE)
-		text_print(stdout, "%.*s", (int)len, text);
-	if (worker->link && worker->link->backlog.len < BACKLOG_MAX)
-		link_post(worker->link, "printed", json_new_bytes(text, len));
-}
-
-static void on_troubled(void *data, const char *text)
-{
-	struct worker *worker = data;
-
-	link_post(worker->link, "troubled", json_new_string(text));
-	if (!worker->link)
-		text_print(stderr, "note: %s\n", text);
-}
-
-/* What the run's other jobs that are under way have spent. */
-static struct usage spent_by_others(const struct worker *worker)
-{
-	const struct tally *tally = &worker->place->limits.tally;
-
-	return (struct usage){
-		.input_tokens = (int64_t)tally_read_others(tally, TALLY_TOKENS).sum,
-		.usd = (double)tally_read_others(tally, TALLY_MICRODOLLARS).sum / 1e6,
-	};
-}
-
-/*
- * Checks the budget over all jobs, because the coordinator may be suspended. A job that has spent
- * it alone is stopped by its own gateway instead.
- */
-static const char *on_tick(void *data)
-{
-	struct worker *worker = data;
-	const struct usage_limit *budget = &worker->settings->budget;
-	struct usage all;
-
-	link_flush(worker->link);
-	if (!worker->may_spend || usage_reached(&worker->usage, budget))
-		return NULL;
-	all = spent_by_others(worker);
-	all.input_tokens -= worker->others_before.input_tokens;
-	all.usd -= worker->others_before.usd;
-	usage_add(&all, &worker->usage);
-	return usage_reached(&all, budget);
-}
-
-static void on_spent(void *data, const struct usage *more)
-{
-	struct worker *worker = data;
-	const struct tally *tally = &worker->place->limits.tally;
-
-	usage_add(&worker->usage, more);
-	usage_add(&worker->spent, more);
-	tally_post(tally, TALLY_TOKENS, worker->spent.input_tokens + worker->spent.output_tokens);
-	tally_post(tally, TALLY_MICRODOLLARS, (uint64_t)(worker->spent.usd * 1e6));
-	link_post(worker->link, "spent", usage_to_json(more));
-}
 
 static struct usage_limit budget_left(const struct worker *worker)
 {
@@ -147,7 +26,7 @@ bool worker_may_start(struct role_result *out, struct worker *worker, const stru
 	bool free_of_charge =
 		call->kind == ROLE_SETUP || (role_gives_verdict(call->kind) && !call->def->gateway);
 
-	if (told_to_stop(worker))
+	if (monitor_told_to_stop(worker))
 		*out = (struct role_result){ .end = ROLE_STOPPED, .reason = xstrdup("stopped") };
 	else if (reached && !free_of_charge)
 		*out = (struct role_result){
@@ -187,16 +66,7 @@ static int complete_call(struct role_call *call, struct worker *worker, struct e
 	call->round = worker->on_base ? 0 : worker->job->round;
 	call->candidate = worker->on_base ? 0 : worker->job->candidate;
 	call->foreign_config = call->def->file_arguments ? worker->settings->foreign : NULL;
-	call->monitor = (struct role_monitor){
-		.printed = on_printed,
-		.narrated = on_narrated,
-		.spent = on_spent,
-		.troubled = on_troubled,
-		.suspended = on_suspended,
-		.tick = on_tick,
-		.data = worker,
-		.stop_fd = worker->link ? worker->link->in.fd : -1,
-	};
+	call->monitor = monitor_of(worker);
 	/* A set-up's output is shared between runs, so it is told nothing of this one. */
 	if (call->kind == ROLE_SETUP) {
 		call->run_id = "";
@@ -207,6 +77,16 @@ static int complete_call(struct role_call *call, struct worker *worker, struct e
 	if (!call->input)
 		call->input = worker->job->input;
 	return 0;
+}
+
+static enum need need_of(const struct worker *worker, const struct role_call *call)
+{
+	if (call->scores && worker->job->quiet)
+		return NEED_QUIET;
+	return call->kind == ROLE_SETUP || call->kind == ROLE_OBSERVER ||
+			       (role_gives_verdict(call->kind) && !call->def->agent)
+		       ? NEED_NO_PAUSE
+		       : NEED_NOTHING;
 }
 
 static void report_start(struct worker *worker, const struct role_call *call, const char *name)
@@ -220,7 +100,8 @@ static void report_start(struct worker *worker, const struct role_call *call, co
 	json_set_number(started, "timeout", role_time_allowed(call));
 	json_set_string(started, "agent", call->def->agent);
 	json_set_bool(started, "terminal", call->terminal);
-	link_post(worker->link, "started", started);
+	json_set_int(started, "need", worker->need);
+	(worker->job->quiet ? link_send : link_post)(worker->link, "started", started);
 	if (!worker->link && call->kind == ROLE_SETUP)
 		fputs("running the set-up\n", stderr);
 }
@@ -261,7 +142,7 @@ static void await_cancellation(struct role_result *role, struct worker *worker)
 	if (!worker->link || !role_was_killed(role))
 		return;
 	poll(&(struct pollfd){ worker->link->in.fd, POLLIN, 0 }, 1, CANCELLATION_MILLISECONDS);
-	if (told_to_stop(worker))
+	if (monitor_told_to_stop(worker))
 		role->end = ROLE_STOPPED;
 }
 
@@ -286,6 +167,7 @@ int worker_run_role(struct role_result *out, struct worker *worker, struct role_
 	if (complete_call(call, worker, err) < 0)
 		return -1;
 	worker->may_spend = call->def->gateway;
+	worker->need = need_of(worker, call);
 	report_start(worker, call, take_name(worker, name));
 	if (role_run(out, call, err) < 0)
 		return -1;
@@ -314,7 +196,7 @@ bool worker_role_failed(struct worker *worker, const struct role_result *role)
 		return false;
 	worker_keep_tail(worker, role);
 	worker->result.missing = role->exit == EXIT_NOT_FOUND;
-	if (role->end == ROLE_STOPPED && told_to_stop(worker))
+	if (role->end == ROLE_STOPPED && monitor_told_to_stop(worker))
 		outcome_copy(&worker->result.outcome, &worker->stop);
 	else
 		outcome_set(&worker->result.outcome, verdict_of[role->end], "%s", role->reason);
@@ -365,7 +247,7 @@ static int work(struct worker *worker, struct error *err)
 
 	assert(worker->job->kind < JOB_UNKNOWN);
 
-	worker->others_before = spent_by_others(worker);
+	worker->others_before = monitor_spent_by_others(worker);
 	secrets_add_variables(&worker->secrets, &worker->settings->config.host_env);
 	strvec_for_each(secret, &worker->settings->secrets)
 		secrets_add(&worker->secrets, secret);

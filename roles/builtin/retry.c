@@ -1,6 +1,7 @@
 #include "roles/builtin/model.h"
 
 #include "lib/text.h"
+#include "roles/network/backoff.h"
 
 #define QUOTED_MAX 300
 
@@ -50,43 +51,6 @@ char *retry_describe(const struct http_response *response, json_object *body)
 	return xasprintf("the model's server answered with status %d: %s", response->status, line);
 }
 
-static double parse_seconds(const char *text)
-{
-	char *end;
-	double seconds = text ? strtod(text, &end) : NAN;
-
-	return text && end != text && !*end && seconds >= 0 ? seconds : NAN;
-}
-
-/* NAN where the provider names no wait. */
-static double asked_delay(const struct strvec *headers)
-{
-	const char *after = http_header(headers, "retry-after");
-	double milliseconds = parse_seconds(http_header(headers, "retry-after-ms"));
-	struct tm date = {};
-
-	if (!isnan(milliseconds))
-		return milliseconds / 1000;
-	if (after && strptime(after, "%a, %d %b %Y %H:%M:%S GMT", &date))
-		return fmax(difftime(timegm(&date), time(NULL)), 0);
-	return parse_seconds(after);
-}
-
-/* Google names it in the error, as "3.5s", and puts that in a list on its OpenAI-style route. */
-static double delay_in_body(json_object *body)
-{
-	json_object *first = json_length(body) ? json_object_array_get_idx(body, 0) : body;
-
-	json_for_each(detail, json_get(first, "error.details")) {
-		const char *text = json_get_text(detail, "retryDelay");
-		AUTO_FREE char *number = xstrndup(text, strcspn(text, "s"));
-
-		if (*number)
-			return parse_seconds(number);
-	}
-	return NAN;
-}
-
 static bool may_pass(const struct http_response *response, json_object *body)
 {
 	int64_t status = response->status;
@@ -103,10 +67,8 @@ static bool may_pass(const struct http_response *response, json_object *body)
 
 double retry_delay(const struct http_response *response, json_object *body, double usual)
 {
-	double asked = asked_delay(&response->headers);
+	double asked = backoff_asked(&response->headers, body);
 
-	if (isnan(asked))
-		asked = delay_in_body(body);
 	if (!may_pass(response, body) || asked > RETRY_WAIT_MAX)
 		return RETRY_NEVER;
 	return isnan(asked) ? usual : asked;

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "lib/clock.h"
+#include "roles/network/backoff.h"
 #include "roles/network/cloud.h"
 #include "roles/network/response.h"
 
@@ -13,6 +14,11 @@
 #define RECONNECT_SECONDS 8
 #define RETRY_MICROSECONDS 250000
 #define WAIT_DOUBLINGS_MAX 5
+
+/* How long a call is held for a rate limit. Node.js gives a reply 300 seconds to begin. */
+#define HOLD_SECONDS 240
+#define HOLD_LEAST 0.1
+#define HTTP_OVERLOADED 529 /* Anthropic's */
 
 /* The token count ends a reply, so reading goes on this long after the role hangs up. */
 #define ABANDON_SECONDS 60
@@ -389,6 +395,44 @@ static int send_with_key(struct exchange **last, CURLcode *code, struct exchange
 	return send_call(code, second, err);
 }
 
+/* OpenAI also says 429 to a request that is larger than a whole minute's allowance. */
+static bool is_rate_limited(const struct exchange *exchange)
+{
+	struct upstream_reply reply = reply_of(exchange);
+
+	return (reply.status == HTTP_TOO_MANY_REQUESTS || reply.status == HTTP_OVERLOADED) &&
+	       fault_of(&reply) == FAULT_NONE &&
+	       !starts_with(json_get_text(reply.error, "message"), "Request too large");
+}
+
+/* Gives whether the call is to be sent again. Waits vary, so that the lanes do not come back at
+ * once. */
+static bool wait_out_limit(const struct exchange *exchange, int tries, double deadline)
+{
+	AUTO_PTR(json) body = NULL;
+	AUTO(error) plain = {};
+	json_object *news;
+	double seconds;
+	bool waits;
+
+	if (!exchange->service->spec->patient || !is_rate_limited(exchange))
+		return false;
+	error_ignore(json_parse(&body, strbuf_str(&exchange->error_body), exchange->error_body.len,
+				&plain),
+		     &plain);
+	seconds = backoff_asked(&exchange->headers, body);
+	if (isnan(seconds))
+		seconds = 1 << MIN(tries, WAIT_DOUBLINGS_MAX);
+	seconds = MAX(seconds, HOLD_LEAST * (tries + 1)) * (1 + arc4random_uniform(250) / 1e3);
+	waits = clock_now() + seconds < deadline;
+	news = json_object_new_object();
+	json_set_number(news, "seconds", seconds);
+	json_set_bool(news, "waits", waits);
+	reporter_send(&exchange->service->reporter, "throttled", news);
+	return waits && !poll(&(struct pollfd){ exchange->response.fd, POLLRDHUP, 0 }, 1,
+			      (int)(seconds * 1e3));
+}
+
 bool exchange_run(struct service *service, const struct call *call, struct claim *claim,
 		  const struct wire *client)
 {
@@ -403,8 +447,18 @@ bool exchange_run(struct service *service, const struct call *call, struct claim
 	struct exchange *exchange;
 	AUTO(error) err = {};
 	CURLcode code = CURLE_OK;
-	bool sent = !send_with_key(&exchange, &code, &first, &second, &err);
-	struct usage spent = cost(exchange, code == CURLE_ABORTED_BY_CALLBACK);
+	double deadline = clock_now() + HOLD_SECONDS;
+	struct usage spent;
+	bool sent;
+
+	for (int tries = 0; (sent = !send_with_key(&exchange, &code, &first, &second, &err)) &&
+			    wait_out_limit(exchange, tries, deadline);
+	     tries++) {
+		exchange_release(&first);
+		exchange_release(&second);
+		first = second = blank;
+	}
+	spent = cost(exchange, code == CURLE_ABORTED_BY_CALLBACK);
 
 	if (!sent) {
 		report(exchange, "fatal", err.message);

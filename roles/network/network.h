@@ -11,6 +11,7 @@
  *	{"limit": "tokens"}	a request was refused as the budget is spent; or "usd"
  *	{"trouble": "text"}	a host or port that is allowed cannot be reached
  *	{"model_error": "text"}	the latest model call failed so; "" once another has succeeded
+ *	{"throttled": {"seconds", "waits"}}	a rate limit; whether the call is held that long
  *	{"fatal": "text"}	the model cannot be had, so the role should be ended
  */
 #pragma once
@@ -38,6 +39,7 @@ struct network_spec {
 	const struct policy *policy;
 	const struct llm *llm;	  /* NULL without a gateway */
 	struct usage_limit limit; /* what is left of the budget */
+	bool patient;		  /* a call that meets a rate limit is held, and sent again */
 
 	const struct guard *guard;	 /* NULL if no host is guarded */
 	const struct policy_spec *rules; /* with a guard: what `policy` was compiled from */

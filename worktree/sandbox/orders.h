@@ -41,7 +41,7 @@ enum orders_list {
 struct orders_settings {
 	struct sandbox_traits provided;
 	struct sandbox_limits limits;
-	bool terminal, overlay, lends_sockets;
+	bool terminal, overlay, lends_sockets, pausable;
 	bool widened; /* by arguments for the wrapper, which may show any socket on purpose */
 	bool root;    /* the supervisor is */
 	int port[SERVICE_COUNT];	     /* to listen on, or 0 */
@@ -90,10 +90,11 @@ enum report_kind {
 	REPORT_ENDED,
 };
 
-/* A report's descriptors: the listeners, the terminal, and the channel for sockets. */
+/* A report's descriptors: the listeners, the terminal, and the channels for sockets and pauses. */
 #define REPORT_TERMINAL SERVICE_COUNT
 #define REPORT_SOCKETS (SERVICE_COUNT + 1)
-#define REPORT_FDS (SERVICE_COUNT + 2)
+#define REPORT_PAUSES (SERVICE_COUNT + 2)
+#define REPORT_FDS (SERVICE_COUNT + 3)
 
 struct shim_report {
 	enum report_kind kind;

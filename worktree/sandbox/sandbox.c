@@ -11,6 +11,7 @@
 #define QUOTED_MAX (2 * KIB)
 #define RUN_OUTPUT_MAX MIB
 #define START_SECONDS 120
+#define PAUSE_SECONDS 1
 #define STOP_SECONDS 5
 
 struct sandbox {
@@ -86,6 +87,7 @@ static void describe_orders(struct orders *orders, const struct layout *layout)
 	orders->settings.provided = spec->backend->provides;
 	orders->settings.limits = spec->limits;
 	orders->settings.terminal = spec->terminal;
+	orders->settings.pausable = spec->pausable;
 	strvec_push(&orders->list[ORDERS_CWD], spec->cwd ? spec->cwd : spec->home);
 	strvec_push(&orders->list[ORDERS_HOME], spec->home);
 	strvec_extend(&orders->list[ORDERS_ARGV], &spec->argv);
@@ -262,6 +264,16 @@ int sandbox_terminal(const struct sandbox *sandbox)
 int sandbox_fd(const struct sandbox *sandbox)
 {
 	return sandbox->channel;
+}
+
+/* Under firejail a command can suspend its shim, so the answer may never come. */
+void sandbox_pause(struct sandbox *sandbox, bool paused)
+{
+	int channel = sandbox->fds[REPORT_PAUSES];
+
+	if (send(channel, &paused, sizeof(paused), MSG_NOSIGNAL | MSG_DONTWAIT) > 0 && paused &&
+	    becomes_readable(channel, clock_now() + PAUSE_SECONDS))
+		recv(channel, &paused, sizeof(paused), 0);
 }
 
 void sandbox_stop(struct sandbox *sandbox)

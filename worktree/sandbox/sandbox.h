@@ -146,6 +146,7 @@ struct sandbox_spec {
 	char *scratch;
 	enum sandbox_overlays overlays;
 	bool lends_sockets; /* see sandbox_sockets() */
+	bool pausable;
 	int port[SERVICE_COUNT], host_listener[SERVICE_COUNT];
 };
 
@@ -235,6 +236,10 @@ int sandbox_terminal(const struct sandbox *sandbox);
 
 /* Becomes readable when the command has ended. */
 int sandbox_fd(const struct sandbox *sandbox);
+
+/* Returns once every process inside has been sent SIGSTOP, or else SIGCONT. It must be `pausable`.
+ */
+void sandbox_pause(struct sandbox *sandbox, bool paused);
 
 /* Has every process inside killed; sandbox_wait() must still follow. */
 void sandbox_stop(struct sandbox *sandbox);

@@ -101,14 +101,14 @@ static bool descends_from(const struct census *census, const struct member *memb
 	return false;
 }
 
-void census_kill_children(void)
+void census_signal_descendants(int signal)
 {
 	AUTO(census) census = {};
 
 	take_census(&census);
 	for (size_t i = 0; i < census.nr; i++)
-		if (census.members[i].parent == getpid())
-			kill(census.members[i].pid, SIGKILL);
+		if (descends_from(&census, &census.members[i], getpid()))
+			kill(census.members[i].pid, signal);
 }
 
 /* Once its first thread has exited, a process shows its memory only through the others. */

@@ -16,7 +16,7 @@ struct shim {
 	int handed_out[REPORT_FDS];
 	struct census_state census;
 	struct watch watch;
-	int signals, terminal, ruleset, sockets;
+	int signals, terminal, ruleset, sockets, pauses;
 	int listener;  /* on which system calls wait for us */
 	pid_t command; /* 0 once it has been reaped */
 };
@@ -103,14 +103,14 @@ static int open_terminal(struct shim *shim, struct error *err)
 	return 0;
 }
 
-static int open_sockets(struct shim *shim, struct error *err)
+static int open_channel(int *ours, int *theirs, struct error *err)
 {
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot make a socket");
-	shim->sockets = ends[0];
-	shim->handed_out[REPORT_SOCKETS] = ends[1];
+	*ours = ends[0];
+	*theirs = ends[1];
 	return 0;
 }
 
@@ -148,7 +148,10 @@ static int prepare(struct shim *shim, struct error *err)
 		if (port[i] && sandbox_listen_here(&shim->handed_out[i], &port[i], err) < 0)
 			return -1;
 	if ((orders->settings.terminal && open_terminal(shim, err) < 0) ||
-	    (orders->settings.lends_sockets && open_sockets(shim, err) < 0))
+	    (orders->settings.lends_sockets &&
+	     open_channel(&shim->sockets, &shim->handed_out[REPORT_SOCKETS], err) < 0) ||
+	    (orders->settings.pausable &&
+	     open_channel(&shim->pauses, &shim->handed_out[REPORT_PAUSES], err) < 0))
 		return -1;
 	if (!is_confined(shim))
 		return 0;
@@ -294,6 +297,26 @@ static double take_census(struct shim *shim)
 	return end + MAX(wanted, MIN((end - start) * CENSUS_SHARE, CENSUS_REST_MAX));
 }
 
+/* Outside a pid namespace, a signal to -1 would reach all of the user's processes. */
+static void signal_all(const struct shim *shim, int signal)
+{
+	if (owns_processes(shim))
+		kill(-1, signal);
+	else
+		census_signal_descendants(signal);
+}
+
+/* False once the channel has closed. */
+static bool serve_pause(const struct shim *shim)
+{
+	bool paused;
+
+	if (recv(shim->pauses, &paused, sizeof(paused), 0) <= 0)
+		return false;
+	signal_all(shim, paused ? SIGSTOP : SIGCONT);
+	return !paused || send(shim->pauses, &paused, sizeof(paused), MSG_NOSIGNAL) > 0;
+}
+
 static void supervise(struct shim *shim)
 {
 	double rest = census_begin(&shim->census, &shim->orders);
@@ -301,7 +324,8 @@ static void supervise(struct shim *shim)
 	struct pollfd sources[] = { { ORDERS_SOCKET, POLLIN, 0 },
 				    { shim->signals, POLLIN, 0 },
 				    { shim->listener, POLLIN, 0 },
-				    { shim->sockets, POLLIN, 0 } };
+				    { shim->sockets, POLLIN, 0 },
+				    { shim->pauses, POLLIN, 0 } };
 	struct signalfd_siginfo info;
 
 	while (shim->command && !shim->report.excess.kind) {
@@ -319,20 +343,17 @@ static void supervise(struct shim *shim)
 			serve_call(shim);
 		if (sources[3].revents && !orders_lend_socket(shim->sockets))
 			sources[3].fd = -1;
+		if (sources[4].revents && !serve_pause(shim))
+			sources[4].fd = -1;
 		if (due && clock_now() >= due)
 			due = take_census(shim);
 	}
 }
 
-/* Outside a pid namespace, a signal to -1 would reach all of the user's processes. */
 static void end_all(struct shim *shim)
 {
-	for (int flags = WNOHANG; reap(shim, flags); flags = 0) {
-		if (owns_processes(shim))
-			kill(-1, SIGKILL);
-		else
-			census_kill_children();
-	}
+	for (int flags = WNOHANG; reap(shim, flags); flags = 0)
+		signal_all(shim, SIGKILL);
 }
 
 /*
@@ -390,7 +411,8 @@ int main(void)
 			     .listener = -1,
 			     .terminal = -1,
 			     .ruleset = -1,
-			     .sockets = -1 };
+			     .sockets = -1,
+			     .pauses = -1 };
 	struct error err = {};
 
 	if (fcntl(ORDERS_SOCKET, F_GETFD) < 0) {

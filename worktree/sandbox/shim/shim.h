@@ -75,4 +75,4 @@ double census_check(struct sandbox_excess *excess, struct census_state *state,
 /* Threads, of which runtimes start dozens, get this much room beside a limit on processes. */
 uint64_t census_thread_limit(const struct sandbox_limits *limits);
 
-void census_kill_children(void);
+void census_signal_descendants(int signal);
