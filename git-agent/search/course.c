@@ -133,13 +133,15 @@ static void leave_given(struct search *search)
 /* Asks whether the last winner reached the goal. A resumed run may still have that to do. */
 static void ask_goal(struct search *search)
 {
-	struct round *last = list_last(&search->run->rounds);
+	const struct candidate *winner = run_last_accepted(search->run);
 
-	if (search->stop || !search->plan.has_goal_evaluator || !last ||
-	    !has_accepted(search->run, last) || last->goal_reached != NOT_ASKED)
+	if (search->stop || !search->plan.has_goal_evaluator || !winner)
 		return;
+	list_for_each(round, &search->run->rounds)
+		if (round->number >= winner->round && round->goal_reached != NOT_ASKED)
+			return;
 	if (!search->round)
-		enter_round(search, last);
+		enter_round(search, list_last(&search->run->rounds));
 	search_save(search);
 	search_start_for(search, JOB_GOAL_EVALUATOR, search->round);
 }
