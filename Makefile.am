@@ -72,6 +72,7 @@ libagent_a_SOURCES = \
 	git-agent/output/progress.c git-agent/output/report-csv.c git-agent/output/report-html.c \
 	git-agent/output/report-json.c git-agent/output/report-markdown.c \
 	git-agent/output/report.c git-agent/output/summary.c git-agent/output/terminal.c \
+	git-agent/output/timeline.c \
 	git-agent/search/cascade.c git-agent/search/closing.c git-agent/search/contest.c \
 	git-agent/search/course.c git-agent/search/duel.c git-agent/search/merges.c \
 	git-agent/search/noise.c git-agent/search/rank.c git-agent/search/search.c \

@@ -26,9 +26,37 @@ render() {
 			assert_contains "$page" "$text"
 		done
 	done
-	assert_equal "$(grep -c '<circle' ../page.html)" 7
+	assert_equal "$(grep -c '<circle class="good"' ../page.html)" 4
 	assert_equal "$(git agent report | grep -oE '^\| [0-9.]+ \| (acc|no-)' | cut -d' ' -f2 | head -2 | xargs)" '2.1 1.1'
 	assert_contains "$(git agent report)" '|*        '
+}
+
+@test "lineage, time, cost and busy workers are in every format" {
+	echo 0 >score
+	commit_all
+	git agent run -q -k 2 --rounds 2 --maximize --repeat 1 --evaluator 'cat score' \
+		--executor 'echo $GIT_AGENT_ROUND$GIT_AGENT_CANDIDATE >score
+			echo "{\"cost_usd\": 0.25}" >"$GIT_AGENT_OUTPUT"' --report ../report.json
+	assert_equal "$(jq -c '[(.lineage | map(.built_on)), .cost_unit, (.gains[] | [.id, .score, .cost])]' ../report.json)" \
+		'[[null,null,"1.2","1.2"],"USD",["1.2",12,0.5],["2.2",22,1]]'
+	jq -e '[.gains[].seconds] == [.candidates[1, 3].ended]' ../report.json
+	jq -e '.busy > 0 and (.busy - ([(.rounds, .candidates)[].roles[].seconds] | add) / .seconds / 2 | fabs) < 0.01' ../report.json
+	for page in "$(git agent report)" "$(git agent report --format html)"; do
+		[[ $page == *'2, busy '*'Score by time'*seconds*'Score by cost'*USD*'Lineage of the result'* ]]
+	done
+	assert_contains "$(git agent report)" $'| 2.2 | 1.2 | accepted | 22 | 0 |  |\n| 1.2 | base | accepted | 12 | 2 |'
+	assert_equal "$(git agent report --format html | grep -c 'class="lineage"')" 4
+	assert_contains "$(git agent show)" 'Workers 2, busy '
+}
+
+@test "a record of release 0.1, which has no times, is plotted by round" {
+	git init -q ../stored
+	cd ../stored
+	git fast-import --quiet <"$BATS_TEST_DIRNAME/fixtures/ledger-format-1.fi"
+	run -0 git agent report
+	[[ $output == *'Score by round'*'3 |*'*'Score by cost'*Lineage*Ranking*'+44'* ]]
+	refute_contains "$output" busy
+	assert_equal "$(git agent report --json | jq -c '[.busy, .gains[-1].seconds, .gains[-1].score]')" '[null,null,44]'
 }
 
 @test "a role's text is only ever text" {

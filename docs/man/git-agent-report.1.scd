@@ -10,9 +10,18 @@ git-agent-report - Write a page about a run for its reviewers
 
 # DESCRIPTION
 
-Describes _run_, by default the newest: the verdict, what it cost, each
-candidate's score by round, the ranking, actions that were refused or warned of,
-and the diffs.
+Describes _run_, by default the newest: the verdict, what it cost, how busy the
+workers were, the scores against time and against cost, the lineage of the
+result, the ranking, actions that were refused or warned of, and the diffs.
+
+_Busy_ is the time that roles ran, as a share of the run's time multiplied by
+the number of workers (*--jobs*). The cost at a candidate's verdict is that of
+all candidates that had begun by then. It is in dollars if every price is known,
+else in tokens, and for scripts in the seconds that roles ran. A record of
+release 0.1 has no times, so its scores are plotted by round.
+
+The lineage leads from the result back to the base. _3.1 + 2.4_ there means that
+the gain of 2.4 was merged onto 3.1.
 
 Nothing that a role or a model wrote can act in a report. In Markdown, an
 invisible word joiner (U+2060) breaks mentions, references to issues and quick
@@ -30,6 +39,11 @@ actions, in diffs too: take patches from *git agent diff*, not from here.
 	_unified_diff_ and _commands_executed_ beside its own. This is what
 	*git agent run --report* writes. _errors_ has each failed candidate,
 	refused call and failed command.
+
+	_lineage_ has _built_on_ and _merge_of_ for each candidate's id. _gains_ has
+	the _id_, _score_, _seconds_ and _cost_ of each accepted candidate, and
+	_cost_unit_ is _USD_, _tokens_ or _role seconds_. _busy_ is from 0 to 1. What
+	is not known is null.
 
 *-o*, *--output* _file_
 	Write to _file_ instead of standard output.
@@ -55,7 +69,8 @@ What is left out is said in the report.
 :  64 KiB
 
 Lines are cut at 1,000 bytes. Of a binary file, or one above 2 MiB, only the name
-is shown. Marks that would cover each other in the plot are drawn once.
+is shown. Marks that would cover each other in a plot are drawn once. Lines
+between a candidate and what it was built on are drawn for up to 200 candidates.
 
 # SEE ALSO
 

@@ -11,7 +11,8 @@ git-agent-show - show how a run or one of its candidates fared
 # DESCRIPTION
 
 For a run, prints the verdict and its reason, the ranking of its candidates, a
-diffstat, refused actions, hints, the branch and the spend. For a candidate, it
+diffstat, refused actions, hints, the branch, the spend, and how busy the workers
+were (see *git-agent-report*(1)). For a candidate, it
 adds the roles, the metrics and the end of a failed role's output. A live run is
 shown as it stands.
 
@@ -27,7 +28,8 @@ candidate of the newest run.
 *--csv*
 	Print a heading and one row for each candidate, with its verdict, score,
 	size, time and cost. _built_on_ is the candidate that it started from, and
-	is empty for the base. Texts are cut to one line of 2,000 characters. One
+	is empty for the base. For a merge, _merge_of_ is the candidate whose gain it
+	brings in. _began_ and _ended_ are seconds of the run's time. Texts are cut to one line of 2,000 characters. One
 	that a spreadsheet would take for a formula starts with an apostrophe.
 
 # CONFIGURATION

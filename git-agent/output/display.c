@@ -194,7 +194,7 @@ static void print_row(const struct display *display, const struct candidate *can
 		candidate->score.known ? xasprintf("%.6g", candidate->score.value) : xstrdup("");
 	AUTO_FREE char *size = describe_size(candidate);
 
-	fprintf(display->out, "  %-7s", candidate->id);
+	fprintf(display->out, "  %-6s ", candidate->id);
 	display_print(display, color_of_tone(verdict->tone), "%-12s", verdict->name ?: "at work");
 	if (scores)
 		fprintf(display->out, " %11s", number);

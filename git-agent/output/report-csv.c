@@ -1,13 +1,14 @@
 /* A table of a run's candidates, for spreadsheets and plotting scripts. */
 #include "git-agent/output/report.h"
 
+#include "git-agent/output/timeline.h"
 #include "lib/text.h"
 
 #define CELL_MAX 2000
 
 static const char heading[] =
 	"run,candidate,round,number,built_on,verdict,score,files,insertions,deletions,seconds,"
-	"input_tokens,output_tokens,usd,commit,summary,reason,metrics\n";
+	"input_tokens,output_tokens,usd,commit,summary,reason,metrics,began,ended,source,merge_of\n";
 
 /* A spreadsheet takes a cell for a formula by its first sign, quoted or not. */
 static bool starts_formula(const char *cell)
@@ -45,22 +46,21 @@ static void add_number(struct strbuf *row, bool known, double value)
 
 static void add_spending(struct strbuf *row, const struct activity *activity)
 {
-	struct usage usage = {};
-	list_for_each(turn, &activity->turns)
-		usage_add(&usage, &turn->usage);
+	struct usage usage = timeline_usage_of(activity);
+
 	strbuf_addf(row, "%.3f,%jd,%jd,", activity_seconds(activity), (intmax_t)usage.input_tokens,
 		    (intmax_t)usage.output_tokens);
 	add_number(row, !usage.usd_unknown, usage.usd);
 }
 
-static void add_row(struct strbuf *row, const struct run *run, const struct candidate *candidate)
+static void add_row(struct strbuf *row, const struct run *run, const struct milestone *milestone)
 {
-	const struct candidate *parent = run_find_winner(run, &candidate->parent);
+	const struct candidate *candidate = milestone->candidate;
 
 	add_text(row, run->id, ",");
 	add_text(row, candidate->id, ",");
 	strbuf_addf(row, "%d,%d,", candidate->round, candidate_number(candidate));
-	add_text(row, candidate->from ?: parent ? parent->id : NULL, ",");
+	add_text(row, milestone_id(milestone->built_on), ",");
 	add_text(row, verdicts[candidate->outcome.verdict].name, ",");
 	add_number(row, candidate->score.known, candidate->score.value);
 	strbuf_addf(row, "%zu,", candidate->files.nr);
@@ -70,13 +70,20 @@ static void add_row(struct strbuf *row, const struct run *run, const struct cand
 	add_text(row, candidate_has_commit(candidate) ? OID_HEX(&candidate->commit) : NULL, ",");
 	add_text(row, candidate->summary, ",");
 	add_text(row, candidate->outcome.reason, ",");
-	add_text(row, candidate->metrics ? json_compact(candidate->metrics) : NULL, "\n");
+	add_text(row, candidate->metrics ? json_compact(candidate->metrics) : NULL, ",");
+	add_number(row, candidate->began > 0, candidate->began);
+	add_number(row, candidate->ended > 0, candidate->ended);
+	add_text(row, sources[candidate->source].name, ",");
+	add_text(row, milestone_id(milestone->merge_of), "\n");
 }
 
 void report_csv(struct strbuf *out, const struct run *run, const struct candidate *only)
 {
+	AUTO(timeline) timeline = {};
+
+	timeline_trace(&timeline, run);
 	strbuf_addstr(out, heading);
-	list_for_each(candidate, &run->candidates)
-		if (!only || candidate == only)
-			add_row(out, run, candidate);
+	for (size_t i = 0; i < timeline.nr; i++)
+		if (!only || timeline.v[i].candidate == only)
+			add_row(out, run, &timeline.v[i]);
 }

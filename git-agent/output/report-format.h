@@ -8,26 +8,28 @@
 
 #define SCORE "%.10g"
 
-/* A candidate, or in round 0 the base. */
+/* A candidate, or with no id the base. */
 struct plot_point {
-	int round;
+	double x;     /* from 0 to the plot's `end` */
 	double score; /* NAN for none */
 	const char *id;
-	enum verdict verdict; /* pending for the base */
+	enum verdict verdict;
+	const struct plot_point *built_on, *merge_of; /* NULL where no line is to be drawn */
 };
 
 static inline bool plot_is_best_so_far(const struct plot_point *point)
 {
-	return !isnan(point->score) && (!point->round || point->verdict == VERDICT_ACCEPTED);
+	return !isnan(point->score) && (!point->id || point->verdict == VERDICT_ACCEPTED);
 }
 
 /* Points are in the record's order. There is a plot only where one of them has a score. */
 struct plot {
 	struct plot_point *v;
 	size_t nr;
-	int rounds;
-	double low, high; /* they differ */
-	const char *goal;
+	double end;	   /* above 0 */
+	double low, high;  /* they differ */
+	double least_step; /* between labels of x */
+	const char *unit, *goal;
 };
 
 /* Where a score lies between `low` and `high`, from 0 to 1. */
@@ -37,6 +39,14 @@ static inline double plot_position(const struct plot *plot, double score)
 	double range = plot->high / 2 - plot->low / 2;
 
 	return range > 0 ? (score / 2 - plot->low / 2) / range : 0.5;
+}
+
+/* A step of 1, 2, 5 or 10 times a power of ten, and at least `rough`. */
+static inline double plot_step(double rough)
+{
+	double unit = pow(10, floor(log10(rough)));
+
+	return unit * (rough <= unit ? 1 : rough <= 2 * unit ? 2 : rough <= 5 * unit ? 5 : 10);
 }
 
 enum cell_kind {

@@ -4,13 +4,15 @@
 
 /* The plot, in the units of its viewBox. Candidates without a score lie in a lane below it. */
 #define WIDTH 920
-#define HEIGHT 300
+#define HEIGHT 316
 #define LEFT 80
 #define RIGHT 900
 #define TOP 16
 #define BOTTOM 232
+#define MARGIN 16
 #define LANE 264
-#define SPACING 14
+#define CROWD 200 /* more marks than this are drawn smaller */
+#define STEPS_MAX MIB
 #define CELL 4 /* of two marks this close, one is drawn */
 
 static const char style[] =
@@ -46,7 +48,8 @@ static const char style[] =
 	"ins{color:var(--good)}del{color:var(--bad)}\n"
 	"svg text{fill:var(--dim);font-size:12px}svg line{stroke:var(--rule)}\n"
 	"svg circle{fill:currentColor;stroke:var(--card);stroke-width:1.5}\n"
-	"svg path{fill:none;stroke:var(--good);stroke-width:2;stroke-linejoin:round}\n";
+	"svg path{fill:none;stroke:var(--good);stroke-width:2;stroke-linejoin:round}\n"
+	"svg path.lineage{stroke:var(--dim);stroke-width:1;opacity:.3}\n";
 
 static void add_escaped(struct strbuf *out, const char *data, size_t len)
 {
@@ -113,9 +116,9 @@ static void paragraph(struct strbuf *out, const char *text)
 	add_between(out, "<p>", text, "</p>\n");
 }
 
-static int plot_x(const struct plot *plot, int round)
+static int plot_x(const struct plot *plot, double x)
 {
-	return LEFT + (int)((round + 0.5) * (RIGHT - LEFT) / (plot->rounds + 1));
+	return LEFT + MARGIN + (int)(x / plot->end * (RIGHT - LEFT - 2 * MARGIN));
 }
 
 static int plot_y(const struct plot *plot, double score)
@@ -131,11 +134,9 @@ static void add_grid_line(struct strbuf *out, int y, const char *label)
 		    LEFT, RIGHT, y, y, LEFT - 8, y + 4, label);
 }
 
-/* Lines at multiples of 1, 2 or 5 times a power of ten. */
 static void add_axes(struct strbuf *out, const struct plot *plot)
 {
-	double rough = plot->high / 5 - plot->low / 5, unit = pow(10, floor(log10(rough)));
-	double step = unit * (rough <= unit ? 1 : rough <= 2 * unit ? 2 : 5);
+	double step = plot_step(plot->high / 7 - plot->low / 7);
 
 	for (int i = 0; i < 12; i++) {
 		double score = (ceil(plot->low / step) + i) * step;
@@ -145,95 +146,86 @@ static void add_axes(struct strbuf *out, const struct plot *plot)
 			add_grid_line(out, plot_y(plot, score), label);
 	}
 	add_grid_line(out, LANE, "no score");
-	for (int round = 0; round <= plot->rounds; round += plot->rounds / 11 + 1) {
-		strbuf_addf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
-			    plot_x(plot, round), HEIGHT - 10);
-		strbuf_addf(out, round ? "round %d</text>\n" : "base</text>\n", round);
-	}
+	step = fmax(plot_step(plot->end / 10), plot->least_step);
+	for (int i = 0; i * step <= plot->end; i++)
+		strbuf_addf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">%.8g</text>\n",
+			    plot_x(plot, i * step), HEIGHT - 26, i * step);
+	strbuf_addf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",
+		    (LEFT + RIGHT) / 2, HEIGHT - 8, plot->unit);
 }
 
-static void add_steps(struct strbuf *out, const struct plot *plot)
+static void add_link(struct strbuf *out, const struct plot *plot, const struct plot_point *from,
+		     const struct plot_point *to)
 {
-	int last_x = 0;
+	if (from && !isnan(from->score) && !isnan(to->score))
+		strbuf_addf(out, "<path class=\"lineage\" d=\"M%d %dL%d %d\"/>\n",
+			    plot_x(plot, from->x), plot_y(plot, from->score), plot_x(plot, to->x),
+			    plot_y(plot, to->score));
+}
+
+/* The best so far as steps, over a line to each candidate from what it was built on. */
+static void add_lines(struct strbuf *out, const struct plot *plot)
+{
+	AUTO(strbuf) steps = {};
 
 	for (const struct plot_point *point = plot->v; point < plot->v + plot->nr; point++) {
-		int x = plot_x(plot, point->round);
-
-		if (!plot_is_best_so_far(point) || x <= last_x)
-			continue;
-		strbuf_addf(out, last_x ? "H%dV%d" : "<path d=\"M%d %d", x,
-			    plot_y(plot, point->score));
-		last_x = x;
+		add_link(out, plot, point->built_on, point);
+		add_link(out, plot, point->merge_of, point);
+		if (plot_is_best_so_far(point) && steps.len < STEPS_MAX)
+			strbuf_addf(&steps, steps.len ? "H%dV%d" : "M%d %d", plot_x(plot, point->x),
+				    plot_y(plot, point->score));
 	}
-	if (last_x)
-		strbuf_addf(out, "H%d\"/>\n", plot_x(plot, plot->rounds));
+	if (steps.len)
+		strbuf_addf(out, "<path d=\"%sH%d\"/>\n", steps.buf, plot_x(plot, plot->end));
 }
 
-static void add_mark(struct strbuf *out, const struct plot_point *point, int x, int y)
+static void add_mark(struct strbuf *out, bool marked[][HEIGHT / CELL], const struct plot *plot,
+		     const struct plot_point *point)
 {
 	const struct word *verdict = &verdicts[point->verdict];
-	AUTO_FREE char *title =
-		xasprintf(isnan(point->score) ? "%.16s %.16s" : "%.16s %.16s: " SCORE, point->id,
-			  point->round ? verdict->name ?: "" : "base", point->score);
+	int x = plot_x(plot, point->x), y = plot_y(plot, point->score);
+	int radius = (plot_is_best_so_far(point) ? 7 : 5) - (plot->nr > CROWD ? 2 : 0);
+	AUTO_FREE char *title = NULL;
 
+	if (marked[x / CELL][y / CELL] || (!point->id && isnan(point->score)))
+		return;
+	marked[x / CELL][y / CELL] = true;
+	title = xasprintf(isnan(point->score) ? "%.16s %.16s" : "%.16s %.16s: " SCORE,
+			  point->id ?: "the", point->id ? verdict->name ?: "" : "base",
+			  point->score);
 	strbuf_addf(out, "<circle class=\"%s\" cx=\"%d\" cy=\"%d\" r=\"%d\">",
-		    tone_classes[point->round ? verdict->tone : TONE_PLAIN], x, y,
-		    plot_is_best_so_far(point) ? 7 : 5);
+		    tone_classes[point->id ? verdict->tone : TONE_PLAIN], x, y, radius);
 	add_between(out, "<title>", title, "</title></circle>\n");
 }
 
-enum space {
-	FREE,
-	BESIDE_A_MARK,
-	MARKED,
-};
-
-/* Those that are close within a round stand side by side, as far as there is room. */
-static void place_mark(struct strbuf *out, unsigned char grid[][HEIGHT / CELL],
-		       const struct plot *plot, const struct plot_point *point)
-{
-	int x = plot_x(plot, point->round), y = plot_y(plot, point->score);
-	int room = (RIGHT - LEFT) / (plot->rounds + 1) / 2 - CELL, shift = 0;
-	unsigned char *column;
-
-	while (abs(shift) < room && grid[(x + shift) / CELL][y / CELL] != FREE)
-		shift = shift > 0 ? -shift : SPACING - shift;
-	x += abs(shift) < room ? shift : 0;
-	column = grid[x / CELL];
-	if (column[y / CELL] == MARKED)
-		return;
-	for (int near = (y - SPACING) / CELL + 1; near < (y + SPACING) / CELL; near++)
-		column[near] = column[near] ?: BESIDE_A_MARK;
-	column[y / CELL] = MARKED;
-	add_mark(out, point, x, y);
-}
-
-/* The best go first, so that they lie on the line. */
+/* The best take their places first, and are drawn over the others. */
 static void add_marks(struct strbuf *out, const struct plot *plot)
 {
-	unsigned char grid[WIDTH / CELL][HEIGHT / CELL] = {};
+	bool marked[WIDTH / CELL][HEIGHT / CELL] = {};
+	AUTO(strbuf) best = {};
 
 	for (size_t i = 0; i < plot->nr; i++)
 		if (plot_is_best_so_far(&plot->v[i]))
-			place_mark(out, grid, plot, &plot->v[i]);
+			add_mark(&best, marked, plot, &plot->v[i]);
 	for (size_t i = 0; i < plot->nr; i++)
-		if (!plot_is_best_so_far(&plot->v[i]))
-			place_mark(out, grid, plot, &plot->v[i]);
+		add_mark(out, marked, plot, &plot->v[i]);
+	strbuf_addstr(out, strbuf_str(&best));
 }
 
 static void plot(struct strbuf *out, const struct plot *scores)
 {
 	strbuf_addf(out,
 		    "<figure><svg viewBox=\"0 0 %d %d\" role=\"img\" "
-		    "aria-label=\"Each candidate's score, by round\">\n",
-		    WIDTH, HEIGHT);
+		    "aria-label=\"Each candidate's score and the best so far, by %s\">\n",
+		    WIDTH, HEIGHT, scores->unit);
 	add_axes(out, scores);
-	add_steps(out, scores);
+	add_lines(out, scores);
 	add_marks(out, scores);
 	strbuf_addf(out,
 		    "</svg><figcaption><span class=\"good\">&#9679;</span> accepted &emsp; "
 		    "&#9679; not accepted &emsp; <span class=\"bad\">&#9679;</span> failed &emsp; "
-		    "%s</figcaption></figure>\n",
+		    "%s%s</figcaption></figure>\n",
+		    scores->v[scores->nr - 1].built_on ? "&#9585; built on &emsp; " : "",
 		    scores->goal);
 }
 

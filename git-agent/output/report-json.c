@@ -2,6 +2,7 @@
 
 #include "git-agent/model/record.h"
 #include "git-agent/output/display.h"
+#include "git-agent/output/timeline.h"
 #include "lib/file.h"
 #include "worktree/repo/patch.h"
 
@@ -68,6 +69,30 @@ static void add_command(json_object *commands, json_object *action)
 	json_set_string(entry, "stderr_excerpt", json_get_text(action, "metadata.stderr_excerpt"));
 }
 
+static void add_timeline(json_object *report, const struct run *run)
+{
+	json_object *lineage = json_set(report, "lineage", json_object_new_object());
+	json_object *gains = json_set(report, "gains", json_object_new_array());
+	AUTO(timeline) timeline = {};
+
+	timeline_trace(&timeline, run);
+	json_set_string(report, "cost_unit", timeline.cost_unit);
+	json_set(report, "busy", score_to_json(timeline_busy(run)));
+	for (const struct milestone *at = timeline.v; at < timeline.v + timeline.nr; at++) {
+		json_object *entry = json_set(lineage, milestone_id(at), json_object_new_object());
+
+		json_set_string(entry, "built_on", milestone_id(at->built_on));
+		json_set_string(entry, "merge_of", milestone_id(at->merge_of));
+		if (!candidate_is_accepted(at->candidate))
+			continue;
+		entry = json_append(gains, json_object_new_object());
+		json_set_string(entry, "id", milestone_id(at));
+		json_set(entry, "score", score_to_json(at->candidate->score));
+		json_set_number(entry, "seconds", timeline.timed ? at->when : NAN);
+		json_set_number(entry, "cost", round(at->cost * 1e6) / 1e6);
+	}
+}
+
 int report_json(json_object **out, struct repo *repo, const struct run *run, struct error *err)
 {
 	AUTO_PTR(json) report = record_to_json(run);
@@ -85,6 +110,7 @@ int report_json(json_object **out, struct repo *repo, const struct run *run, str
 	joined = strvec_join(&accepted, "\n");
 	json_set_string(report, "summary", accepted.nr ? joined : last);
 	add_errors(report, run);
+	add_timeline(report, run);
 	list_for_each(candidate, &run->candidates)
 		json_for_each(action, candidate->activity.actions)
 			add_command(commands, action);

@@ -3,7 +3,7 @@
 #include "lib/text.h"
 
 #define PLOT_COLUMNS 56
-#define PLOT_ROWS 40
+#define PLOT_ROWS 16
 
 /*
  * No two backticks touch, so that text cannot end the span or the fence that
@@ -75,19 +75,20 @@ static void paragraph(struct strbuf *out, const char *text)
 	strbuf_addch(out, '\n');
 }
 
-/* The rounds from `first` to `last`, on one line. */
-static void add_plot_row(struct strbuf *out, const struct plot *plot, int first, int last)
+/* The points after `from` and up to `to`, on one line if there are any. */
+static void add_plot_row(struct strbuf *out, const struct plot *plot, double from, double to)
 {
 	char row[PLOT_COLUMNS + 1] = {};
-	size_t unscored = 0;
+	size_t unscored = 0, points = 0;
 	double best = NAN;
 
 	memset(row, ' ', PLOT_COLUMNS);
 	for (const struct plot_point *point = plot->v; point < plot->v + plot->nr; point++) {
 		char *mark;
 
-		if (point->round < first || point->round > last)
+		if (point->x <= from || point->x > to || (!point->id && isnan(point->score)))
 			continue;
+		points++;
 		unscored += isnan(point->score) != 0;
 		if (isnan(point->score))
 			continue;
@@ -99,7 +100,9 @@ static void add_plot_row(struct strbuf *out, const struct plot *plot, int first,
 			*mark = 'o';
 		}
 	}
-	strbuf_addf(out, "%5d |%s|", last, row);
+	if (!points)
+		return;
+	strbuf_addf(out, "%12.8g |%s|", to, row);
 	if (!isnan(best))
 		strbuf_addf(out, " " SCORE, best);
 	if (unscored)
@@ -110,14 +113,13 @@ static void add_plot_row(struct strbuf *out, const struct plot *plot, int first,
 /* In text, since forges strip pictures that are not files of their own. */
 static void plot(struct strbuf *out, const struct plot *scores)
 {
-	int step = (scores->rounds + PLOT_ROWS - 1) / PLOT_ROWS;
+	double step = fmax(plot_step(scores->end / PLOT_ROWS), scores->least_step);
 
-	strbuf_addf(out, "\n```\nround  %-*.10g%*.10g\n", PLOT_COLUMNS / 2, scores->low,
-		    PLOT_COLUMNS / 2, scores->high);
-	add_plot_row(out, scores, 0, 0);
-	for (int first = 1; first <= scores->rounds; first += step)
-		add_plot_row(out, scores, first, (int)fmin(first + step - 1, scores->rounds));
-	strbuf_addf(out, "       * the base, or accepted   o not accepted   %s\n```\n",
+	strbuf_addf(out, "\n```\n%12s  %-*.10g%*.10g\n", scores->unit, PLOT_COLUMNS / 2,
+		    scores->low, PLOT_COLUMNS / 2, scores->high);
+	for (int row = 0; (row - 1) * step < scores->end; row++)
+		add_plot_row(out, scores, (row - 1) * step, row * step);
+	strbuf_addf(out, "%14s* the base, or accepted   o not accepted   %s\n```\n", "",
 		    scores->goal);
 }
 

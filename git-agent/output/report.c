@@ -2,14 +2,19 @@
 
 #include "git-agent/output/display.h"
 #include "git-agent/output/evidence.h"
+#include "git-agent/output/timeline.h"
 #include "git-agent/search/rank.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
 
 #define LINE_BYTES_MAX 1000
+#define DIFF_FILE_MAX (2 * MIB)
 #define SUMMARY_WIDTH 120
-#define PLOT_ROUNDS_MAX 1000000
+/* A fetched record can hold any number. */
+#define PLOT_END_MAX 1e15
+/* With more candidates, lines between them all would hide the marks. */
+#define PLOT_LINKED_MAX 200
 
 /* Enough for one more row, or the start of a block, and all the markup that ends a report. */
 #define RESERVE (16 * KIB)
@@ -20,6 +25,7 @@ struct page {
 	struct repo *repo;
 	const struct run *run;
 	struct candidates ranking;
+	struct timeline timeline;
 };
 
 static size_t room(const struct page *page)
@@ -95,6 +101,7 @@ static void add_facts(struct page *page)
 	push_fact(&facts, "Candidates", xasprintf("%zu", run->candidates.nr));
 	push_fact(&facts, "Stopped by", xstrdup(stops[run->stop].name ?: ""));
 	push_fact(&facts, "Time", clock_format_duration(fmin(fabs(run->seconds), 1e9)));
+	push_fact(&facts, "Workers", timeline_describe_workers(run));
 	push_fact(&facts, "Spend", describe_spend(&run->usage));
 	push_fact(&facts, "Sandbox", xstrdup(run_was_unconfined(run) ? "NONE, the roles ran unconfined" : run->sandbox.backend ?: ""));
 	push_fact(&facts, "Branch", xstrdup(run->branch ?: ""));
@@ -103,36 +110,111 @@ static void add_facts(struct page *page)
 	page->format->facts(&page->out, &facts);
 }
 
-static void add_point(struct plot *plot, struct plot_point point)
+/* The base comes first, so each candidate's point is one further than its milestone. */
+static const struct plot_point *point_of(const struct plot *plot, const struct timeline *timeline,
+					 const struct milestone *milestone)
 {
-	*ARRAY_APPEND(plot->v, plot->nr) = point;
-	plot->rounds = MAX(plot->rounds, point.round);
-	plot->low = fmin(plot->low, point.score);
-	plot->high = fmax(plot->high, point.score);
+	return milestone ? plot->v + 1 + (milestone - timeline->v) : NULL;
 }
 
-static void add_plot(struct page *page)
+static void add_plot(struct page *page, const char *title, struct plot plot, bool by_cost)
 {
-	struct plot plot = { .low = NAN, .high = NAN, .rounds = 1 };
-	const struct run *run = page->run;
+	const struct timeline *timeline = &page->timeline;
+	struct score base = page->run->base_score;
+	AUTO_FREE struct plot_point *points = xcalloc(timeline->nr + 1, sizeof(*points));
 
-	plot.goal = run_goal(run) == GOAL_MINIMIZE ? "lower is better" : "higher is better";
-	if (run->base_score.known)
-		add_point(&plot, (struct plot_point){ 0, run->base_score.value, "the" });
-	list_for_each(candidate, &run->candidates)
-		add_point(&plot, (struct plot_point){
-					 MAX(1, MIN(candidate->round, PLOT_ROUNDS_MAX)),
-					 candidate->score.known ? candidate->score.value : NAN,
-					 candidate->id, candidate->outcome.verdict });
-	if (!isnan(plot.low)) {
-		if (plot.low == plot.high) {
-			plot.low -= 1;
-			plot.high += 1;
+	plot.v = points;
+	plot.nr = timeline->nr + 1;
+	plot.goal = run_goal(page->run) == GOAL_MINIMIZE ? "lower is better" : "higher is better";
+	plot.low = plot.high = points->score = base.known ? base.value : NAN;
+	for (const struct milestone *at = timeline->v; at < timeline->v + timeline->nr; at++) {
+		const struct candidate *candidate = at->candidate;
+		struct plot_point *point = points + 1 + (at - timeline->v);
+
+		*point = (struct plot_point){ fmin(fmax(by_cost ? at->cost : at->when, 0),
+						   PLOT_END_MAX),
+					      candidate->score.known ? candidate->score.value : NAN,
+					      candidate->id, candidate->outcome.verdict };
+		if (!by_cost && timeline->nr <= PLOT_LINKED_MAX) {
+			point->built_on = point_of(&plot, timeline, at->built_on) ?: points;
+			point->merge_of = point_of(&plot, timeline, at->merge_of);
 		}
-		page->format->heading(&page->out, "Score by round");
-		page->format->plot(&page->out, &plot);
+		plot.end = fmax(plot.end, point->x);
+		plot.low = fmin(plot.low, point->score);
+		plot.high = fmax(plot.high, point->score);
 	}
-	free(plot.v);
+	if (isnan(plot.low))
+		return;
+	if (plot.low == plot.high) {
+		plot.low -= 1;
+		plot.high += 1;
+	}
+	plot.end = fmax(plot.end, 1e-6);
+	page->format->heading(&page->out, title);
+	page->format->plot(&page->out, &plot);
+}
+
+static void add_plots(struct page *page)
+{
+	if (page->timeline.timed)
+		add_plot(page, "Score by time", (struct plot){ .unit = "seconds" }, false);
+	else
+		add_plot(page, "Score by round", (struct plot){ .unit = "round", .least_step = 1 },
+			 false);
+	if (page->timeline.nr > 1)
+		add_plot(page, "Score by cost", (struct plot){ .unit = page->timeline.cost_unit },
+			 true);
+}
+
+static char *describe_parents(const struct milestone *milestone)
+{
+	return xasprintf("%s%s%s", milestone_id(milestone->built_on) ?: "base",
+			 milestone->merge_of ? " + " : "", milestone_id(milestone->merge_of) ?: "");
+}
+
+static void add_ancestor(struct page *page, const struct column *columns,
+			 const struct milestone *milestone)
+{
+	const struct candidate *candidate = milestone->candidate;
+	const struct word *verdict = &verdicts[candidate->outcome.verdict];
+	AUTO(strvec) cells = {};
+
+	strvec_push(&cells, candidate->id);
+	strvec_push_owned(&cells, describe_parents(milestone));
+	strvec_push(&cells, verdict->name ?: statuses[STATUS_RUNNING].name);
+	strvec_push_owned(&cells, format_score(candidate->score));
+	strvec_pushf(&cells, "%zu", milestone->offspring);
+	strvec_push_owned(&cells, text_one_line(candidate->summary ?: "", SUMMARY_WIDTH));
+	page->format->row(&page->out, columns, &cells, verdict->tone);
+}
+
+/* From the result back to the base. The ranking says what the other candidates were built on. */
+static void add_lineage(struct page *page)
+{
+	static const struct column columns[] = {
+		{ "Candidate", CELL_NUMBER },
+		{ "Built on", CELL_NUMBER },
+		{ "Verdict", CELL_VERDICT },
+		{ "Score", CELL_NUMBER },
+		{ "Tries from it", CELL_NUMBER },
+		{ "Summary", CELL_TEXT },
+		{},
+	};
+	const struct candidate *winner = run_winner(page->run);
+	size_t rows = 0, left_out = 0;
+
+	if (!winner || !page->timeline.branches)
+		return;
+	page->format->heading(&page->out, "Lineage of the result");
+	page->format->begin_table(&page->out, columns);
+	for (const struct milestone *at = timeline_find(&page->timeline, winner->id); at;
+	     at = at->built_on)
+		if (row_fits(page, rows++))
+			add_ancestor(page, columns, at);
+		else
+			left_out++;
+	strbuf_addstr(&page->out, page->format->end_table);
+	note_left_out(page, left_out);
 }
 
 static void add_rank(struct page *page, const struct column *columns,
@@ -146,18 +228,22 @@ static void add_rank(struct page *page, const struct column *columns,
 	strvec_push_owned(&cells, describe_size(candidate));
 	strvec_push_owned(&cells, text_one_line(candidate->summary ?: "", SUMMARY_WIDTH));
 	strvec_push_owned(&cells, text_one_line(outcome_reason(&candidate->outcome), 200));
+	if (page->timeline.branches)
+		strvec_push_owned(&cells,
+				  describe_parents(timeline_find(&page->timeline, candidate->id)));
 	page->format->row(&page->out, columns, &cells, verdict->tone);
 }
 
 static void add_ranking(struct page *page)
 {
-	static const struct column columns[] = {
+	const struct column columns[] = {
 		{ "Candidate", CELL_NUMBER },
 		{ "Verdict", CELL_VERDICT },
 		{ "Score", CELL_NUMBER },
 		{ "Lines", CELL_NUMBER },
 		{ "Summary", CELL_TEXT },
 		{ "Reason", CELL_TEXT },
+		{ page->timeline.branches ? "Built on" : NULL, CELL_NUMBER },
 		{},
 	};
 	size_t rows = 0, total = page->ranking.nr;
@@ -261,11 +347,13 @@ static void add_block(struct page *page, const struct block *block, const char *
 static int add_diff(struct page *page, const struct block *block, const struct oid *from,
 		    const struct oid *to, struct error *err)
 {
+	AUTO(changes) changes = {};
 	AUTO(strbuf) diff = {};
 
 	if (oid_is_zero(to) || !room(page))
 		return 0;
-	if (patch_add_readable(&diff, page->repo, from, to, block->max, err) < 0)
+	if (changes_list(&changes, page->repo, from, to, err) < 0 ||
+	    patch_add_readable(&diff, page->repo, &changes, block->max, DIFF_FILE_MAX, err) < 0)
 		return -1;
 	add_block(page, block, strbuf_str(&diff), diff.len);
 	return 0;
@@ -341,7 +429,8 @@ static int write_page(struct page *page, struct error *err)
 	if (*task && strcmp(task, title) != 0)
 		add_block(page, &(struct block){ .title = "The whole task", .max = 4 * KIB }, task,
 			  strlen(task));
-	add_plot(page);
+	add_plots(page);
+	add_lineage(page);
 	add_ranking(page);
 	add_actions(page);
 	if (add_result(page, err) < 0 || add_candidates(page, err) < 0)
@@ -370,7 +459,9 @@ int report_render(struct strbuf *out, const char *format, struct repo *repo, con
 	if (!text_equal(format, page.format->name))
 		return error_usage(err, "'%s' is not a report format; use md or html", format);
 	rank_candidates(&page.ranking, run, 0);
+	timeline_trace(&page.timeline, run);
 	result = write_page(&page, err);
+	timeline_release(&page.timeline);
 	candidates_release(&page.ranking);
 	strbuf_add(out, strbuf_str(&page.out), page.out.len);
 	strbuf_release(&page.out);

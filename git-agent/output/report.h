@@ -20,7 +20,7 @@ ALLOCATES char *report_title(const struct run *run);
 
 /*
  * The record as JSON, with these keys beside its own: summary, files_modified,
- * errors, unified_diff and commands_executed.
+ * errors, unified_diff, commands_executed, lineage, gains, cost_unit and busy.
  */
 MUST_USE int report_json(json_object **out, struct repo *repo, const struct run *run,
 			 struct error *err);

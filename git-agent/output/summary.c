@@ -1,6 +1,7 @@
 #include "git-agent/output/display.h"
 
 #include "git-agent/output/evidence.h"
+#include "git-agent/output/timeline.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 
@@ -34,10 +35,14 @@ static const struct candidate *failed_sequel(const struct run *run)
 {
 	const struct candidate *last = list_last(&run->candidates), *winner = run_winner(run);
 
-	return winner && last->from && last->round > winner->round &&
-			       run->status == run_final_status(run)
-		       ? last
-		       : NULL;
+	if (!winner || !last->from || last->round <= winner->round ||
+	    run->status != run_final_status(run))
+		return NULL;
+	/* A search merges and explores by itself, and its lanes overlap. */
+	if (last->source != SOURCE_ATTEMPT &&
+	    (run_goal(run) != GOAL_NONE || (last->began && last->began < winner->ended)))
+		return NULL;
+	return last;
 }
 
 /* `focus` is the winner, or else the only candidate, or NULL. */
@@ -103,17 +108,31 @@ static void print_spend(const struct display *display, const struct usage *usage
 		display_field(display, "Spent", "%s", cost);
 }
 
+/* A fast lane numbers its candidates beyond the rounds that the run as a whole has played. */
+static int count_rounds(const struct run *run)
+{
+	const struct round *last = list_last(&run->rounds);
+	int finished = run_finished_rounds(run);
+
+	return MAX(1, finished + (last && !last->finished && run->stop != STOP_ROUNDS));
+}
+
 static void print_run_line(const struct display *display)
 {
 	const struct run *run = display->run;
-	const struct candidate *last = list_last(&run->candidates);
+	int rounds = count_rounds(run);
+	size_t merges = 0;
 	AUTO_FREE char *took = clock_format_duration(run->seconds);
 	AUTO(strbuf) line = {};
 
 	strbuf_addstr(&line, run->id);
+	list_for_each(candidate, &run->candidates)
+		merges += candidate->source == SOURCE_MERGE;
 	if (run->candidates.nr > 1)
-		strbuf_addf(&line, ", %zu candidates in %d round%s", run->candidates.nr,
-			    last->round, plural(last->round));
+		strbuf_addf(&line, ", %zu candidates in %d round%s", run->candidates.nr - merges,
+			    rounds, plural(rounds));
+	if (merges)
+		strbuf_addf(&line, " and %zu merge%s", merges, plural(merges));
 	if (run->status != STATUS_RUNNING)
 		strbuf_addf(&line, ", %s", took);
 	if (stops[run->stop].title)
@@ -147,6 +166,7 @@ static void print_evidence(const struct display *display, const struct candidate
 static void print_facts(const struct display *display, const struct candidate *focus)
 {
 	const struct run *run = display->run;
+	AUTO_FREE char *workers = timeline_describe_workers(run);
 
 	putc('\n', display->out);
 	if (display->all)
@@ -163,6 +183,8 @@ static void print_facts(const struct display *display, const struct candidate *f
 	if (run->branch_note)
 		display_field(display, "", "%s", run->branch_note);
 	print_spend(display, &run->usage);
+	if (*workers)
+		display_field(display, "Workers", "%s", workers);
 	if (run_was_unconfined(run))
 		display_field(display, "Sandbox", "none: the roles ran unconfined");
 	print_run_line(display);

@@ -1,14 +1,13 @@
-/* The diff that a report shows. */
+/* The diff that reports and prompts show. */
 #include "lib/text.h"
 #include "worktree/repo/patch.h"
 #include "worktree/repo/private.h"
 
-#define FILE_MAX (2 * MIB)
-
 DEFINE_AUTO_PTR(hunks, git_patch, git_patch_free)
 
 /* Gives why one side of a change cannot be shown, or NULL. An absent side is no blob. */
-static const char *load(git_blob **blob, struct repo *repo, const struct oid *id, unsigned mode)
+static const char *load(git_blob **blob, struct repo *repo, const struct oid *id, unsigned mode,
+			size_t file_max)
 {
 	AUTO(error) err = {};
 	size_t size;
@@ -18,7 +17,7 @@ static const char *load(git_blob **blob, struct repo *repo, const struct oid *id
 	if (mode == MODE_SUBMODULE)
 		return "a submodule";
 	if (repo_object_size(&size, repo, id, &err) < 0 ||
-	    (size <= FILE_MAX && repo_lookup_blob(blob, repo, id, &err) < 0))
+	    (size <= file_max && repo_lookup_blob(blob, repo, id, &err) < 0))
 		return "not in this clone";
 	if (!*blob)
 		return "too large to show";
@@ -26,16 +25,17 @@ static const char *load(git_blob **blob, struct repo *repo, const struct oid *id
 }
 
 static int add_change(struct strbuf *out, struct repo *repo, const struct change *change,
-		      struct error *err)
+		      size_t file_max, struct error *err)
 {
 	AUTO_PTR(blob) before = NULL;
 	AUTO_PTR(blob) after = NULL;
 	AUTO_PTR(hunks) patch = NULL;
-	const char *hidden = load(&before, repo, &change->old_id, change->old_mode), *hunks;
+	const char *hidden = load(&before, repo, &change->old_id, change->old_mode, file_max),
+		   *hunks;
 	git_buf text = {};
 
 	if (!hidden)
-		hidden = load(&after, repo, &change->new_id, change->new_mode);
+		hidden = load(&after, repo, &change->new_id, change->new_mode, file_max);
 	strbuf_addstr(out, "diff ");
 	text_add_path(out, change->path);
 	if (!change->old_mode || !change->new_mode)
@@ -57,15 +57,11 @@ static int add_change(struct strbuf *out, struct repo *repo, const struct change
 	return 0;
 }
 
-int patch_add_readable(struct strbuf *out, struct repo *repo, const struct oid *from,
-		       const struct oid *to, size_t max, struct error *err)
+int patch_add_readable(struct strbuf *out, struct repo *repo, const struct changes *changes,
+		       size_t max, size_t file_max, struct error *err)
 {
-	AUTO(changes) changes = {};
-
-	if (changes_list(&changes, repo, from, to, err) < 0)
-		return -1;
-	for (size_t i = 0; i < changes.nr && out->len <= max; i++)
-		if (add_change(out, repo, &changes.v[i], err) < 0)
+	for (size_t i = 0; i < changes->nr && out->len <= max; i++)
+		if (add_change(out, repo, &changes->v[i], file_max, err) < 0)
 			return -1;
 	return 0;
 }

@@ -18,9 +18,13 @@ MUST_USE int patch_write(int fd, struct repo *repo, const struct oid *from, cons
 MUST_USE int patch_read(struct strbuf *out, struct repo *repo, const struct oid *from,
 			const struct oid *to, struct error *err);
 
-/* Appends a diff for reading, not for applying, and stops soon after `max` bytes. */
-MUST_USE int patch_add_readable(struct strbuf *out, struct repo *repo, const struct oid *from,
-				const struct oid *to, size_t max, struct error *err);
+/*
+ * Appends a diff for reading, not for applying, and stops soon after `max` bytes.
+ * A file of more than `file_max` bytes is only named.
+ */
+MUST_USE int patch_add_readable(struct strbuf *out, struct repo *repo,
+				const struct changes *changes, size_t max, size_t file_max,
+				struct error *err);
 
 /* Writes one regular file's part of a patch, as a binary file's, in little memory. */
 MUST_USE int patch_write_literal(int fd, struct repo *repo, const struct change *change,
