@@ -48,6 +48,7 @@ libagent_a_SOURCES = \
 	git-agent/config/typos.c git-agent/config/user-files.c \
 	git-agent/config/recipes/ci.c git-agent/config/recipes/compiled.c \
 	git-agent/config/recipes/javascript.c git-agent/config/recipes/python.c \
+	git-agent/engine/briefing.c \
 	git-agent/engine/copy.c git-agent/engine/engine.c git-agent/engine/input.c \
 	git-agent/engine/limits.c git-agent/engine/news.c git-agent/engine/once.c \
 	git-agent/engine/pool.c git-agent/engine/preflight.c git-agent/engine/quiet.c \

@@ -206,7 +206,7 @@ broken() {
 	script 'say("Nothing") + {repeat: true}'
 	run -1 git agent run task -k 3
 	assert_equal "$(model_requests 'map(.body.messages[0].content[0].text
-		| capture("of 3, .*kept. (?<angle>.*)").angle) | unique | length')" 3
+		| capture("one of 3 .* at once. (?<angle>.*)").angle) | unique | length')" 3
 }
 
 @test "an agent of the user's own gets its arguments, variables, files and prompt" {

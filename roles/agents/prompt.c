@@ -174,23 +174,40 @@ static void add_fact(struct strbuf *out, const char *label, const char *text)
 		strbuf_addf(out, "  %s: %s\n", label, line);
 }
 
+/* The "2.3" at the end of a candidate's whole id. */
+static const char *short_id(json_object *object, const char *key)
+{
+	const char *id = json_get_text(object, key), *dash = strrchr(id, '-');
+
+	return dash ? dash + 1 : id;
+}
+
 static void add_attempt(struct strbuf *out, json_object *attempt)
 {
 	const char *tail = text_tail(json_get_text(attempt, "output_tail"), TAIL_MAX);
+	const char *patch = json_get_text(attempt, "patch");
 	json_object *metrics = json_get_object(attempt, "metrics");
 	double score = json_get_number(attempt, "score", NAN);
 
-	strbuf_addf(out, "- %s: %s", json_get_text(attempt, "run_id"),
+	strbuf_addf(out, "- %s: %s", short_id(attempt, "run_id"),
 		    json_get_text(attempt, "verdict"));
 	if (!isnan(score))
 		strbuf_addf(out, ", score %.10g", score);
 	strbuf_addch(out, '\n');
+	add_fact(out, "Built on", short_id(attempt, "built_on"));
+	add_fact(out, "Merges in", short_id(attempt, "merge_of"));
 	add_fact(out, "Tried", json_get_text(attempt, "summary"));
 	add_fact(out, "Reason", json_get_text(attempt, "reason"));
 	if (metrics && json_object_object_length(metrics))
 		add_fact(out, "Metrics", json_compact(metrics));
 	if (*tail && !json_get_bool(attempt, "accepted", false))
 		add_fenced(out, tail, strlen(tail));
+	if (!*patch)
+		return;
+	strbuf_addstr(out, json_get_bool(attempt, "patch_cut", false)
+				   ? "  The start of its patch:\n"
+				   : "  Its patch:\n");
+	add_fenced(out, patch, strlen(patch));
 }
 
 static void add_previous(struct strbuf *out, json_object *previous)
@@ -199,7 +216,8 @@ static void add_previous(struct strbuf *out, json_object *previous)
 		return;
 	add_heading(out, "Where things stand");
 	strbuf_addstr(out, "You go on from earlier work, which is in the files and committed. ");
-	if (json_get(previous, "source"))
+	if (json_get(previous, "source") &&
+	    !text_equal(json_get_string(previous, "source"), "merge"))
 		strbuf_addstr(out, "A person or a new base may have changed it, so read again what "
 				   "you rely on, and keep their changes. ");
 	if (json_get_bool(previous, "in_conflict", false))
@@ -210,17 +228,55 @@ static void add_previous(struct strbuf *out, json_object *previous)
 	add_attempt(out, previous);
 }
 
-static void add_history(struct strbuf *out, json_object *history, bool goes_on)
+static bool is_among(json_object *attempt, json_object *others)
 {
+	json_for_each(other, others)
+		if (text_equal(short_id(other, "run_id"), short_id(attempt, "run_id")))
+			return true;
+	return false;
+}
+
+/* The best, and then the others from the newest back, for as long as they fit. */
+static void add_history(struct strbuf *out, json_object *input)
+{
+	json_object *best = json_get(input, "best"), *history = json_get(input, "history");
+	const char *start = short_id(input, "built_on");
+	double bar = json_get_number(input, "baseline_score", NAN);
+	size_t limit = out->len + SECTION_MAX;
+
 	if (!json_length(history))
 		return;
 	add_heading(out, "Earlier attempts");
-	if (!goes_on)
-		strbuf_addstr(out,
-			      "The accepted ones are in the files already; the others are not. ");
-	strbuf_addstr(out, "Do not repeat what failed.\n\n");
-	json_for_each(attempt, history)
+	if (*start)
+		strbuf_addf(
+			out,
+			"The files are as attempt %s left them: they hold its work and what it was built on, and no other attempt's. ",
+			start);
+	else
+		strbuf_addstr(out, "None of these is in the files. ");
+	strbuf_addstr(
+		out,
+		"A patch shows what an attempt changed in the one that it was built on, or else in the original files. Do not repeat what failed.\n");
+	if (json_length(best) && !isnan(bar))
+		strbuf_addf(out, "The score to beat is %.10g.\n", bar);
+	if (json_length(best))
+		strbuf_addstr(out, "\nThe best so far, best first:\n\n");
+	json_for_each(attempt, best)
 		add_attempt(out, attempt);
+	for (size_t i = json_length(history), told = 0; i--;) {
+		json_object *attempt = json_object_array_get_idx(history, i);
+		size_t before = out->len;
+
+		if (is_among(attempt, best))
+			continue;
+		if (!told++)
+			strbuf_addstr(out, "\nThe latest, newest first:\n\n");
+		add_attempt(out, attempt);
+		if (out->len > limit) {
+			strbuf_setlen(out, before);
+			return;
+		}
+	}
 }
 
 static void add_strategy(struct strbuf *out, json_object *strategy)
@@ -254,10 +310,8 @@ static void add_angle(struct strbuf *out, json_object *input)
 	if (candidates < 2 || candidate < 1)
 		return;
 	add_heading(out, "Your angle");
-	strbuf_addf(out,
-		    "You are candidate %ld of %ld, all at work at once, and only the best is "
-		    "kept. %s\n",
-		    candidate, candidates, angles[(candidate - 1) % ARRAY_SIZE(angles)]);
+	strbuf_addf(out, "You are one of %ld candidates that work on this at once. %s\n",
+		    candidates, angles[(candidate - 1) % ARRAY_SIZE(angles)]);
 }
 
 /* What candidates share comes first, where a provider's prompt cache can serve it. */
@@ -273,7 +327,7 @@ static void add_context(struct strbuf *out, const struct agent_call *call, bool 
 			     json_get_string(call->input, "observation_path"));
 	add_strategy(out, json_get(call->input, "strategy"));
 	if (!remembers)
-		add_history(out, json_get(call->input, "history"), previous);
+		add_history(out, call->input);
 	add_previous(out, previous);
 	add_document(out, "Plan", call->plan, SECTION_MAX,
 		     json_get_string(call->input, "plan_path"));
