@@ -23,6 +23,7 @@ struct engine {
 	struct workplace place;
 	struct policy *policy;
 	struct search *search;
+	struct briefing briefing;
 	struct pool pool;
 	struct live *live;
 	struct progress progress;
@@ -52,6 +53,7 @@ static void engine_release(struct engine *engine)
 	pool_release(&engine->pool);
 	progress_release(&engine->progress);
 	search_cleanup(&engine->search);
+	briefing_release(&engine->briefing);
 	live_cleanup(&engine->live);
 	policy_cleanup(&engine->policy);
 	workplace_release(&engine->place);
@@ -124,7 +126,7 @@ static struct ticket *start_job(struct engine *engine, const struct step *step)
 		.taken = step->taken,
 		.shuffled = step->shuffled,
 	};
-	input_complete_job(&ticket->job, &engine->place, engine->run);
+	input_complete_job(&ticket->job, &engine->place, engine->run, &engine->briefing);
 	if (ticket->job.interactive)
 		json_set_string(ticket->job.input, "new_feedback", engine->feedback);
 	ticket->alone = step->alone;
@@ -418,6 +420,9 @@ static int begin(struct engine *engine, const struct engine_request *request, st
 	    pool_catch_signals(&engine->pool, err) < 0)
 		return -1;
 	open_run(engine, request);
+	engine->briefing = (struct briefing){ .repo = request->repo,
+					      .policy = engine->policy,
+					      .steady = settings->search.steady };
 	engine->branch = naming_branch(run);
 	engine->search = search_new(
 		run, &(struct search_plan){

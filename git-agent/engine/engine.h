@@ -2,6 +2,7 @@
 #pragma once
 
 #include "git-agent/config/settings.h"
+#include "git-agent/engine/briefing.h"
 #include "git-agent/model/job.h"
 #include "git-agent/model/run.h"
 #include "git-agent/output/progress.h"
@@ -53,7 +54,8 @@ MUST_USE int engine_try(struct result *out, enum job_kind kind,
 			const struct strvec *argv, struct error *err);
 
 /* Sets what a job takes from the run, given the job's kind, numbers and parent. */
-void input_complete_job(struct job *job, const struct workplace *place, const struct run *run);
+void input_complete_job(struct job *job, const struct workplace *place, const struct run *run,
+			struct briefing *briefing);
 
 /*
  * Works out how a resumed run begins. What is to be judged first joins the run as a candidate,

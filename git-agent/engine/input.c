@@ -5,8 +5,6 @@
 #define NAME_MAX_CHARACTERS 72
 /* How far back a conversation is looked for. */
 #define EARLIER_MAX 32
-/* An input is stored and sent in one message, and this leaves room for the rest of that. */
-#define HISTORY_BYTES_MAX (16 * MIB)
 
 static json_object *describe_goal(const struct search_settings *search, const char *task)
 {
@@ -24,82 +22,10 @@ static json_object *describe_goal(const struct search_settings *search, const ch
 	return goal;
 }
 
-static json_object *public_metrics(const struct candidate *candidate)
-{
-	const struct strvec *private = &candidate->findings.private_metrics;
-	json_object *metrics =
-		private->nr ? json_copy(candidate->metrics) : json_object_get(candidate->metrics);
-
-	strvec_for_each(name, private)
-		if (json_is_object(metrics))
-			json_object_object_del(metrics, name);
-	return metrics;
-}
-
-static json_object *describe_candidate(const struct run *run, const struct candidate *candidate,
-				       bool summary)
-{
-	/* A record of release 0.1 does not say whether an evaluator read a hidden file. */
-	bool unknown = candidate->evaluated && candidate->findings.private == NOT_ASKED &&
-		       json_length(json_get(run->config, "paths.hide"));
-	json_object *entry = json_object_new_object();
-
-	json_set_stringf(entry, "run_id", "%s-%s", run->id, candidate->id);
-	json_set_bool(entry, verdicts[VERDICT_ACCEPTED].name, candidate_is_accepted(candidate));
-	json_set_string(entry, "summary", summary && candidate->summary ? candidate->summary : "");
-	json_set_string(entry, "verdict", verdicts[candidate->outcome.verdict].name);
-	json_set(entry, "score", score_to_json(candidate->score));
-	json_set(entry, "metrics", unknown ? json_object_new_object() : public_metrics(candidate));
-	if (unknown || candidate->findings.private == SAID_YES) {
-		json_set_string(entry, "reason", "the evaluator's output is private");
-		json_set_string(entry, "output_tail", "");
-	} else if (summary || candidate->evaluated) {
-		/* Where no evaluator spoke, these quote the executor. */
-		json_set_string(entry, "reason", candidate->outcome.reason);
-		json_set_string(entry, "output_tail", candidate->output_tail);
-	}
-	return entry;
-}
-
-/* The last candidates of the rounds before `round`, oldest first. */
-static json_object *describe_history(const struct run *run, int round, size_t most, bool summaries)
-{
-	json_object *history = json_object_new_array();
-	struct candidate *const *all = run->candidates.v;
-	size_t end = run->candidates.nr, start, bytes = 0;
-
-	while (end && all[end - 1]->round >= round)
-		end--;
-	for (start = end; start && end - start < most && bytes < HISTORY_BYTES_MAX; start--)
-		bytes += strlen(json_compact(all[start - 1]->metrics));
-	for (size_t i = start; i < end; i++)
-		json_append(history, describe_candidate(run, all[i], summaries));
-	return history;
-}
-
-/* Of the newest round's winner, or else of its last candidate. */
-static json_object *latest_evaluation(const struct run *run)
-{
-	const struct candidate *latest = list_last(&run->candidates), *winner = run_winner(run);
-	json_object *evaluation;
-	bool passed;
-
-	if (!latest)
-		return json_object_new_object();
-	if (winner && winner->round == latest->round)
-		latest = winner;
-	evaluation = describe_candidate(run, latest, true);
-	json_set(evaluation, "fitness", score_to_json(latest->score));
-	passed = verdict_passed_gates(latest->outcome.verdict);
-	json_set_bool(evaluation, "hard_gates_passed", passed);
-	json_set_string(evaluation, "recommendation", passed ? "accept" : "reject");
-	return evaluation;
-}
-
 static void add_earlier(struct job *job, const struct run *run, const struct candidate *from)
 {
 	json_object *previous =
-		json_set(job->input, "previous", describe_candidate(run, from, true));
+		json_set(job->input, "previous", briefing_describe(run, from, true));
 
 	json_set_string(previous, "source", sources[from->source].name);
 	json_set_bool(previous, "in_conflict", from->outcome.verdict == VERDICT_CONFLICT);
@@ -124,13 +50,16 @@ static void add_strategy(json_object *input, const struct run *run,
 		json_share(input, "strategy", run->strategy);
 }
 
-void input_complete_job(struct job *job, const struct workplace *place, const struct run *run)
+void input_complete_job(struct job *job, const struct workplace *place, const struct run *run,
+			struct briefing *briefing)
 {
 	const struct settings *settings = place->settings;
 	AUTO_FREE char *label = job_label(job), *feedback = strvec_join(&run->feedback, "\n\n");
 	bool after_round = job->kind == JOB_GOAL_EVALUATOR;
 	json_object *input = job->input = json_object_new_object();
 	const struct candidate *candidate = job->candidate ? run_find_candidate(run, label) : NULL;
+	const struct candidate *from =
+		job->kind == JOB_PROPOSE && candidate ? candidate_before(run, candidate) : NULL;
 	const char *task = run->task ?: "";
 
 	job->run = xstrdup(run->id);
@@ -144,13 +73,11 @@ void input_complete_job(struct job *job, const struct workplace *place, const st
 	json_set_string(input, "baseline_commit", OID_HEX(&job->parent));
 	json_set(input, "baseline_score", score_to_json(run->score));
 	json_set(input, "allowed_paths", json_new_strings(&settings->config.policy.write));
-	json_set(input, "history",
-		 describe_history(run, job->round + after_round, settings->search.history,
-				  !job_judges(job)));
+	briefing_tell(briefing, job, run, candidate, &settings->search);
 	json_set_string(input, "feedback", run->feedback.nr ? feedback : NULL);
 	add_strategy(input, run, &settings->search);
-	if (job->kind == JOB_PROPOSE && candidate && candidate_before(run, candidate))
-		add_earlier(job, run, candidate_before(run, candidate));
+	if (from)
+		add_earlier(job, run, from);
 	if (settings_run_checks(settings) && !job_judges(job)) {
 		json_object *checks = json_set(input, "checks", json_object_new_object());
 
@@ -161,5 +88,4 @@ void input_complete_job(struct job *job, const struct workplace *place, const st
 		return;
 	json_set_string(input, "mission", task);
 	json_set_int(input, "current_round", job->round - !after_round);
-	json_set(input, "latest_evaluation", latest_evaluation(run));
 }

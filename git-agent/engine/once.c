@@ -7,9 +7,10 @@ static int work_here(struct result *out, struct job *job, struct repo *repo,
 		     const struct settings *settings, const struct run *run, struct error *err)
 {
 	AUTO(workplace) place = { .repo = repo, .settings = settings };
+	AUTO(briefing) briefing = {};
 	int result;
 
-	input_complete_job(job, &place, run);
+	input_complete_job(job, &place, run, &briefing);
 	result = workplace_equip(&place, err) < 0 ? -1 : worker_do(out, &place, job, err);
 	snapshot_forget_run(repo, run->id);
 	return result;
