@@ -192,6 +192,7 @@ fishconf_DATA = contrib/completion/conf.d/git-agent.fish
 
 check_PROGRAMS = \
 	tests/unit/address-test tests/unit/answer-test tests/unit/record-test tests/unit/search-test \
+	tests/unit/briefing-test \
 	tests/unit/fetches-test tests/unit/forge-test tests/unit/gateway-answer-test \
 	tests/unit/guard-test tests/unit/http-test tests/unit/lib-test tests/unit/live-test tests/unit/llm-test \
 	tests/unit/meter-test tests/unit/policy-test tests/unit/retry-test \
