@@ -24,12 +24,24 @@ SCORES='set -- $GIT_AGENT_TASK; shift $((GIT_AGENT_ROUND - 1)); echo $1 >score'
 
 @test "the best outlast the history, and each says what it was built on and changed" {
 	manifest <<<'search: {history: 2}'
-	git agent run -q '5 9 5 7 1 2 3' --rounds 7 --maximize --repeat 1 \
+	git agent run -q '5 9 5 7 1 2 3' --rounds 7 --schedule rounds --maximize --repeat 1 \
 		--evaluator 'cat score' --executor "$SCORES"
 	assert_equal "$(told 7.1/executor '[.built_on, (.best, .history | map([.run_id, .built_on]))]')" \
 		'["2.1",[["2.1","1.1"],["4.1","2.1"],["1.1",null]],[["5.1","2.1"],["6.1","2.1"]]]'
 	assert_equal "$(told 7.1/executor '.best[0].patch')" $'diff score\n@@ -1 +1 @@\n-5\n+9'
 	assert_equal "$(told 7.1/evaluator '[.best, .history[].patch, .history[].summary]')" '[null,null,null,"",""]'
+}
+
+@test "a merge is told of once, with what it adds to the best" {
+	git agent run -q -k 2 --schedule steady --maximize --repeat 1 --evaluator 'ls | wc -l' \
+		--executor 'echo new >$GIT_AGENT_ROUND.$GIT_AGENT_CANDIDATE'
+	first=$(field 'first(.candidates[] | select(.verdict == "accepted")).id')
+	second=$(field '.candidates[2].from')
+	git agent resume -q --rounds 1
+	assert_equal "$(told 2.1/executor '[.built_on, (.best, .history | map(.run_id))]')" \
+		"[\"1.3\",[\"1.3\",\"$first\"],[\"$first\",\"1.3\"]]"
+	assert_equal "$(told 2.1/executor '.best[0] | .built_on, .merge_of, .patch')" \
+		"$(printf '%s\n' "$first" "$second" "diff $second (new)" '@@ -0,0 +1 @@' +new)"
 }
 
 @test "patches are cut, and the oldest give way" {
@@ -57,7 +69,7 @@ SCORES='set -- $GIT_AGENT_TASK; shift $((GIT_AGENT_ROUND - 1)); echo $1 >score'
 @test "an agent's prompt has the attempts, and says which of them are in its files" {
 	manifest <<<'roles: {planner: {agent: builtin}}'
 	script 'say("A plan") + {repeat: true}'
-	git agent run -q '9 x 3' --rounds 3 --maximize --repeat 1 --executor "$SCORES" \
+	git agent run -q '9 x 3' --rounds 3 --schedule rounds --maximize --repeat 1 --executor "$SCORES" \
 		--evaluator 'grep [0-9] score'
 	refute_contains "$(prompt 0)" 'Earlier attempts'
 	[[ $(prompt 2) == *'as attempt 1.1 left'*'to beat is 9'*'- 1.1: accepted'*$'\n+9\n'*latest*'- 2.1: failed-gate'*'Built on: 1.1'*$'\n+x\n'* ]]

@@ -16,7 +16,7 @@ render() {
 @test "both formats give the verdict, every candidate, the refusals and the diffs" {
 	echo 10 >score
 	commit_all
-	git agent run -q 'lower the score' -k 3 --rounds 2 --minimize --write score \
+	git agent run -q 'lower the score' -k 3 --rounds 2 --schedule rounds --minimize --write score \
 		--evaluator 'cat score' --executor 'case $GIT_AGENT_CANDIDATE in
 			1) echo $((10 - GIT_AGENT_ROUND)) >score ;; 2) echo 20 >score ;; 3) echo >README ;; esac'
 	git agent report -o ../page.html
@@ -34,7 +34,7 @@ render() {
 @test "lineage, time, cost and busy workers are in every format" {
 	echo 0 >score
 	commit_all
-	git agent run -q -k 2 --rounds 2 --maximize --repeat 1 --evaluator 'cat score' \
+	git agent run -q -k 2 --rounds 2 --schedule rounds --maximize --repeat 1 --evaluator 'cat score' \
 		--executor 'echo $GIT_AGENT_ROUND$GIT_AGENT_CANDIDATE >score
 			echo "{\"cost_usd\": 0.25}" >"$GIT_AGENT_OUTPUT"' --report ../report.json
 	assert_equal "$(jq -c '[(.lineage | map(.built_on)), .cost_unit, (.gains[] | [.id, .score, .cost])]' ../report.json)" \
@@ -47,6 +47,20 @@ render() {
 	assert_contains "$(git agent report)" $'| 2.2 | 1.2 | accepted | 22 | 0 |  |\n| 1.2 | base | accepted | 12 | 2 |'
 	assert_equal "$(git agent report --format html | grep -c 'class="lineage"')" 4
 	assert_contains "$(git agent show)" 'Workers 2, busy '
+}
+
+@test "a merge has both its parents, and one that fails is not the run's outcome" {
+	search() {
+		git agent run -q -k 2 --schedule steady --maximize --repeat 1 --evaluator "$1" \
+			--executor 'echo >new$GIT_AGENT_CANDIDATE'
+		first=$(field 'first(.candidates[] | select(.verdict == "accepted")).id')
+		second=$(field '.candidates[2].from')
+	}
+	search 'ls | wc -l'
+	assert_contains "$(git agent report)" "| 1.3 | $first + $second | accepted |"
+	[[ $(git agent show --csv 1.3) == *",1,3,\"$first\","*[0-9]",\"merge\",\"$second\"" ]]
+	search 'ls | wc -l; ! ls new1 new2 >&2'
+	[[ $(git agent show) == Accepted*failed-gate*'2 candidates in 1 round and 1 merge'* ]]
 }
 
 @test "a record of release 0.1, which has no times, is plotted by round" {

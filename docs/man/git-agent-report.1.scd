@@ -21,7 +21,7 @@ else in tokens, and for scripts in the seconds that roles ran. A record of
 release 0.1 has no times, so its scores are plotted by round.
 
 The lineage leads from the result back to the base. _3.1 + 2.4_ there means that
-the gain of 2.4 was merged onto 3.1.
+the gain of 2.4 was merged onto 3.1, or replaced it for scoring better alone.
 
 Nothing that a role or a model wrote can act in a report. In Markdown, an
 invisible word joiner (U+2060) breaks mentions, references to issues and quick

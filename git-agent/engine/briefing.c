@@ -19,28 +19,34 @@ void briefing_release(struct briefing *briefing)
 	json_object_put(briefing->origins);
 }
 
-/* Whether `merge` carries the same change as `other`, which came before it. */
-static bool repeats(const struct candidate *merge, const struct candidate *other)
+/* The id of the candidate whose executor made this one's change. */
+static const char *author_of(const struct candidate *candidate)
 {
-	return merge->source == SOURCE_MERGE &&
-	       (text_equal(merge->from, other->id) ||
-		(other->source == SOURCE_MERGE && text_equal(merge->from, other->from)));
+	return candidate->source == SOURCE_MERGE && candidate->from ? candidate->from
+								    : candidate->id;
 }
 
-/* A merge takes the place of its original, since it tells what became of that change. */
+static bool same_change(const struct candidate *a, const struct candidate *b)
+{
+	return text_equal(author_of(a), author_of(b));
+}
+
+/* One entry tells what became of a change: its winner, or else its last merge. */
 static void add_recent(struct candidates *recent, struct candidate *candidate, size_t most)
 {
-	size_t gone = 0;
+	AUTO(candidates) before = *recent;
 
+	list_for_each(other, &before)
+		if (same_change(other, candidate) && !candidate_is_accepted(candidate) &&
+		    (candidate_is_accepted(other) || candidate->source != SOURCE_MERGE))
+			candidate = other;
+	*recent = (struct candidates){};
+	list_for_each(other, &before)
+		if (!same_change(other, candidate))
+			list_append(recent, other);
 	list_append(recent, candidate);
-	while (gone + 1 < recent->nr && !repeats(candidate, recent->v[gone]))
-		gone++;
-	if (gone + 1 == recent->nr) {
-		if (recent->nr <= most)
-			return;
-		gone = 0;
-	}
-	memmove(recent->v + gone, recent->v + gone + 1, (--recent->nr - gone) * sizeof(*recent->v));
+	if (recent->nr > most)
+		memmove(recent->v, recent->v + 1, --recent->nr * sizeof(*recent->v));
 }
 
 /* Keeps one candidate for each score, and one of a merge and its original. */
@@ -57,8 +63,8 @@ static void add_best(struct candidates *best, const struct run *run, struct cand
 		bool wanted = best->nr < BEST_MAX;
 
 		list_for_each(kept, best)
-			wanted &= kept->score.value != next->score.value && !repeats(kept, next) &&
-				  !repeats(next, kept);
+			wanted &=
+				kept->score.value != next->score.value && !same_change(kept, next);
 		if (wanted)
 			list_append(best, next);
 	}
@@ -139,18 +145,29 @@ json_object *briefing_describe(const struct run *run, const struct candidate *ca
 	return entry;
 }
 
-/* The id of the winner that made `commit`, or NULL for the base. */
-static const char *winner_at(const struct briefing *briefing, const struct run *run,
-			     const struct oid *commit)
+/*
+ * The id of the candidate that made `commit`, or NULL for the base. A lane may start from one
+ * that is still being measured, and that may yet lose.
+ */
+static const char *maker_of(const struct briefing *briefing, const struct run *run,
+			    const struct oid *commit)
 {
-	const struct candidate *winner = briefing->best.nr ? briefing->best.v[0] : NULL;
+	const struct candidate *found = briefing->best.nr ? briefing->best.v[0] : NULL;
 
 	/* In a long stall, a search of the run would have far to go. */
 	if (oid_equal(commit, &run->base))
 		return NULL;
-	if (!winner || !candidate_is_accepted(winner) || !oid_equal(&winner->commit, commit))
-		winner = run_find_winner(run, commit);
-	return winner ? winner->id : NULL;
+	if (found && oid_equal(&found->commit, commit))
+		return found->id;
+	found = NULL;
+	for (size_t i = run->candidates.nr; i--;) {
+		if (!oid_equal(&run->candidates.v[i]->commit, commit))
+			continue;
+		found = run->candidates.v[i];
+		if (found->state == CANDIDATE_CONFIRMING || candidate_has_won(run, found))
+			break;
+	}
+	return found ? found->id : NULL;
 }
 
 /*
@@ -196,23 +213,21 @@ static void add_origin(json_object *entry, struct telling *telling,
 	json_object *origin =
 		json_object_object_get(telling->origins, candidate->id)
 			?: json_object_object_get(telling->briefing->origins, candidate->id);
-	bool merged = candidate->source == SOURCE_MERGE, fits = telling->room >= PATCH_MAX;
+	bool executed = candidate->source == SOURCE_EXECUTOR, fits = telling->room >= PATCH_MAX;
 
 	if (origin) {
 		json_share(telling->origins, candidate->id, origin);
 	} else {
 		origin = json_set(telling->origins, candidate->id, json_object_new_object());
 		set_id(origin, "built_on", run,
-		       candidate->from && !merged
+		       candidate->from && executed
 			       ? candidate->from
-			       : winner_at(telling->briefing, run, &candidate->parent));
-		if (merged)
+			       : maker_of(telling->briefing, run, &candidate->parent));
+		if (candidate->source == SOURCE_MERGE)
 			set_id(origin, "merge_of", run, candidate->from);
 		if (fits && candidate_has_commit(candidate))
 			add_patch(origin, telling->briefing,
-				  candidate->source == SOURCE_EXECUTOR
-					  ? candidate_start(run, candidate)
-					  : &candidate->parent,
+				  executed ? candidate_start(run, candidate) : &candidate->parent,
 				  &candidate->commit);
 	}
 	json_for_each_member(key, value, origin)
@@ -231,7 +246,7 @@ static void add_origins(struct briefing *briefing, struct job *job, const struct
 	size_t from = briefing->recent.nr;
 
 	set_id(job->input, "built_on", run,
-	       own && own->from ? own->from : winner_at(briefing, run, &job->commit));
+	       own && own->from ? own->from : maker_of(briefing, run, &job->commit));
 	list_for_each(candidate, &briefing->best)
 		add_origin(json_append(best, briefing_describe(run, candidate, true)), &telling,
 			   candidate);

@@ -23,7 +23,10 @@ static void add_milestone(struct timeline *timeline, const struct run *run,
 		timeline->branches = true;
 	}
 	json_set_int(timeline->places, candidate->id, (int64_t)timeline->nr);
-	if (candidate_has_commit(candidate) && candidate_has_won(run, candidate))
+	/* Twins can share a commit. A lane can start from one that then fails to win. */
+	if (candidate_has_commit(candidate) &&
+	    (!timeline_find(timeline, OID_HEX(&candidate->commit)) ||
+	     candidate_has_won(run, candidate)))
 		json_set_int(timeline->places, OID_HEX(&candidate->commit), (int64_t)timeline->nr);
 	timeline->nr++;
 }

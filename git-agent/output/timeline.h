@@ -20,7 +20,7 @@ struct timeline {
 	bool timed;
 	bool branches;	       /* some candidate was built on another */
 	const char *cost_unit; /* "USD", "tokens" or "role seconds": the first that is known */
-	json_object *places;   /* the index for each id, and for each winner's commit */
+	json_object *places;   /* the index for each id, and for each commit */
 };
 
 void timeline_trace(struct timeline *out, const struct run *run);

@@ -250,7 +250,7 @@ static void add_history(struct strbuf *out, json_object *input)
 	if (*start)
 		strbuf_addf(
 			out,
-			"The files are as attempt %s left them: they hold its work and what it was built on, and no other attempt's. ",
+			"The files are as attempt %s left them. An attempt that did not lead to that one is not in them, even if it was accepted. ",
 			start);
 	else
 		strbuf_addstr(out, "None of these is in the files. ");

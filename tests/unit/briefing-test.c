@@ -66,17 +66,29 @@ static void a_slow_candidate_is_told_of_when_it_ends(UNUSED void **state)
 static void a_merge_and_its_original_take_one_place(UNUSED void **state)
 {
 	AUTO(scene) scene = scene_new(2);
-	struct candidate *merge;
+	struct candidate *original, *merge;
 
 	finish(run_add_candidate(scene.run, 1, 1), VERDICT_NO_GAIN, 1);
-	finish(run_add_candidate(scene.run, 1, 2), VERDICT_OUTRANKED, 2);
-	merge = run_add_candidate(scene.run, 1, 3);
-	merge->source = SOURCE_MERGE;
-	merge->from = xstrdup("1.2");
-	expect(&scene, "history", "1.1 1.2");
+	original = run_add_candidate(scene.run, 1, 2);
+	merge = run_add_copy(scene.run, original, SOURCE_MERGE, 1, 2);
 	finish(merge, VERDICT_NO_GAIN, 3);
 	expect(&scene, "history", "1.1 1.3");
+	finish(original, VERDICT_OUTRANKED, 2);
+	expect(&scene, "history", "1.1 1.3");
 	expect(&scene, "best", "1.3 1.1");
+	finish(run_add_copy(scene.run, original, SOURCE_MERGE, 1, 2), VERDICT_FAILED_GATE, NAN);
+	expect(&scene, "history", "1.1 1.4");
+}
+
+static void a_job_knows_of_a_start_that_has_no_verdict_yet(UNUSED void **state)
+{
+	AUTO(scene) scene = scene_new(2);
+	AUTO(job) job = { JOB_PROPOSE, .input = json_object_new_object() };
+
+	memset(&job.commit, 1, sizeof(job.commit));
+	run_add_candidate(scene.run, 1, 1)->commit = job.commit;
+	briefing_tell(&scene.briefing, &job, scene.run, NULL, &scene.settings);
+	assert_true(ends_with(json_get_text(job.input, "built_on"), "-1.1"));
 }
 
 static void a_history_of_none_tells_nothing(UNUSED void **state)
@@ -93,6 +105,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_slow_candidate_is_told_of_when_it_ends),
 		cmocka_unit_test(a_merge_and_its_original_take_one_place),
+		cmocka_unit_test(a_job_knows_of_a_start_that_has_no_verdict_yet),
 		cmocka_unit_test(a_history_of_none_tells_nothing),
 	};
 
