@@ -49,7 +49,7 @@ static void add_recent(struct candidates *recent, struct candidate *candidate, s
 		memmove(recent->v, recent->v + 1, --recent->nr * sizeof(*recent->v));
 }
 
-/* Keeps one candidate for each score, and one of a merge and its original. */
+/* Keeps one candidate for each change and for each score, where a winner goes first. */
 static void add_best(struct candidates *best, const struct run *run, struct candidate *candidate)
 {
 	AUTO(candidates) ranking = {};
@@ -62,6 +62,9 @@ static void add_best(struct candidates *best, const struct run *run, struct cand
 	list_for_each(next, &ranking) {
 		bool wanted = best->nr < BEST_MAX;
 
+		list_for_each(other, &ranking)
+			wanted &= other->score.value != next->score.value ||
+				  candidate_is_accepted(next) || !candidate_is_accepted(other);
 		list_for_each(kept, best)
 			wanted &=
 				kept->score.value != next->score.value && !same_change(kept, next);

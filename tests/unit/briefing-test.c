@@ -83,12 +83,21 @@ static void a_merge_and_its_original_take_one_place(UNUSED void **state)
 static void a_job_knows_of_a_start_that_has_no_verdict_yet(UNUSED void **state)
 {
 	AUTO(scene) scene = scene_new(2);
-	AUTO(job) job = { JOB_PROPOSE, .input = json_object_new_object() };
+	AUTO(job) job = { JOB_PROPOSE, .commit = { { 1 } }, .input = json_object_new_object() };
 
-	memset(&job.commit, 1, sizeof(job.commit));
 	run_add_candidate(scene.run, 1, 1)->commit = job.commit;
 	briefing_tell(&scene.briefing, &job, scene.run, NULL, &scene.settings);
 	assert_true(ends_with(json_get_text(job.input, "built_on"), "-1.1"));
+}
+
+static void of_equal_scores_the_winner_is_among_the_best(UNUSED void **state)
+{
+	AUTO(scene) scene = scene_new(2);
+
+	finish(run_add_candidate(scene.run, 1, 1), VERDICT_OUTRANKED, 1);
+	finish(run_add_candidate(scene.run, 1, 2), VERDICT_ACCEPTED, 1)->commit =
+		(struct oid){ { 1 } };
+	expect(&scene, "best", "1.2");
 }
 
 static void a_history_of_none_tells_nothing(UNUSED void **state)
@@ -106,6 +115,7 @@ int main(void)
 		cmocka_unit_test(a_slow_candidate_is_told_of_when_it_ends),
 		cmocka_unit_test(a_merge_and_its_original_take_one_place),
 		cmocka_unit_test(a_job_knows_of_a_start_that_has_no_verdict_yet),
+		cmocka_unit_test(of_equal_scores_the_winner_is_among_the_best),
 		cmocka_unit_test(a_history_of_none_tells_nothing),
 	};
 
