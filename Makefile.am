@@ -48,11 +48,10 @@ libagent_a_SOURCES = \
 	git-agent/config/typos.c git-agent/config/user-files.c \
 	git-agent/config/recipes/ci.c git-agent/config/recipes/compiled.c \
 	git-agent/config/recipes/javascript.c git-agent/config/recipes/python.c \
-	git-agent/engine/briefing.c \
-	git-agent/engine/copy.c git-agent/engine/engine.c git-agent/engine/input.c \
-	git-agent/engine/limits.c git-agent/engine/news.c git-agent/engine/once.c \
-	git-agent/engine/pool.c git-agent/engine/preflight.c git-agent/engine/quiet.c \
-	git-agent/engine/sequel.c \
+	git-agent/engine/briefing.c git-agent/engine/copy.c git-agent/engine/engine.c \
+	git-agent/engine/input.c git-agent/engine/limits.c git-agent/engine/news.c \
+	git-agent/engine/once.c git-agent/engine/pool.c git-agent/engine/preflight.c \
+	git-agent/engine/quiet.c git-agent/engine/sequel.c \
 	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
 	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/shipping.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
@@ -64,7 +63,8 @@ libagent_a_SOURCES = \
 	git-agent/ledger/intact.c git-agent/ledger/journal.c git-agent/ledger/ledger.c \
 	git-agent/ledger/live.c git-agent/ledger/logs.c git-agent/ledger/recover.c \
 	git-agent/ledger/refs.c git-agent/ledger/review.c git-agent/ledger/salvage.c \
-	git-agent/ledger/spool.c git-agent/ledger/store.c git-agent/ledger/transaction.c \
+	git-agent/ledger/shelf.c git-agent/ledger/spool.c git-agent/ledger/store.c \
+	git-agent/ledger/transaction.c \
 	git-agent/mcp/protocol.c git-agent/mcp/tools.c \
 	git-agent/model/codec.c git-agent/model/findings.c git-agent/model/job.c \
 	git-agent/model/names.c git-agent/model/record.c git-agent/model/run.c \

@@ -77,9 +77,17 @@ static int write_results(const struct engine_request *request, const struct opti
 			 struct error *err)
 {
 	const char *patch = options_get(options, "patch"), *report = options_get(options, "report");
+	bool shown =
+		report || options_get(options, "json") || request->verbosity != VERBOSITY_QUIET;
 	const struct run *run = request->run;
 	struct repo *repo = request->repo;
+	AUTO(stored_run) whole = {};
 
+	if (shown && run->stand_in) {
+		if (ledger_find(&whole, repo, run->id, err) < 0)
+			return -1;
+		run = whole.run;
+	}
 	if (options_get(options, "json")) {
 		AUTO_PTR(json) record = record_to_json(run);
 

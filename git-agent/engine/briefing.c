@@ -19,6 +19,19 @@ void briefing_release(struct briefing *briefing)
 	json_object_put(briefing->origins);
 }
 
+size_t briefing_mark_wanted(struct briefing *briefing, size_t end)
+{
+	const struct candidates *lists[] = { &briefing->waiting, &briefing->recent,
+					     &briefing->best };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		list_for_each(candidate, lists[i])
+			candidate->wanted = true;
+	if (briefing->latest)
+		briefing->latest->wanted = true;
+	return MIN(end, briefing->seen);
+}
+
 /* The id of the candidate whose executor made this one's change. */
 static const char *author_of(const struct candidate *candidate)
 {

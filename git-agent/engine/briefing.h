@@ -24,6 +24,8 @@ struct briefing {
 	json_object *origins;	   /* by id, so that no patch is made twice */
 };
 
+/* Marks the candidates that it holds, and lowers `end` to the first that it has not seen. */
+size_t briefing_mark_wanted(struct briefing *briefing, size_t end);
 void briefing_release(struct briefing *briefing);
 
 /* Adds the keys about earlier candidates to a job's input. `own` is its candidate, or NULL. */

@@ -41,7 +41,7 @@ int copy_make(struct candidate **out, const struct step *step, struct run *run,
 		return error_prefix(err, "cannot merge candidate %s", step->candidate->id);
 	if (oid_is_zero(&result.commit))
 		return 0;
-	*out = copy = run_add_copy(run, step->candidate, step->source, step->round->number,
+	*out = copy = run_add_copy(run, step->candidate, step->source, step->round,
 				   place->settings->search.branches);
 	copy->parent = step->onto;
 	if (inspect_work(copy, &result, place->repo, run, policy, err) < 0)

@@ -1,11 +1,14 @@
 /* The coordinator's one loop: it carries out the search's steps, and tells it what happens. */
 #include "git-agent/engine/engine.h"
 
+#include <malloc.h>
+
 #include "git-agent/engine/events.h"
 #include "git-agent/worker/keep.h"
 #include "lib/clock.h"
 
 #define CHECKPOINT_SECONDS 1
+#define SET_ASIDE_EVERY 128 /* candidates */
 /* How often it looks whether `git agent stop` has asked. */
 #define STOP_LOOK_SECONDS 0.25
 /* Work that took this long gets its ref at once, not at the next checkpoint. */
@@ -33,9 +36,10 @@ struct engine {
 
 	struct quiet quiet;
 	struct run_clock clock;
-	bool untimed;	   /* its record lacks `worker_seconds` */
-	double checkpoint; /* when the next is due */
-	bool unsaved;	   /* the base or a candidate is a commit that no ref may hold */
+	bool untimed;	     /* its record lacks `worker_seconds` */
+	double checkpoint;   /* when the next is due */
+	size_t set_aside_at; /* how many candidates there were the last time */
+	bool unsaved;	     /* the base or a candidate is a commit that no ref may hold */
 	struct {
 		bool wanted;
 		double delay; /* from the start of the first planner or executor */
@@ -93,6 +97,23 @@ static int checkpoint(struct engine *engine, struct error *err)
 		return save(engine, err);
 	update_seconds(engine);
 	return engine->settings->total_time > 0 ? live_note_seconds(engine->live, err) : 0;
+}
+
+/* Keeps the memory of a long search flat. */
+static int set_aside(struct engine *engine, struct error *err)
+{
+	size_t end;
+
+	if (engine->run->candidates.nr < engine->set_aside_at + SET_ASIDE_EVERY)
+		return 0;
+	engine->set_aside_at = engine->run->candidates.nr;
+	end = search_mark_wanted(engine->search);
+	progress_clear_rows(&engine->progress);
+	if (live_set_aside(engine->live, briefing_mark_wanted(&engine->briefing, end), err) < 0)
+		return -1;
+	repo_after_fork(engine->place.repo);
+	malloc_trim(0);
+	return 0;
 }
 
 static struct entrant entrant_copy(const struct entrant *from)
@@ -361,7 +382,8 @@ static int loop(struct engine *engine, struct error *err)
 		}
 		if (search_is_over(engine->search) && !engine->baseline.ticket)
 			return 0;
-		if (!search_is_over(engine->search) && checkpoint(engine, err) < 0)
+		if (!search_is_over(engine->search) &&
+		    (checkpoint(engine, err) < 0 || set_aside(engine, err) < 0))
 			return -1;
 		deadline = clock_earliest(deadline, engine->next_look);
 		deadline = clock_earliest(deadline, quiet_tend(&engine->quiet, &engine->pool));

@@ -94,7 +94,9 @@ int run_files_write(struct oid *tree, struct repo *repo, const struct run_files 
 			return -1;
 		if (present)
 			continue;
-		if (repo_write_blob(&id, repo, file->data.buf, file->data.len, err) < 0)
+		id = file->blob;
+		if (oid_is_zero(&id) &&
+		    repo_write_blob(&id, repo, file->data.buf, file->data.len, err) < 0)
 			return -1;
 		changes_add(&changes, file->name, MODE_FILE, &id);
 	}

@@ -41,7 +41,8 @@ void spool_reader_release(struct spool_reader *reader);
 struct run_file {
 	char *name;
 	struct strbuf data;
-	bool partial; /* the end of what a role had printed so far */
+	struct oid blob; /* in place of `data`, if it is stored already */
+	bool partial;	 /* the end of what a role had printed so far */
 };
 
 struct run_files {

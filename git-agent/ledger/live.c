@@ -199,6 +199,23 @@ int live_commit(struct live *live, struct error *err)
 	return 0;
 }
 
+int live_set_aside(struct live *live, size_t end, struct error *err)
+{
+	struct store *store = &live->store;
+	struct run *run = store->run;
+
+	for (size_t i = 0; i < run->candidates.nr; i++) {
+		struct candidate *candidate = run->candidates.v[i];
+
+		if (candidate->wanted)
+			candidate->wanted = false;
+		else if (i < MIN(end, store->settled) && candidate != run->stand_in &&
+			 shelf_put(&store->shelf, run, i, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 bool live_is_asked_to_stop(const struct live *live)
 {
 	AUTO_FREE char *path = xasprintf("%s" JOURNAL_STOP, live->journal.stem);
@@ -206,16 +223,27 @@ bool live_is_asked_to_stop(const struct live *live)
 	return file_exists(AT_FDCWD, path);
 }
 
+/* Takes `json`. */
+static size_t measure(json_object *json)
+{
+	AUTO_PTR(json) taken = json;
+
+	return strlen(json_compact(taken));
+}
+
 /* The record grows no faster than the journal, so it is measured only when it could be full. */
 bool live_is_full(struct live *live)
 {
-	AUTO_PTR(json) record = NULL;
-	size_t size;
+	const struct run *run = live->store.run;
+	size_t size = (size_t)live->store.shelf.size;
 
 	if (live->journal.written < live->measure_at)
 		return false;
-	record = record_to_json(live->store.run);
-	size = strlen(json_compact(record));
+	list_for_each(round, &run->rounds)
+		size += measure(record_round_to_json(round));
+	list_for_each(candidate, &run->candidates)
+		size += candidate == run->stand_in ? 0
+						   : measure(record_candidate_to_json(candidate));
 	if (size >= RECORD_FULL)
 		return true;
 	live->measure_at = live->journal.written + MAX(RECORD_FULL - size, RECORD_FULL / 8);
@@ -239,5 +267,6 @@ void live_free(struct live *live)
 	close_fd(&live->files);
 	close_fd(&live->output);
 	journal_release(&live->journal);
+	shelf_release(&live->store.shelf);
 	free(live);
 }

@@ -56,6 +56,12 @@ MUST_USE int live_add_file(struct live *live, const char *file, const char *data
  */
 MUST_USE int live_commit(struct live *live, struct error *err);
 
+/*
+ * Frees the stored candidates before the index `end` that are not `wanted`, and clears that mark
+ * on all. From then on, only the ledger has the whole run.
+ */
+MUST_USE int live_set_aside(struct live *live, size_t end, struct error *err);
+
 bool live_is_asked_to_stop(const struct live *live);
 
 /* Whether the record has grown to RECORD_FULL, so that the run must end if it is to be read. */

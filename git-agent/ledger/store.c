@@ -170,17 +170,22 @@ static bool record_is_due(const struct store *store)
 	       store->run->candidates.nr > store->record_candidates + store->record_candidates / 4;
 }
 
-static void add_record(struct store *store, struct run_files *files)
+static int add_record(struct store *store, struct run_files *files, struct error *err)
 {
 	struct run_file *file = run_files_get(files, RECORD_FILE);
-	AUTO_PTR(json) record = record_to_json(store->run);
+	AUTO_PTR(json) record = NULL;
 
 	file->partial = false;
+	store->record_candidates = store->run->candidates.nr;
+	if (store->run->stand_in)
+		return shelf_store_record(&file->blob, &store->record_size, &store->shelf,
+					  store->run, store->repo, err);
+	record = record_to_json(store->run);
 	strbuf_release(&file->data);
 	strbuf_addstr(&file->data, json_readable(record));
 	strbuf_addch(&file->data, '\n');
 	store->record_size = file->data.len;
-	store->record_candidates = store->run->candidates.nr;
+	return 0;
 }
 
 static int write_commit(struct oid *commit, const struct store *store, const struct oid *tree,
@@ -258,9 +263,8 @@ static int prepare(struct oid *commit, struct oid *tree, struct store *store,
 	if (avoid_checked_out_branch(store, err) < 0)
 		return -1;
 	with_record = record_is_due(store) || run_files_find(files, RECORD_FILE);
-	if (with_record)
-		add_record(store, files);
-	if (run_files_write(tree, store->repo, files, err) < 0)
+	if ((with_record && add_record(store, files, err) < 0) ||
+	    run_files_write(tree, store->repo, files, err) < 0)
 		return -1;
 	/* If run.json was left out, an unchanged tree may still have new candidates. */
 	stored = with_record && oid_equal(tree, &store->tree) &&

@@ -3,6 +3,7 @@
 
 #include "git-agent/ledger/files.h"
 #include "git-agent/ledger/refs.h"
+#include "git-agent/ledger/shelf.h"
 
 /* The first three are lent. The rest starts as zero, which is right for a new run. */
 struct store {
@@ -14,6 +15,7 @@ struct store {
 	struct oid commit, tree; /* the last that were stored */
 	size_t settled;		 /* so many candidates are reachable and will not change */
 
+	struct shelf shelf;
 	bool opened; /* the branch is checked out where review_follow() can bring it along */
 
 	size_t record_size, record_candidates; /* of the run.json in `tree` */

@@ -211,6 +211,7 @@ int record_parse(struct run **out, const char *data, size_t len, struct error *e
 
 json_object *record_to_json(const struct run *run)
 {
+	assert(!run->stand_in || !run->candidates.nr);
 	return codec_write(run, &run_shape);
 }
 
@@ -232,9 +233,35 @@ json_object *record_head_to_json(const struct run *run)
 	return record_to_json(&head);
 }
 
+void record_forget_candidate(struct run *run, size_t index)
+{
+	static const struct candidate nobody = { "0.0", .source = SOURCE_ATTEMPT,
+						 .outcome.verdict = VERDICT_NO_CHANGE,
+						 .settled = true };
+
+	if (!run->stand_in) {
+		run->stand_in = xcalloc(1, sizeof(nobody));
+		*run->stand_in = nobody;
+		/* What was read holds every candidate once more. */
+		if (run->stored)
+			json_set(run->stored, "candidates", json_object_new_array());
+	}
+	codec_release(run->candidates.v[index], &candidate_shape);
+	free(run->candidates.v[index]);
+	run->candidates.v[index] = run->stand_in;
+}
+
 void run_free(struct run *run)
 {
-	if (run)
-		codec_release(run, &run_shape);
+	size_t kept = 0;
+
+	if (!run)
+		return;
+	list_for_each(candidate, &run->candidates)
+		if (candidate != run->stand_in)
+			run->candidates.v[kept++] = candidate;
+	run->candidates.nr = kept;
+	free(run->stand_in);
+	codec_release(run, &run_shape);
 	free(run);
 }

@@ -15,5 +15,8 @@ json_object *record_candidate_to_json(const struct candidate *candidate);
 
 json_object *record_round_to_json(const struct round *round);
 
+/* Frees a candidate, and puts the run's `stand_in` in its place. The run then has no JSON form. */
+void record_forget_candidate(struct run *run, size_t index);
+
 /* The record with no rounds and no candidates. */
 json_object *record_head_to_json(const struct run *run);

@@ -17,8 +17,8 @@ struct run *run_new(const struct oid *base)
 
 static struct activity activity_new(void)
 {
-	return (struct activity){ .actions = json_object_new_array(),
-				  .hints = json_object_new_array() };
+	return (struct activity){ .actions = json_object_new_array_ext(1),
+				  .hints = json_object_new_array_ext(1) };
 }
 
 struct round *run_add_round(struct run *run, int number)
@@ -71,15 +71,10 @@ struct candidate *run_add_given(struct run *run, enum source source, const struc
 }
 
 struct candidate *run_add_copy(struct run *run, const struct candidate *original,
-			       enum source source, int round, int lanes)
+			       enum source source, struct round *round, int lanes)
 {
-	struct candidate *copy;
-	int highest = lanes;
+	struct candidate *copy = run_add_candidate(run, round->number, lanes + ++round->copies);
 
-	list_for_each(other, &run->candidates)
-		if (other->round == round)
-			highest = MAX(highest, candidate_number(other));
-	copy = run_add_candidate(run, round, highest + 1);
 	copy->source = source;
 	copy->from = xstrdup(original->id);
 	copy->summary = xstrdup_or_null(original->summary);

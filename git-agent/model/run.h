@@ -68,6 +68,7 @@ struct candidate {
 	enum candidate_state state;
 	int stage;    /* the index of the first evaluator that has not screened it */
 	double gain;  /* over the score that it started from, once it waits for its verdict */
+	bool wanted;  /* it is not to be set aside this time */
 	bool settled; /* a ledger commit has it with its verdict */
 	struct oid tree;
 };
@@ -83,6 +84,7 @@ struct round {
 	struct samples samples;
 	struct activity activity;
 	json_object *stored;
+	int copies; /* added to it by this process; a record lacks this */
 };
 
 struct candidates {
@@ -132,6 +134,8 @@ struct run {
 	 */
 	LIST(struct round) rounds;
 	struct candidates candidates;
+	struct candidate
+		*stand_in; /* for each that a coordinator has set aside; see ledger/shelf.h */
 	json_object *stored;
 };
 
@@ -153,9 +157,9 @@ struct round *run_add_next_round(struct run *run);
  */
 struct candidate *run_add_given(struct run *run, enum source source, const struct oid *base);
 
-/* Adds a candidate to `round` for the work of `original`, with a number above `lanes`. */
+/* Adds a candidate for the work of `original` to a new round, with a number above `lanes`. */
 struct candidate *run_add_copy(struct run *run, const struct candidate *original,
-			       enum source source, int round, int lanes);
+			       enum source source, struct round *round, int lanes);
 
 /* Has a candidate that has no commit yet go on from the work of `from`. */
 void candidate_go_on(struct candidate *candidate, const struct run *run,

@@ -5,6 +5,7 @@ void contest_begin(struct search *search)
 {
 	candidates_release(&search->contest.ranking);
 	search->contest = (struct contest){};
+	search->duel = (struct duel){};
 	if (!search->settings->score_per_round)
 		search->contest.bar = search->run->score;
 	if (search->phase == PHASE_LANES)
@@ -35,7 +36,7 @@ static void promote(struct search *search, struct candidate *candidate)
 			    *outcome_reason(outcome) ? outcome->reason : "the evaluator passed it");
 	give_branch(search, candidate);
 	run->score = candidate->score;
-	text_replace(&run->scorer, trial_scorer(search, candidate));
+	text_replace(&run->scorer, trial_scorer(search, candidate) ?: run->scorer);
 	/* A round has one winner. In the steady schedule, the next must beat this one. */
 	if (search->phase != PHASE_LANES)
 		search->contest.winner = candidate;

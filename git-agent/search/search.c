@@ -25,6 +25,7 @@ void search_free(struct search *search)
 	free(search->steps);
 	free(search->error);
 	trial_forget_trees(search);
+	trial_forget_trees(search);
 	json_object_put(search->observation);
 	candidates_release(&search->contest.ranking);
 	for (size_t i = 0; i < search->plan.evaluators->nr; i++)

@@ -115,6 +115,12 @@ bool search_is_halted(const struct search *search);
 /* No other round starts, but the work that was paid for is judged. */
 void search_budget_spent(struct search *search, enum stop stop);
 
+/*
+ * Forgets what it knows of old trees, and gives the index below which it needs only the
+ * candidates that it has marked as `wanted`. There must be no step to take.
+ */
+size_t search_mark_wanted(struct search *search);
+
 /* About how many measurements the next winner will take, after its evaluation. */
 int search_measurements_to_confirm(const struct search *search);
 

@@ -5,6 +5,8 @@
 #define ELITE 8
 #define EXPLORE_ROUNDS 6
 #define EXPLORE_MOST 0.75
+/* At the end, so many wins can be taken back. */
+#define WINNERS_KEPT 16
 
 /* Of the last round before this one: its winner, or else the attempt with this number. */
 static const struct candidate *last_attempt(const struct search *search, int number)
@@ -52,14 +54,14 @@ static bool is_sound(const struct run *run, const struct candidate *candidate)
 }
 
 /* The newest candidate with each of the best scores, best first. Gives how many there are. */
-static size_t list_elite(const struct candidate **elite, const struct search *search)
+static size_t list_elite(struct candidate **elite, const struct search *search)
 {
 	const struct run *run = search->run;
 	const struct candidate *best = run_winner(run);
 	size_t nr = 0, first = first_since_branch(run);
 
 	for (size_t i = run->candidates.nr; i-- > first;) {
-		const struct candidate *candidate = run->candidates.v[i];
+		struct candidate *candidate = run->candidates.v[i];
 		double gain = 1;
 		size_t at = nr;
 
@@ -94,7 +96,8 @@ static const struct candidate *find_heir(const struct search *search)
 void start_in_lane(struct search *search, struct candidate *candidate, int since_gain)
 {
 	double chance = (double)since_gain / (EXPLORE_ROUNDS * search->settings->branches);
-	const struct candidate *elite[ELITE], *from;
+	struct candidate *elite[ELITE];
+	const struct candidate *from;
 	size_t nr;
 
 	if ((from = find_heir(search))) {
@@ -108,6 +111,37 @@ void start_in_lane(struct search *search, struct candidate *candidate, int since
 	from = elite[nrand48(search->plan.seed) % nr];
 	if (!oid_equal(&from->commit, run_tip(search->run)))
 		candidate_go_on(candidate, search->run, from);
+}
+
+size_t search_mark_wanted(struct search *search)
+{
+	const struct run *run = search->run;
+	struct candidate *elite[ELITE], *from;
+	int winners = 0;
+
+	/* With no goal, each attempt goes on from all before it. */
+	if (!search->proposed || search->settings->goal == GOAL_NONE)
+		return 0;
+	trial_forget_trees(search);
+	for (size_t i = list_elite(elite, search); i--;)
+		elite[i]->wanted = true;
+	for (int i = 0; search->lanes.v && i < search->settings->branches; i++)
+		if (search->lanes.v[i].candidate)
+			search->lanes.v[i].candidate->wanted = true;
+	for (size_t i = run->candidates.nr; i--;) {
+		struct candidate *candidate = run->candidates.v[i];
+
+		if (i >= search->first && candidate->from &&
+		    (from = run_find_candidate(run, candidate->from)))
+			from->wanted = true;
+		if (i < search->first && candidate_has_won(run, candidate) &&
+		    winners++ < WINNERS_KEPT)
+			candidate->wanted = true;
+		candidate->wanted |=
+			candidate_is_branch(candidate) || candidate == search->plan.sequel.from ||
+			(candidate->outcome.verdict == VERDICT_UNPROVEN && !run_has_result(run));
+	}
+	return search->first;
 }
 
 static bool is_finished_work(const struct candidate *candidate)

@@ -113,7 +113,7 @@ struct search {
 	bool base_unscored; /* its evaluators passed it, but gave no score */
 	int spare;	    /* what is left of SPARE_MEASUREMENTS */
 	struct duel duel;
-	void *evaluations; /* for tsearch(): what is known of each tree */
+	void *evaluations, *older_evaluations; /* for tsearch(): what is known of each tree */
 
 	struct series *screenings; /* for each evaluator, its scores in a cascade */
 
@@ -200,6 +200,7 @@ const char *trial_scorer(const struct search *search, const struct candidate *ca
 
 /* Has the candidate's verdict stand for every later one with the same tree. */
 void trial_refuse_tree(struct search *search, const struct candidate *candidate);
+/* Forgets the trees that were evaluated before the last call. */
 void trial_forget_trees(struct search *search);
 
 /* contest.c */

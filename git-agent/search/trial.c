@@ -15,7 +15,8 @@ static int by_tree(const void *a, const void *b)
 
 static struct result *recall(const struct search *search, const struct oid *tree)
 {
-	struct evaluation **found = tfind(tree, &search->evaluations, by_tree);
+	struct evaluation **found = tfind(tree, &search->evaluations, by_tree)
+					    ?: tfind(tree, &search->older_evaluations, by_tree);
 
 	return found ? &(*found)->result : NULL;
 }
@@ -40,7 +41,8 @@ static void evaluation_free(void *evaluation)
 
 void trial_forget_trees(struct search *search)
 {
-	tdestroy(steal(search->evaluations), evaluation_free);
+	tdestroy(search->older_evaluations, evaluation_free);
+	search->older_evaluations = steal(search->evaluations);
 }
 
 const char *trial_scorer(const struct search *search, const struct candidate *candidate)

@@ -109,7 +109,8 @@ void inspect_excuse_person(struct changes *changes, const struct run *run,
 	AUTO(strvec) executors = {};
 	size_t kept = 0;
 
-	if (candidate->source == SOURCE_EXECUTOR || !run_has_persons_work(run))
+	if (candidate->source == SOURCE_EXECUTOR || candidate->source == SOURCE_MERGE ||
+	    !run_has_persons_work(run))
 		return;
 	list_for_each(other, &run->candidates)
 		if (other->source == SOURCE_EXECUTOR)

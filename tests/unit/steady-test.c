@@ -119,7 +119,7 @@ static struct candidate *copy(struct world *world, const struct step *step)
 	}
 	if (same(&tree, &ours))
 		return NULL;
-	made = run_add_copy(world->run, step->candidate, step->source, step->round->number,
+	made = run_add_copy(world->run, step->candidate, step->source, step->round,
 			    world->settings.branches);
 	made->parent = step->onto;
 	commit(world, made, &tree);
