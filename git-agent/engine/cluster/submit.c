@@ -105,7 +105,7 @@ static int on_module(struct attempt *attempt, const char *commit, struct error *
 	return pack_send(attempt->node.out, clone, &revisions, err);
 }
 
-/* A result's commit must have the job's commit as its only parent. */
+/* The coordinator judges any further parents itself, in inspect_merges(). */
 static int check_result(struct submission *submission, json_object *json, struct error *err)
 {
 	AUTO(commit_info) commit = {};
@@ -116,8 +116,8 @@ static int check_result(struct submission *submission, json_object *json, struct
 		return 0;
 	if (repo_read_commit(&commit, submission->place->repo, &result.commit, err) < 0)
 		return -1;
-	if (commit.parents_nr != 1 || !oid_equal(&commit.first_parent, &submission->job->commit))
-		return error_set(err, "the node's commit does not follow the round's parent");
+	if (!oid_equal(&commit.first_parent, &submission->job->parent))
+		return error_set(err, "the node's commit does not follow the candidate's parent");
 	return 0;
 }
 
