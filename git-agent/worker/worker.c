@@ -350,4 +350,6 @@ void workplace_release(struct workplace *place)
 {
 	strvec_release(&place->modules.commits);
 	strvec_release(&place->modules.clones);
+	strvec_release(&place->filters);
+	free(place->included);
 }

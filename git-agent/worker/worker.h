@@ -17,6 +17,8 @@ struct workplace {
 	const struct settings *settings; /* lent */
 	bool on_cluster;		 /* submodules come from `modules`, not from a checkout */
 	struct modules modules;
+	struct strvec filters; /* for a cluster: each "filter.*" setting, as "KEY\nVALUE" */
+	char *included;	       /* on a node: its copy of what .worktreeinclude names, or NULL */
 
 	const struct sandbox_backend *backend;
 	const struct worktree_driver *driver;
