@@ -52,7 +52,7 @@ libagent_a_SOURCES = \
 	git-agent/engine/input.c git-agent/engine/limits.c git-agent/engine/news.c \
 	git-agent/engine/once.c git-agent/engine/pool.c git-agent/engine/preflight.c \
 	git-agent/engine/quiet.c git-agent/engine/sequel.c \
-	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/node.c \
+	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/filter.c git-agent/engine/cluster/node.c \
 	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/shipping.c \
 	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
 	git-agent/forge/fetch.c git-agent/forge/kinds.c git-agent/forge/locate.c \

@@ -200,6 +200,7 @@ static int open_snapshot(struct worker *worker, struct error *err)
 		.backend = worker->place->backend,
 		.driver = worker->place->driver,
 		.modules = worker->place->on_cluster ? &worker->place->modules.commits : NULL,
+		.included = worker->place->included,
 	};
 	double began = clock_now();
 	int result;

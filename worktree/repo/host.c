@@ -82,10 +82,11 @@ static void relocate_filter(struct process *git, struct repo *repo, size_t numbe
 	strvec_pushf(&git->argv, "--config-env=%s=GIT_AGENT_FILTER_%zu", key, number);
 	strvec_pushf(&git->env, "GIT_AGENT_FOLDER_%zu=%s", number,
 		     starts_with(key, "filter.lfs.") ? repo->objects_dir : folder);
-	strvec_pushf(&git->env,
-		     "GIT_AGENT_FILTER_%zu=cd \"$GIT_AGENT_FOLDER_%zu\" || exit; "
-		     "unset GIT_INDEX_FILE; GIT_WORK_TREE=$GIT_AGENT_TOP; %s",
-		     number, number, repo->private->settings[number].value);
+	strvec_pushf(
+		&git->env,
+		"GIT_AGENT_FILTER_%zu=cd \"$GIT_AGENT_FOLDER_%zu\" || exit; "
+		"unset GIT_INDEX_FILE; GIT_DIR=$GIT_AGENT_DIR; GIT_WORK_TREE=$GIT_AGENT_TOP; %s",
+		number, number, repo->private->settings[number].value);
 }
 
 /* An empty or relative entry would find programs and libraries among a role's files. */
@@ -112,6 +113,7 @@ void host_git_command(struct process *git, struct repo *repo, const char *folder
 
 	repo_git_command(git, repo);
 	strvec_pushf(&git->env, "GIT_AGENT_TOP=%s", git->dir);
+	strvec_pushf(&git->env, "GIT_AGENT_DIR=%s", repo->git_dir);
 	git->dir = folder;
 	keep_absolute_entries(&git->env, "PATH");
 	keep_absolute_entries(&git->env, "LD_LIBRARY_PATH");
@@ -125,6 +127,14 @@ void host_git_command(struct process *git, struct repo *repo, const char *folder
 	strvec_pushf(&git->argv, "core.excludesFile=%s", ignore);
 	strvec_push(&git->argv, "-c");
 	strvec_pushf(&git->argv, "core.attributesFile=%s", attributes);
+	if (repo_config(repo, RELAYED_FILTERS)) {
+		strvec_pushl(&git->env, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null",
+			     NULL);
+		strvec_setenv(&git->env, "GIT_AGENT_MODULE", OID_HEX(&repo->module));
+		git->fd[RELAY_IN] = PROCESS_STDIN;
+		git->fd[RELAY_OUT] = STDOUT_FILENO;
+		return;
+	}
 	for (size_t i = 0; i < repo->private->settings_nr; i++)
 		if (is_filter_command(&repo->private->settings[i]))
 			relocate_filter(git, repo, i);
@@ -166,7 +176,7 @@ int host_git_run(struct process *git, const struct strbuf *input, struct strbuf 
 	AUTO(strbuf) errors = {};
 	AUTO_CLOSE int folder = -1;
 
-	git->fd[1] = PROCESS_NULL;
+	git->fd[1] = git->fd[1] ?: PROCESS_NULL;
 	if (process_capture(git, input, out, &errors, err) < 0)
 		return -1;
 	if (!git->status && !strstr(strbuf_str(&errors), "error: external filter"))

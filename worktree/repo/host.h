@@ -11,6 +11,15 @@
 void host_git_command(struct process *git, struct repo *repo, const char *folder,
 		      const char *index);
 
+/*
+ * Where this key is set, as on a cluster's node, the machine's own filters are ignored. Those that
+ * the environment defines get our stdin and stdout as the descriptors below, and the repository's
+ * `module` as GIT_AGENT_MODULE.
+ */
+#define RELAYED_FILTERS "filter.relayed"
+#define RELAY_IN 3
+#define RELAY_OUT 4
+
 /* Files above this size are never held in memory whole, by git or by us. */
 #define LARGE_FILE (8 * MIB)
 

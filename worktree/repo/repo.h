@@ -18,6 +18,7 @@
 struct repo {
 	char *top; /* of the checkout; NULL in a bare repository */
 	char *git_dir, *common_dir, *objects_dir;
+	struct oid module; /* the commit of the submodule that it was opened for, or zero */
 	struct repo_private *private;
 };
 

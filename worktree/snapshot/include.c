@@ -1,4 +1,5 @@
 /* .worktreeinclude: patterns for ignored files of the user's checkout that worktrees get too. */
+#include "lib/path.h"
 #include "worktree/snapshot/copy.h"
 #include "worktree/snapshot/snapshot.h"
 
@@ -31,7 +32,8 @@ static int open_checkout(const struct repo *repo)
 	return repo->top ? folder_open(AT_FDCWD, repo->top) : -1;
 }
 
-int worktree_list_included(struct strvec *paths, struct repo *repo, struct error *err)
+int worktree_list_included(struct strvec *paths, struct cache_key *key, struct repo *repo,
+			   struct error *err)
 {
 	AUTO_CLOSE int top = open_checkout(repo);
 	AUTO(strbuf) out = {};
@@ -44,27 +46,29 @@ int worktree_list_included(struct strvec *paths, struct repo *repo, struct error
 	paths_split(&named, &out);
 	if (named.nr && keep_ignored(paths, repo, &named, err) < 0)
 		return error_prefix(err, ".worktreeinclude");
-	return 0;
-}
-
-int includes_find(struct snapshot *snapshot, struct error *err)
-{
-	AUTO_CLOSE int top = open_checkout(snapshot->repo);
-
-	if (worktree_list_included(&snapshot->included, snapshot->repo, err) < 0)
-		return -1;
-	cache_key_init(&snapshot->includes);
-	strvec_for_each(path, &snapshot->included) {
+	cache_key_init(key);
+	strvec_for_each(path, paths) {
 		AUTO_FREE char *line = NULL;
 		struct stat st = {};
 
 		fstatat(top, path, &st, AT_SYMLINK_NOFOLLOW);
 		line = xasprintf("%s %ju %jd.%ld", path, (uintmax_t)st.st_ino,
 				 (intmax_t)st.st_ctim.tv_sec, st.st_ctim.tv_nsec);
-		cache_key_add(&snapshot->includes, line);
+		cache_key_add(key, line);
 	}
-	cache_key_end(&snapshot->includes);
+	cache_key_end(key);
 	return 0;
+}
+
+int includes_find(struct snapshot *snapshot, struct error *err)
+{
+	if (!snapshot->spec.included)
+		return worktree_list_included(&snapshot->included, &snapshot->includes,
+					      snapshot->repo, err);
+	cache_key_init(&snapshot->includes);
+	cache_key_add(&snapshot->includes, snapshot->spec.included);
+	cache_key_end(&snapshot->includes);
+	return paths_load(&snapshot->included, snapshot->spec.included, "included", err);
 }
 
 /* The base need not be the user's HEAD, and what it tracks comes first. */
@@ -81,7 +85,9 @@ static int is_free(bool *out, const struct snapshot *snapshot, const char *path,
 
 int includes_copy(struct snapshot *snapshot, struct error *err)
 {
-	AUTO_CLOSE int top = open_checkout(snapshot->repo);
+	AUTO_FREE char *copy =
+		snapshot->spec.included ? path_join(snapshot->spec.included, "tree") : NULL;
+	AUTO_CLOSE int top = copy ? folder_open(AT_FDCWD, copy) : open_checkout(snapshot->repo);
 	AUTO_CLOSE int root = -1;
 	AUTO(strvec) earlier = {};
 	bool vacant;

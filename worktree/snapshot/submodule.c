@@ -47,8 +47,10 @@ static int check_out_one(struct snapshot *snapshot, const char *path, const char
 	AUTO_FREE char *index = xasprintf("%s/%zu", modules, snapshot->submodules.nr);
 	AUTO_PTR(repo) repo = NULL;
 
-	if (dir_make(AT_FDCWD, modules, 0700, err) < 0 || repo_open(&repo, source, err) < 0 ||
-	    checkout_all(repo, commit, folder, index, err) < 0)
+	if (dir_make(AT_FDCWD, modules, 0700, err) < 0 || repo_open(&repo, source, err) < 0)
+		return error_prefix(err, "submodule '%s' (try 'git submodule update')", path);
+	repo->module = *commit;
+	if (checkout_all(repo, commit, folder, index, err) < 0)
 		return error_prefix(err, "submodule '%s' (try 'git submodule update')", path);
 	if (untracked && checkout_list_untracked(untracked, repo, folder, index, path, err) < 0)
 		return -1;

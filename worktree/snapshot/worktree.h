@@ -33,8 +33,11 @@ const struct worktree_driver *worktree_find_driver(const char *name);
 MUST_USE int worktree_choose(const struct worktree_driver **out, const char *name,
 			     const struct sandbox_backend *backend, struct error *err);
 
-/* Appends the user's ignored files that .worktreeinclude names. */
-MUST_USE int worktree_list_included(struct strvec *paths, struct repo *repo, struct error *err);
+struct cache_key;
+
+/* Appends the user's ignored files that .worktreeinclude names. `key` sums up their state. */
+MUST_USE int worktree_list_included(struct strvec *paths, struct cache_key *key, struct repo *repo,
+				    struct error *err);
 
 /* The user's own clone of the submodule at `path`, or NULL if it is not initialised. */
 MUST_USE char *worktree_find_submodule(const struct repo *repo, const char *path);
@@ -74,6 +77,11 @@ struct snapshot_spec {
 
 	/* For a repository without a checkout: the submodule commits that it holds, or NULL. */
 	const struct strvec *modules;
+	/*
+	 * Likewise, a copy of the included files, or NULL: a folder that holds them in "tree",
+	 * lists them in "included", and has another path if they change.
+	 */
+	const char *included;
 
 	const struct setup_spec *setup; /* or NULL */
 	const char *run;		/* only snapshot_follow() sets this */

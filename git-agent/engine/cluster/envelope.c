@@ -1,7 +1,9 @@
 #include "git-agent/engine/cluster/cluster.h"
 
+#include "lib/text.h"
 #include "roles/role.h"
 #include "worktree/repo/host.h"
+#include "worktree/snapshot/cache.h"
 
 static void add_variables(json_object *environment, const struct settings *settings)
 {
@@ -22,25 +24,59 @@ static void add_variables(json_object *environment, const struct settings *setti
 			json_set_string(environment, name, getenv(name));
 }
 
-/* What shapes a checkout or a commit, in the form that git reads from the environment. */
-static void add_git_config(json_object *environment, struct repo *repo)
+/* In the form that git reads from the environment. */
+static void add_setting(json_object *environment, int *nr, const char *key, const char *value)
+{
+	AUTO_FREE char *key_name = xasprintf("GIT_CONFIG_KEY_%d", *nr);
+	AUTO_FREE char *value_name = xasprintf("GIT_CONFIG_VALUE_%d", *nr);
+
+	json_set_string(environment, key_name, key);
+	json_set_string(environment, value_name, value);
+	json_set_stringf(environment, "GIT_CONFIG_COUNT", "%d", ++*nr);
+}
+
+/* The node gets each filter's name, and a digest of the commands to tell when they change. */
+static void add_filters(json_object *environment, int *nr, const struct strvec *settings)
+{
+	static const char *const ways[] = { "clean", "smudge" };
+	AUTO(strvec) names = {};
+	struct cache_key digest;
+
+	cache_key_init(&digest);
+	strvec_for_each(setting, settings) {
+		const char *start = setting + strlen("filter.");
+		const char *end = memrchr(start, '.', strcspn(start, "\n"));
+		AUTO_FREE char *name = end ? xstrndup(start, end - start) : NULL;
+
+		cache_key_add(&digest, setting);
+		if (name && !strvec_has(&names, name))
+			strvec_push(&names, name);
+	}
+	add_setting(environment, nr, RELAYED_FILTERS, cache_key_end(&digest));
+	strvec_for_each(name, &names)
+		for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+			AUTO_FREE char *key = xasprintf("filter.%s.%s", name, ways[i]);
+			AUTO(strbuf) command = {};
+
+			strbuf_addf(&command, "\"$GIT_AGENT_PROGRAM\" worker -- %s ", ways[i]);
+			text_add_shell_word(&command, name);
+			strbuf_addstr(&command, " %f");
+			add_setting(environment, nr, key, command.buf);
+		}
+}
+
+/* What shapes a checkout or a commit. */
+static void add_git_config(json_object *environment, const struct workplace *place)
 {
 	static const char *const keys[] = {
 		"user.name", "user.email", "core.autocrlf", "core.eol", "agent.cachesize",
 	};
 	int nr = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		AUTO_FREE char *key = xasprintf("GIT_CONFIG_KEY_%d", nr);
-		AUTO_FREE char *value = xasprintf("GIT_CONFIG_VALUE_%d", nr);
-
-		if (!repo_config(repo, keys[i]))
-			continue;
-		json_set_string(environment, key, keys[i]);
-		json_set_string(environment, value, repo_config(repo, keys[i]));
-		nr++;
-	}
-	json_set_stringf(environment, "GIT_CONFIG_COUNT", "%d", nr);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (repo_config(place->repo, keys[i]))
+			add_setting(environment, &nr, keys[i], repo_config(place->repo, keys[i]));
+	add_filters(environment, &nr, &place->filters);
 }
 
 static void name_repository(json_object *envelope, const struct repo *repo)
@@ -79,7 +115,7 @@ json_object *envelope_seal(const struct workplace *place, const struct job *job)
 	json_set_string(envelope, "worktree", place->settings->worktree);
 	json_set_string(envelope, "cache", repo_config(place->repo, "agent.nodecache"));
 	add_variables(environment, place->settings);
-	add_git_config(environment, place->repo);
+	add_git_config(environment, place);
 	add_rules(envelope, "exclude", place->repo, RULES_IGNORE);
 	add_rules(envelope, "attributes", place->repo, RULES_ATTRIBUTES);
 	name_repository(envelope, place->repo);

@@ -2,13 +2,15 @@
  * A node keeps a bare repository for each coordinator's, which holds bases
  * without their history. In it, have/BASE-COMMIT says that all from BASE to
  * COMMIT is there, and have/latest is the newest such name. have/COMMIT says
- * that a submodule's files are.
+ * that a submodule's files are. included/KEY holds the files of .worktreeinclude,
+ * and filtered/RUN what filters have made of files; neither is ever an object.
  */
 #include <sys/file.h>
 
 #include "git-agent/engine/cluster/cluster.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "worktree/repo/paths.h"
 
 struct node {
 	struct link link; /* first, for hand_over() */
@@ -17,7 +19,7 @@ struct node {
 	struct settings settings;
 	struct workplace workplace;
 	struct repo *repo;
-	int folder;
+	int folder, included, filtered; /* each holds a lock */
 };
 
 static void node_release(struct node *node)
@@ -30,6 +32,8 @@ static void node_release(struct node *node)
 	workplace_release(&node->workplace);
 	repo_cleanup(&node->repo);
 	close_fd(&node->folder);
+	close_fd(&node->included);
+	close_fd(&node->filtered);
 }
 
 /* Home folders on a cluster are shared and cannot hold overlays, so the cache is the node's. */
@@ -177,6 +181,61 @@ static int fetch_modules(struct node *node, struct error *err)
 	return 0;
 }
 
+/* Opens and locks the folder KIND/NAME unless `name` is NULL, and removes unused others. */
+static int keep_only(int *fd, struct node *node, const char *kind, const char *name,
+		     struct error *err)
+{
+	AUTO_CLOSE int above = folder_open_path(node->folder, kind, true);
+	AUTO(strvec) names = {};
+
+	if (name && ((*fd = folder_open_path(above, name, true)) < 0 || flock(*fd, LOCK_SH) < 0))
+		return error_errno(err, "cannot make '%s/%s' in the cache", kind, name);
+	if (dir_list(&names, above, ".", err) < 0)
+		return -1;
+	strvec_for_each(other, &names) {
+		AUTO_CLOSE int unused = folder_open(above, other);
+
+		if (!flock(unused, LOCK_EX | LOCK_NB) && tree_remove(above, other, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int fetch_included(struct node *node, struct error *err)
+{
+	const char *key = json_get_string(node->envelope, "included");
+	AUTO_CLOSE int list = -1;
+	AUTO(process) tar = {};
+
+	if (keep_only(&node->included, node, "included", key, err) < 0)
+		return -1;
+	if (!key)
+		return 0;
+	tar.dir = node->workplace.included = xasprintf("%s/included/%s", node->repo->git_dir, key);
+	if (file_exists(node->included, "whole"))
+		return 0;
+	link_send(&node->link, "included", json_object_new_boolean(true));
+	strvec_pushl(&tar.argv, "tar", "-xf", "-", "-C", "tree", "--no-same-owner",
+		     "--no-same-permissions", NULL);
+	list = openat(node->included, "included", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (dir_make(node->included, "tree", 0700, err) < 0 ||
+	    stream_receive(&node->link.in, list, err) < 0 ||
+	    stream_receive_input(&node->link.in, &tar, err) < 0)
+		return error_prefix(err, ".worktreeinclude");
+	return file_write(node->included, "whole", "", 0, 0600, err);
+}
+
+/* A filter's output may depend on more than its input, so it is kept for one run only. */
+static int prepare_filters(struct node *node, struct error *err)
+{
+	AUTO_FREE char *folder = xasprintf("%s/filtered/%s", node->repo->git_dir, node->job.run);
+	AUTO_FREE char *self = xasprintf("/proc/%d/exe", getpid());
+
+	setenv("GIT_AGENT_FILTERED", folder, 1);
+	setenv("GIT_AGENT_PROGRAM", self, 1);
+	return keep_only(&node->filtered, node, "filtered", node->job.run, err);
+}
+
 static int hand_over(struct link *link, const struct oid *commit, struct error *err)
 {
 	struct node *node = (struct node *)link;
@@ -193,7 +252,9 @@ static int settle(struct node *node, struct error *err)
 	struct workplace *place = &node->workplace;
 
 	if (envelope_open(&node->job, &node->settings, node->envelope, err) < 0 ||
-	    open_repository(node, err) < 0 || fetch(node, err) < 0 || fetch_modules(node, err) < 0)
+	    open_repository(node, err) < 0 || fetch(node, err) < 0 ||
+	    fetch_modules(node, err) < 0 || fetch_included(node, err) < 0 ||
+	    prepare_filters(node, err) < 0)
 		return -1;
 	flock(node->folder, LOCK_UN);
 	place->repo = node->repo;
@@ -214,6 +275,8 @@ int cluster_node(void)
 		.link = { .out = STDOUT_FILENO, .hand_over = hand_over },
 		.place = json_object_new_object(),
 		.folder = -1,
+		.included = -1,
+		.filtered = -1,
 	};
 	AUTO(error) err = {};
 	AUTO(result) result = {};

@@ -3,6 +3,8 @@
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"
+#include "worktree/repo/paths.h"
+#include "worktree/snapshot/cache.h"
 
 #define ATTEMPTS 3
 
@@ -25,6 +27,7 @@ struct attempt {
 	struct process srun;
 	struct link node;
 	int errors;
+	struct strvec included;
 	bool placed;
 	double deadline; /* or 0 */
 };
@@ -47,18 +50,41 @@ static int on_hello(struct attempt *attempt, json_object *hello, struct error *e
 {
 	struct submission *submission = attempt->submission;
 	AUTO_PTR(json) envelope = NULL;
+	struct cache_key key;
 
 	submission->greeted = true;
-	if (!strcmp(json_get_text(hello, "version"), PACKAGE_VERSION)) {
+	if (strcmp(json_get_text(hello, "version"), PACKAGE_VERSION) != 0) {
+		error_store(err, 0, false,
+			    "node '%s' has git agent %s and this machine " PACKAGE_VERSION
+			    "; install the same version on both",
+			    json_get_text(hello, "node"), json_get_text(hello, "version"));
+	} else if (!worktree_list_included(&attempt->included, &key, submission->place->repo,
+					   err)) {
 		envelope = envelope_seal(submission->place, submission->job);
+		json_set_string(envelope, "included", attempt->included.nr ? key.hex : NULL);
 		link_send(submission->home, "phase", json_new_string("preparing"));
 		return channel_send(attempt->node.out, envelope, err);
 	}
-	error_store(err, 0, false,
-		    "node '%s' has git agent %s and this machine " PACKAGE_VERSION
-		    "; install the same version on both",
-		    json_get_text(hello, "node"), json_get_text(hello, "version"));
 	answer_error(submission, err, true);
+	return 0;
+}
+
+static int on_included(struct attempt *attempt, struct error *err)
+{
+	AUTO(process) tar = { .dir = attempt->submission->place->repo->top };
+	AUTO(strbuf) paths = {};
+	AUTO_CLOSE int list = -1;
+
+	paths_join(&paths, &attempt->included);
+	strvec_push(&tar.env, "TAR_OPTIONS");
+	strvec_pushl(&tar.argv, "tar", "-cf", "-", "--format=posix", "--null", "-T", "-", NULL);
+	if (fd_from_memory(&list, paths.buf, paths.len, err) < 0 ||
+	    stream_send(attempt->node.out, list, err) < 0)
+		return -1;
+	if (!stream_send_output(attempt->node.out, &tar, &paths, err) || err->errnum == EPIPE)
+		return 0;
+	error_prepend(err, ".worktreeinclude");
+	answer_error(attempt->submission, err, true);
 	return 0;
 }
 
@@ -88,21 +114,50 @@ static int on_want(struct attempt *attempt, json_object *message, struct error *
 	return pack_send(attempt->node.out, repo, &revisions, err);
 }
 
-static int on_module(struct attempt *attempt, const char *commit, struct error *err)
+/* The user's clone of the submodule that has this commit, or NULL. */
+static const char *find_clone(const struct attempt *attempt, const char *commit)
 {
 	const struct modules *modules = &attempt->submission->place->modules;
+
+	for (size_t i = 0; i < modules->commits.nr; i++)
+		if (!strcmp(modules->commits.v[i], commit))
+			return modules->clones.v[i];
+	return NULL;
+}
+
+static int on_module(struct attempt *attempt, const char *commit, struct error *err)
+{
+	const char *path = find_clone(attempt, commit);
 	AUTO(strbuf) revisions = {};
 	AUTO_PTR(repo) clone = NULL;
-	size_t at = 0;
 
-	while (at < modules->commits.nr && strcmp(modules->commits.v[at], commit) != 0)
-		at++;
-	if (at == modules->commits.nr)
+	if (!path)
 		return error_set(err, "the node asks for a submodule that the base lacks");
-	if (repo_open(&clone, modules->clones.v[at], err) < 0)
+	if (repo_open(&clone, path, err) < 0)
 		return -1;
 	strbuf_addf(&revisions, "--shallow %s\n%s\n", commit, commit);
 	return pack_send(attempt->node.out, clone, &revisions, err);
+}
+
+static void pass_stop(struct attempt *attempt)
+{
+	attempt->deadline = clock_now() + GRACE_SECONDS;
+	link_send(&attempt->node, "stop", json_object_get(attempt->submission->stop));
+}
+
+static int on_filter(struct attempt *attempt, json_object *request, struct error *err)
+{
+	const char *path = find_clone(attempt, json_get_text(request, "module"));
+	AUTO_PTR(repo) clone = NULL;
+
+	if ((path && repo_open(&clone, path, err) < 0) ||
+	    filter_answer(&attempt->node, clone ?: attempt->submission->place->repo, request, err) <
+		    0)
+		return -1;
+	/* The filter may have read it in the worker's place. */
+	if (attempt->submission->stop)
+		pass_stop(attempt);
+	return 0;
 }
 
 /* The coordinator judges any further parents itself, in inspect_merges(). */
@@ -133,6 +188,10 @@ static int on_node_message(struct attempt *attempt, json_object *message, struct
 		return on_want(attempt, message, err);
 	if (json_get(message, "module"))
 		return on_module(attempt, json_get_text(message, "module"), err);
+	if (json_get(message, "included"))
+		return on_included(attempt, err);
+	if (json_get(message, "filter"))
+		return on_filter(attempt, json_get(message, "filter"), err);
 	if (json_get(message, "objects"))
 		return pack_receive(&attempt->node.in, submission->place->repo, PACK_UNTRUSTED,
 				    err);
@@ -183,9 +242,8 @@ static void read_home(struct attempt *attempt)
 		return;
 	}
 	submission->stop = json_object_get(json_get(message, "stop"));
-	attempt->deadline = clock_now() + GRACE_SECONDS;
 	if (attempt->placed)
-		link_send(&attempt->node, "stop", json_object_get(submission->stop));
+		pass_stop(attempt);
 	else
 		answer(submission, json_object_get(submission->stop));
 }
@@ -232,6 +290,7 @@ static void attempt_release(struct attempt *attempt)
 		read_errors(attempt);
 	process_wait(&attempt->srun);
 	process_release(&attempt->srun);
+	strvec_release(&attempt->included);
 }
 
 static int try_once(struct submission *submission, struct error *err)
