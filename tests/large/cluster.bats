@@ -89,37 +89,99 @@ jobs_are() {
 	assert_equal "$(field '.candidates[0].verdict')" out-of-scope
 }
 
-@test "a node honours the user's ignore rules, and a filter is refused" {
+@test "a node honours the user's ignore rules" {
 	mkdir .git/info
 	echo '*.env' >.git/info/exclude
 	on_cluster git agent run -q --launcher slurm --executor 'touch a.env b'
 	assert_equal "$(field '.candidates[0].files | tostring')" '["b"]'
-	echo '*.c filter=upper' >src/.gitattributes
-	commit_all
-	run -3 on_cluster git agent run --launcher slurm --executor true
-	assert_contains "$output" filter=upper
 }
 
-@test "initialised submodules are on a node, at any depth, and included files are refused" {
+@test "resume goes on from a rejected attempt, and the two become one commit" {
+	run -1 on_cluster git agent run --launcher slurm --executor 'echo x >>log' \
+		--evaluator 'test $(wc -l <log) = 2'
+	on_cluster git agent resume -q
+	assert_equal "$(git show "$(field .branch):log" | xargs) $(git rev-parse "$(field .branch)^@")" \
+		"x x $(git rev-parse HEAD)"
+}
+
+@test "Git LFS and another filter give the local launcher's tree, and run once a node and file" {
+	need git-lfs
+	git lfs install --skip-repo >/dev/null
+	git config filter.x.clean 'base64'
+	git config filter.x.smudge 'echo %f >>../smudged; base64 -di'
+	printf '%s\n' '*.bin filter=lfs -text' '*.x filter=x eol=crlf' >.gitattributes
+	seq 400000 >data.bin
+	printf 'old\r\n' | tee old.x >kept.x
+	commit_all
+	search=(-q -k 4 --executor 'echo end >>data.bin; cat old.x kept.x >"$(printf -- "-it\047s \377.x")"
+		echo "$GIT_AGENT_CANDIDATE" >own'
+		--evaluator '(seq 400000; echo end) | cmp - data.bin && printf "old\r\nold\r\n" | cmp - ./-it*')
+	on_cluster git agent run --launcher slurm "${search[@]}"
+	tree=$(git rev-parse "$(field .branch)^{tree}")
+	assert_equal "$(field '[.candidates[].roles[].node] | unique | join(" ")')" "n1 n2"
+	assert_equal "$(sort ../smudged | uniq -c | awk '{ print $1 }' | xargs)" "2 2 2"
+	git cat-file --filters "$tree:data.bin" | cmp - <(seq 400000 && echo end)
+	run ! git cat-file -e "$( (seq 400000 && echo end) | git hash-object --stdin)"
+	git agent run "${search[@]}"
+	assert_equal "$(git rev-parse "$(field .branch)^{tree}")" "$tree"
+}
+
+@test "a filter that fails is an error that names it, going in and coming out" {
+	echo 'README filter=x' >.gitattributes
+	commit_all
+	edit=(on_cluster git agent run --launcher slurm --executor 'cp README seen; echo x >README')
+	git config filter.x.clean false
+	run -3 "${edit[@]}"
+	assert_contains "$output" "external filter 'false' failed"
+	git config filter.x.smudge 'echo no key >&2; false'
+	run -3 "${edit[@]}"
+	assert_contains "$output" "no key"
+}
+
+@test "included files reach a node once, privately, and are in no object" {
+	printf '%s\n' .env 'keys/' | tee .gitignore >.worktreeinclude
+	commit_all
+	mkdir keys
+	echo only-in-the-checkout | tee .env >keys/hidden
+	printf '#!/bin/sh\necho tool\n' >keys/$'a\n\377'
+	chmod +x keys/a*
+	echo 'launcher: {extra_args: [--nodelist=n1]}' >../n1.yml
+	look=(on_cluster git agent run -q --launcher slurm --trust --config ../n1.yml --hide keys/hidden --allow-read "$TEST_CLUSTER"
+		--executor "(wc -c <.env; keys/a*; ls keys/hidden; grep -rl only-in '$TEST_CLUSTER'/cache) >seen
+			git add -f .env" --evaluator 'test -s keys/hidden')
+	"${look[@]}"
+	assert_equal "$(git show "$(field .branch):seen" | xargs) $(field '.candidates[0].files[]')" "21 tool seen"
+	copy=$(grep -rl only-in-the-checkout "$TEST_CLUSTER"/cache/*/n1/repositories --include=.env)
+	touch -d 2001-01-01 "$copy"
+	"${look[@]}"
+	assert_equal "$(date -r "$copy" +%Y) $(stat -c %a "$TEST_CLUSTER"/cache/*)" "2001 700"
+	run -1 grep -rl only-in-the-checkout "$TEST_CLUSTER" --exclude-dir=cache
+	refute_contains "$(git cat-file --batch-all-objects --batch | tr -d '\0')" only-in-the-checkout
+
+	echo new >.env
+	"${look[@]}"
+	assert_equal "$(git show "$(field .branch):seen" | xargs)" "4 tool"
+	[[ ! -e $copy ]]
+}
+
+@test "initialised submodules are on a node, at any depth and with their own filters" {
 	top=$REPO
 	git config --global protocol.file.allow always
 	new_repo deep
+	echo 'README filter=x' >.gitattributes && commit_all
 	new_repo middle
 	git submodule -q add ../deep && commit_all
 	cd "$top"
 	git submodule -q add ../middle && git submodule -q update --init --recursive && commit_all
+	git -C middle/deep config filter.x.smudge 'tr a-z A-Z'
 	look=(on_cluster git agent run -q --launcher slurm -k 2 --executor 'cat middle/deep/README >seen')
 	"${look[@]}" --evaluator 'test -s middle/README'
-	assert_equal "$(git show "$(field .branch):seen")" hello
+	assert_equal "$(git show "$(field .branch):seen")" HELLO
 	run -1 "${look[@]}" --executor 'echo edited >middle/README' --evaluator false
 	assert_contains "$(field '.candidates[1].reason')" "inside a submodule"
 	git submodule -q deinit -f middle
 	run -1 "${look[@]}"
 	assert_contains "$(git agent log)" "No such file"
-
-	echo .env | tee .gitignore .worktreeinclude >.env
-	run -3 "${look[@]}"
-	assert_contains "$output" "cannot get '.env'"
 }
 
 @test "a secret reaches the role, but not Slurm's files or any process's arguments or environment" {
