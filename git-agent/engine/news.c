@@ -1,6 +1,7 @@
 #include "git-agent/engine/events.h"
 
 #include "git-agent/hints/hints.h"
+#include "git-agent/worker/keep.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "worktree/sandbox/pty.h"
@@ -145,30 +146,6 @@ static int store_file(struct live *live, const struct ticket *ticket, const char
 	return live_add_file(live, file, text, strlen(text), err);
 }
 
-static void add_turn(struct activity *activity, const struct ticket *ticket, json_object *ended)
-{
-	AUTO_FREE char *owner = owner_of_role(ticket);
-	struct turn *turn = list_append(&activity->turns, xcalloc(1, sizeof(*turn)));
-
-	*turn = (struct turn){
-		.role = xstrdup(json_get_text(ticket->role, "role")),
-		.agent = xstrdup_or_null(json_get_string(ended, "agent")),
-		.node = xstrdup_or_null(ticket->node),
-		.file = file_of_role(ticket, ""),
-		.exit = (int)json_get_int(ended, "exit", 0),
-		.seconds = round(json_get_number(ended, "seconds", 0) * 1e3) / 1e3,
-		.usage = usage_from_json(json_get(ended, "usage")),
-	};
-	json_for_each(action, json_get(ended, "actions")) {
-		if (!json_get_object(action, ""))
-			continue;
-		json_object_object_del(action, "id");
-		json_set_string(action, "role", turn->role);
-		json_append(activity->actions, json_object_get(action));
-	}
-	activity_number_actions(activity, owner);
-}
-
 /* Many clients print only the status of a refused request, so its reason is read as well. */
 static void add_hints(json_object *hints, json_object *ended)
 {
@@ -187,10 +164,11 @@ static int on_ended(const struct audience *to, struct ticket *ticket, json_objec
 {
 	struct candidate *candidate = served_by_role(ticket);
 	json_object *output = json_get(value, "output");
+	AUTO_FREE char *owner = owner_of_role(ticket);
 
 	if (!ticket->role)
 		return 0;
-	add_turn(activity_of(ticket, candidate), ticket, value);
+	keep_turn(activity_of(ticket, candidate), owner, ticket->node, ticket->role, value);
 	if (json_get_bool(value, "failed", false))
 		add_hints(activity_of(ticket, candidate)->hints, value);
 	progress_role_ended(to->progress, ticket->row, (int)json_get_int(value, "exit", 0));

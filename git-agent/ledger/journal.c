@@ -272,8 +272,8 @@ void journal_state_release(struct journal_state *state)
 
 int journal_remove(struct journal *journal, struct error *err)
 {
-	static const char *const suffixes[] = { JOURNAL_STOP, JOURNAL_OLD_OUTPUT, JOURNAL_OUTPUT,
-						JOURNAL_FILES, SUFFIX };
+	static const char *const suffixes[] = { JOURNAL_STOP,  JOURNAL_OLD_OUTPUT, JOURNAL_OUTPUT,
+						JOURNAL_FILES, JOURNAL_RELAYED,	   SUFFIX };
 	AUTO_FREE char *folder = path_parent(journal->stem);
 
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {

@@ -5,6 +5,7 @@
  *	ID.journal	the record, then each change to it; it carries the locks
  *	ID.files	files that wait for the next ledger commit
  *	ID.output	what roles are printing; ID.output.old is what came before
+ *	ID.relayed	what a cluster's executors have handed over; see salvage.h
  *	ID.stop		asks the run to end; a process id would not work across containers
  *
  * The coordinator holds two locks. One says that it is alive. The other is the
@@ -16,6 +17,7 @@
 #include "git-agent/ledger/refs.h"
 
 #define JOURNAL_FILES ".files"
+#define JOURNAL_RELAYED ".relayed"
 #define JOURNAL_STOP ".stop"
 #define JOURNAL_OUTPUT ".output"
 #define JOURNAL_OLD_OUTPUT ".output.old"

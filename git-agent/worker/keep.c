@@ -106,3 +106,27 @@ int keep_work(struct result *result, struct worktree *worktree, const struct kee
 		refuse(result, capture.refusal);
 	return 0;
 }
+
+void keep_turn(struct activity *activity, const char *owner, const char *node, json_object *started,
+	       json_object *ended)
+{
+	struct turn *turn = list_append(&activity->turns, xcalloc(1, sizeof(*turn)));
+
+	*turn = (struct turn){
+		.role = xstrdup(json_get_text(started, "role")),
+		.agent = xstrdup_or_null(json_get_string(ended, "agent")),
+		.node = xstrdup_or_null(node),
+		.file = xasprintf("%s/%s", owner, json_get_text(started, "name")),
+		.exit = (int)json_get_int(ended, "exit", 0),
+		.seconds = round(json_get_number(ended, "seconds", 0) * 1e3) / 1e3,
+		.usage = usage_from_json(json_get(ended, "usage")),
+	};
+	json_for_each(action, json_get(ended, "actions")) {
+		if (!json_get_object(action, ""))
+			continue;
+		json_object_object_del(action, "id");
+		json_set_string(action, "role", turn->role);
+		json_append(activity->actions, json_object_get(action));
+	}
+	activity_number_actions(activity, owner);
+}

@@ -34,6 +34,10 @@ MUST_USE int keep_work(struct result *result, struct worktree *worktree,
 /* The `owner` of a candidate's worktree, by which it is found again. The caller frees it. */
 ALLOCATES char *keep_owner(const char *run, const char *candidate);
 
+/* Adds a role's turn, from the "started" and "ended" of link.h. `owner` is such as "2.3". */
+void keep_turn(struct activity *activity, const char *owner, const char *node, json_object *started,
+	       json_object *ended);
+
 /* The task, or where none was given, what the executor is. */
 ALLOCATES char *naming_task(const struct settings *settings, bool interactive);
 
