@@ -1,4 +1,4 @@
-/* The worktrees that the executors of a dead run have left. */
+/* What the executors of a dead run have left: worktrees, or commits that a cluster's nodes sent. */
 #pragma once
 
 #include "git-agent/model/run.h"
@@ -14,10 +14,18 @@ struct salvage {
 };
 
 /*
- * Gives each interrupted candidate that has no commit the work in its worktree, as after
+ * Gives each interrupted candidate that has no commit its work, as after
  * Ctrl-C. Where that fails, its reason says why and the worktree stays until the run is dropped.
  */
 void salvage_work(struct salvage *salvage);
+
+/*
+ * For the process that relays a proposal from a node: opens the spool in which to leave its work.
+ * Recovery waits until the caller closes `fd`. An entry is named after the candidate, and has the
+ * "placed", "result", and executor's "started" and "ended" of worker/link.h.
+ */
+MUST_USE int salvage_open_spool(int *fd, const struct repo *repo, const char *run,
+				struct error *err);
 
 /* Removes the other worktrees, once the record is stored. */
 MUST_USE int salvage_finish(struct salvage *salvage, struct error *err);

@@ -218,14 +218,55 @@ jobs_are() {
 	assert_equal "$(field '[.candidates[].files[]] | tostring')" '["half","half"]'
 }
 
-@test "after kill -9 no job goes on, and resume does" {
-	start_run -k 2 --executor 'echo begun; test $GIT_AGENT_ROUND = 2 || sleep 100; touch done'
+@test "Ctrl-C while a node waits for filters starts no executor" {
+	echo '* filter=x' >.gitattributes
+	commit_all
+	git config filter.x.smudge 'touch ../smudging; until grep -q interrupted ../out; do sleep 0.05; done; cat'
+	start_run --executor 'echo begun'
+	wait_until test -e ../smudging
+	kill -INT "$coordinator"
+	wait "$coordinator" || assert_equal $? 130
+	assert_equal "$(field '.candidates[0] | [.verdict, .roles] | tostring')" '["interrupted",[]]'
+}
+
+@test "after kill -9 no job goes on, partial work is kept, and resume goes on" {
+	echo '* filter=x' >.gitattributes
+	commit_all
+	git config filter.x.clean 'sed s/raw/clean/'
+	echo 'launcher: {cpus: 8}' >../big.yml
+	start_run --trust --config ../big.yml -k 3 \
+		--executor 'echo raw >half; echo begun; test $GIT_AGENT_ROUND = 2 || sleep 100'
 	wait_until printed 2 begun
 	kill -9 "$coordinator"
+	assert_equal "$(field '[.candidates[] | select(.commit) | .verdict, .roles[0].exit != 0] | join(" ")')" \
+		"interrupted true interrupted true"
+	assert_equal "$(git show "$(field 'first(.candidates[].commit // empty)'):half")" clean
 	wait_until jobs_are ""
-	on_cluster git agent resume -q
-	assert_equal "$(field '[.launcher, .candidates[].verdict] | join(" ")')" \
-		"slurm interrupted interrupted accepted outranked"
+	on_cluster git agent resume -q -k 1
+	assert_equal "$(field '[.launcher, .status] | join(" ")')" "slurm accepted"
+	assert_equal "$(find .git -name 'agent-live*')" ""
+}
+
+@test "after kill -9 an executor that had finished has its commit and one turn" {
+	export GATE=$TEST_CLUSTER/finish MY_TOKEN=hunter2-hunter2
+	mkdir "$GATE"
+	echo '*.txt filter=x' >.gitattributes
+	commit_all
+	# The first is being captured when the coordinator dies. The others end while it is stopped.
+	git config filter.x.clean 'touch ../cleaning; until test -e ../killed; do sleep 0.05; done; cat'
+	waiting='echo begun; until test -e "$GATE/open"; do sleep 0.05; done'
+	start_run -k 3 --env GATE --env MY_TOKEN --allow-read "$GATE" --executor 'echo 1 >a.txt' \
+		--executor "$waiting; echo 2 >b" --executor "$waiting; echo \$MY_TOKEN >c"
+	wait_until printed 2 begun
+	wait_until test -e ../cleaning
+	kill -STOP "$coordinator"
+	touch "$GATE/open"
+	wait_until jobs_are RUNNING
+	kill -9 "$coordinator"
+	touch ../killed
+	assert_equal "$(field '.candidates[] | [.verdict, .files[], .roles[].exit] | join(" ")')" \
+		$'interrupted a.txt 0\ninterrupted b 0\nout-of-scope c 0'
+	git agent audit
 }
 
 @test "a job that is cancelled is tried three times, and harms no other candidate" {

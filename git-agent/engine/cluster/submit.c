@@ -1,5 +1,10 @@
-/* Having a node work on one job, and trying another if that node is lost. */
+/*
+ * Having a node work on one job, and trying another if that node is lost. If the coordinator
+ * dies, this process stops the node's executor and leaves its work for recovery.
+ */
 #include "git-agent/engine/cluster/cluster.h"
+#include "git-agent/ledger/files.h"
+#include "git-agent/ledger/salvage.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -17,6 +22,7 @@ struct submission {
 	struct link *home;
 	bool answered; /* the coordinator has its result, or is gone */
 	bool greeted;  /* a worker has started on some node */
+	int spool;     /* of salvage.h, until a proposal's result is in it; else -1 */
 	json_object *stop;
 	struct strbuf complaint; /* srun's last */
 };
@@ -28,6 +34,7 @@ struct attempt {
 	struct link node;
 	int errors;
 	struct strvec included;
+	json_object *work; /* for the spool */
 	bool placed;
 	double deadline; /* or 0 */
 };
@@ -176,6 +183,34 @@ static int check_result(struct submission *submission, json_object *json, struct
 	return 0;
 }
 
+static void note_work(struct attempt *attempt, json_object *message)
+{
+	static const char *const keys[] = { "placed", "started", "ended", "result" };
+	static const char *const bulky[] = { "log", "view", "input", "output" };
+	struct submission *submission = attempt->submission;
+	AUTO_FREE char *label = NULL;
+	AUTO(error) err = {};
+
+	if (json_get(message, "started"))
+		json_object_object_del(attempt->work, "ended");
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (json_get(message, keys[i]))
+			json_share(attempt->work, keys[i], json_get(message, keys[i]));
+	if (!json_get(message, "result"))
+		return;
+	label = job_label(submission->job);
+	for (size_t i = 0; json_get_object(attempt->work, "ended") && i < ARRAY_SIZE(bulky); i++)
+		json_object_object_del(json_get(attempt->work, "ended"), bulky[i]);
+	if (text_equal(json_get_string(attempt->work, "started.role"), role_name(ROLE_EXECUTOR))) {
+		const char *text = json_compact(attempt->work);
+
+		/* A coordinator that lives does not need it. */
+		error_ignore(spool_append(submission->spool, label, text, strlen(text), &err),
+			     &err);
+	}
+	close_fd(&submission->spool);
+}
+
 static int on_node_message(struct attempt *attempt, json_object *message, struct error *err)
 {
 	struct submission *submission = attempt->submission;
@@ -207,9 +242,12 @@ static int on_node_message(struct attempt *attempt, json_object *message, struct
 	if (json_get(message, "ended") && !submission->stop)
 		attempt->deadline = 0;
 	attempt->placed |= json_get(message, "placed") != NULL;
-	submission->answered = result || channel_send(submission->home->out, message, err) < 0;
+	if (submission->spool >= 0)
+		note_work(attempt, message);
 	if (result)
 		answer(submission, json_object_get(result));
+	else
+		error_ignore(channel_send(submission->home->out, message, err), err);
 	return 0;
 }
 
@@ -232,16 +270,20 @@ static int read_node(struct attempt *attempt, struct error *err)
 /* On a stop, a running worker is told to end and send its work. A queued job is cancelled. */
 static void read_home(struct attempt *attempt)
 {
+	const struct result gone = { { VERDICT_INTERRUPTED, "the coordinator is gone" } };
 	struct submission *submission = attempt->submission;
 	AUTO_PTR(json) message = NULL;
 	AUTO(error) err = {};
 
-	if (channel_receive(&message, &submission->home->in, &err) < 0 ||
-	    !json_get(message, "stop")) {
+	error_ignore(channel_receive(&message, &submission->home->in, &err), &err);
+	if (!message && submission->spool < 0) {
 		submission->answered = true;
 		return;
 	}
-	submission->stop = json_object_get(json_get(message, "stop"));
+	if (submission->stop)
+		return;
+	submission->stop =
+		message ? json_object_get(json_get(message, "stop")) : result_to_json(&gone);
 	if (attempt->placed)
 		pass_stop(attempt);
 	else
@@ -291,6 +333,7 @@ static void attempt_release(struct attempt *attempt)
 	process_wait(&attempt->srun);
 	process_release(&attempt->srun);
 	strvec_release(&attempt->included);
+	json_object_put(attempt->work);
 }
 
 static int try_once(struct submission *submission, struct error *err)
@@ -298,7 +341,8 @@ static int try_once(struct submission *submission, struct error *err)
 	AUTO(attempt)
 	attempt = { .submission = submission,
 		    .node = { .in = CHANNEL_INIT, .out = -1 },
-		    .errors = -1 };
+		    .errors = -1,
+		    .work = json_object_new_object() };
 
 	strbuf_setlen(&submission->complaint, 0);
 	if (start(&attempt, err) < 0)
@@ -344,9 +388,12 @@ static void give_up(struct submission *submission, struct error *err)
 
 int cluster_submit(const struct workplace *place, struct job *job, struct link *link)
 {
-	struct submission submission = { .place = place, .job = job, .home = link };
+	struct submission submission = { .place = place, .job = job, .home = link, .spool = -1 };
 	AUTO(error) err = {};
 
+	if (job->kind == JOB_PROPOSE &&
+	    salvage_open_spool(&submission.spool, place->repo, job->run, &err) < 0)
+		answer_error(&submission, &err, true);
 	for (int i = 0; i < ATTEMPTS && !submission.answered && !submission.stop; i++)
 		if (!try_once(&submission, &err))
 			error_release(&err);
@@ -354,6 +401,7 @@ int cluster_submit(const struct workplace *place, struct job *job, struct link *
 		answer(&submission, json_object_get(submission.stop));
 	if (!submission.answered)
 		give_up(&submission, &err);
+	close_fd(&submission.spool);
 	json_object_put(submission.stop);
 	strbuf_release(&submission.complaint);
 	return 0;
