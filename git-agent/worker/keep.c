@@ -14,7 +14,7 @@ char *keep_owner(const char *run, const char *candidate)
 
 static void refuse(struct result *result, const char *reason)
 {
-	if (result->outcome.verdict == VERDICT_PENDING)
+	if (result->outcome.verdict == VERDICT_PENDING || result_passed(result))
 		outcome_set(&result->outcome, VERDICT_OUT_OF_SCOPE, "%s", reason);
 }
 
@@ -79,26 +79,33 @@ static int strike_secrets(struct oid *tree, const struct oid *ground, struct res
 	return 0;
 }
 
-int keep_work(struct result *result, struct worktree *worktree, const struct keeping *keeping,
-	      struct error *err)
+int keep_capture(struct result *result, struct capture *capture, const struct keeping *keeping,
+		 struct error *err)
 {
 	AUTO_FREE char *message =
 		naming_commit_message(keeping->task, result->summary, keeping->run);
-	AUTO(capture) capture = {};
-	struct oid start, ground, parent_tree;
+	struct oid start = capture->parents[0], ground, parent_tree;
 
-	conversation_keep(keeping->repo, keeping->run, keeping->candidate, worktree);
-	if (worktree_capture(&capture, worktree, keeping->secrets, err) < 0)
-		return -1;
-	start = capture.parents[0];
-	if (replace_attempt(&capture, keeping, err) < 0 ||
-	    complete_hidden(&ground, &capture, &start, result, keeping, err) < 0 ||
-	    strike_secrets(&capture.tree, &ground, result, keeping, err) < 0 ||
+	result->commit = (struct oid){};
+	if (replace_attempt(capture, keeping, err) < 0 ||
+	    complete_hidden(&ground, capture, &start, result, keeping, err) < 0 ||
+	    strike_secrets(&capture->tree, &ground, result, keeping, err) < 0 ||
 	    repo_tree_of(&parent_tree, keeping->repo, keeping->parent, err) < 0)
 		return -1;
-	if ((capture.parents_nr > 1 || !oid_equal(&capture.tree, &parent_tree)) &&
-	    repo_commit(&result->commit, keeping->repo, &capture.tree, capture.parents,
-			capture.parents_nr, message, err) < 0)
+	if (capture->parents_nr == 1 && oid_equal(&capture->tree, &parent_tree))
+		return 0;
+	return repo_commit(&result->commit, keeping->repo, &capture->tree, capture->parents,
+			   capture->parents_nr, message, err);
+}
+
+int keep_work(struct result *result, struct worktree *worktree, const struct keeping *keeping,
+	      struct error *err)
+{
+	AUTO(capture) capture = {};
+
+	conversation_keep(keeping->repo, keeping->run, keeping->candidate, worktree);
+	if (worktree_capture(&capture, worktree, keeping->secrets, err) < 0 ||
+	    keep_capture(result, &capture, keeping, err) < 0)
 		return -1;
 	for (size_t i = 0; i < capture.left_out.nr && i < LEFT_OUT_MAX; i++)
 		strvec_push_owned(&result->left_out, text_quote_path(capture.left_out.v[i]));

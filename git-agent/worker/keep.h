@@ -25,11 +25,15 @@ struct keeping {
 
 /*
  * Sets the result's `commit`, unless nothing changed, and its `left_out`. If the work
- * held a secret or could not all be taken, a result that is still pending becomes out of scope.
+ * held a secret or could not all be taken, a result that has not failed becomes out of scope.
  * An agent's conversation is kept too.
  */
 MUST_USE int keep_work(struct result *result, struct worktree *worktree,
 		       const struct keeping *keeping, struct error *err);
+
+/* The part of that which makes the commit, once the files are a tree. */
+MUST_USE int keep_capture(struct result *result, struct capture *capture,
+			  const struct keeping *keeping, struct error *err);
 
 /* The `owner` of a candidate's worktree, by which it is found again. The caller frees it. */
 ALLOCATES char *keep_owner(const char *run, const char *candidate);

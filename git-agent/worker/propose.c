@@ -48,12 +48,15 @@ static int make_plan(json_object **plan, struct worker *worker, const struct oid
 static int keep(struct worker *worker, struct worktree **worktree, struct error *err)
 {
 	AUTO_FREE char *label = job_label(worker->job);
+	/* A node lacks the history to fold an attempt in, so cluster/submit.c does that. */
+	const struct oid *parent =
+		worker->place->on_cluster ? &worker->job->commit : &worker->job->parent;
 	const struct keeping keeping = { .repo = worker->place->repo,
 					 .run = worker->job->run,
 					 .candidate = label,
 					 .task = json_get_text(worker->job->input,
 							       "goal.objective"),
-					 .parent = &worker->job->parent,
+					 .parent = parent,
 					 .policy = worker->policy,
 					 .secrets = &worker->secrets };
 	struct result *result = &worker->result;

@@ -104,24 +104,37 @@ jobs_are() {
 		"x x $(git rev-parse HEAD)"
 }
 
+@test "an attempt's merge is kept, hidden files included, when a node adds nothing to it" {
+	git checkout -q -b upstream HEAD^
+	echo upstream >>tests/t.sh
+	commit_all
+	git tag v1
+	git checkout -q main
+	run -1 git agent run --hide tests --executor 'git merge -q --no-edit v1' --evaluator false
+	run -1 on_cluster git agent resume --launcher slurm --executor true
+	assert_equal "$(field '.candidates[1] | [.verdict, .roles[0].node != null] | join(" ")')" "failed-gate true"
+	git diff --exit-code "$(field '.candidates[0].commit')" "$(field '.candidates[1].commit')"
+	assert_equal "$(git rev-parse "$(field '.candidates[1].commit')^@")" "$(git rev-parse main v1)"
+}
+
 @test "Git LFS and another filter give the local launcher's tree, and run once a node and file" {
 	need git-lfs
 	git lfs install --skip-repo >/dev/null
 	git config filter.x.clean 'base64'
 	git config filter.x.smudge 'echo %f >>../smudged; base64 -di'
 	printf '%s\n' '*.bin filter=lfs -text' '*.x filter=x eol=crlf' >.gitattributes
-	seq 400000 >data.bin
+	seq 40000 >data.bin
 	printf 'old\r\n' | tee old.x >kept.x
 	commit_all
 	search=(-q -k 4 --executor 'echo end >>data.bin; cat old.x kept.x >"$(printf -- "-it\047s \377.x")"
 		echo "$GIT_AGENT_CANDIDATE" >own'
-		--evaluator '(seq 400000; echo end) | cmp - data.bin && printf "old\r\nold\r\n" | cmp - ./-it*')
+		--evaluator '(seq 40000; echo end) | cmp - data.bin && printf "old\r\nold\r\n" | cmp - ./-it*')
 	on_cluster git agent run --launcher slurm "${search[@]}"
 	tree=$(git rev-parse "$(field .branch)^{tree}")
 	assert_equal "$(field '[.candidates[].roles[].node] | unique | join(" ")')" "n1 n2"
 	assert_equal "$(sort ../smudged | uniq -c | awk '{ print $1 }' | xargs)" "2 2 2"
-	git cat-file --filters "$tree:data.bin" | cmp - <(seq 400000 && echo end)
-	run ! git cat-file -e "$( (seq 400000 && echo end) | git hash-object --stdin)"
+	git cat-file --filters "$tree:data.bin" | cmp - <(seq 40000 && echo end)
+	run ! git cat-file -e "$( (seq 40000 && echo end) | git hash-object --stdin)"
 	git agent run "${search[@]}"
 	assert_equal "$(git rev-parse "$(field .branch)^{tree}")" "$tree"
 }

@@ -241,8 +241,7 @@ static int hand_over(struct link *link, const struct oid *commit, struct error *
 	struct node *node = (struct node *)link;
 	AUTO(strbuf) revisions = {};
 
-	strbuf_addf(&revisions, "%s\n^%s\n^%s\n", OID_HEX(commit), OID_HEX(&node->job.parent),
-		    OID_HEX(&node->job.commit));
+	strbuf_addf(&revisions, "%s\n^%s\n", OID_HEX(commit), OID_HEX(&node->job.commit));
 	link_send(link, "objects", json_object_new_boolean(true));
 	return pack_send(link->out, node->repo, &revisions, err) < 0 ? -1 : mark(node, commit, err);
 }

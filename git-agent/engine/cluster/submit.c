@@ -5,6 +5,7 @@
 #include "git-agent/engine/cluster/cluster.h"
 #include "git-agent/ledger/files.h"
 #include "git-agent/ledger/salvage.h"
+#include "git-agent/worker/keep.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -167,19 +168,55 @@ static int on_filter(struct attempt *attempt, json_object *request, struct error
 	return 0;
 }
 
-/* The coordinator judges any further parents itself, in inspect_merges(). */
-static int check_result(struct submission *submission, json_object *json, struct error *err)
+/* Commits work that went on from an attempt in that one's place, as a local worker does. */
+static int fold_attempt(struct result *result, const struct submission *submission,
+			struct error *err)
 {
+	const struct job *job = submission->job;
+	AUTO_PTR(policy) policy = NULL;
+	AUTO(capture) capture = {};
+	struct keeping keeping = { .repo = submission->place->repo,
+				   .run = job->run,
+				   .task = json_get_text(job->input, "goal.objective"),
+				   .parent = &job->parent,
+				   .secrets = &(struct secrets){} };
+
+	*ARRAY_APPEND(capture.parents, capture.parents_nr) = job->commit;
+	if (policy_compile(&policy, &submission->place->settings->config.policy, NULL, err) < 0 ||
+	    repo_tree_of(&capture.tree, keeping.repo,
+			 oid_is_zero(&result->commit) ? &job->commit : &result->commit, err) < 0)
+		return -1;
+	keeping.policy = policy;
+	return keep_capture(result, &capture, &keeping, err);
+}
+
+static bool has_executed(const struct attempt *attempt)
+{
+	return text_equal(json_get_string(attempt->work, "started.role"), role_name(ROLE_EXECUTOR));
+}
+
+/* A node's commit must have the job's commit as its only parent. This may replace the result. */
+static int take_result(struct attempt *attempt, json_object *message, struct error *err)
+{
+	const struct submission *submission = attempt->submission;
+	const struct job *job = submission->job;
 	AUTO(commit_info) commit = {};
 	AUTO(result) result = {};
 
-	result_from_json(&result, json);
-	if (oid_is_zero(&result.commit))
+	result_from_json(&result, json_get(message, "result"));
+	if (!oid_is_zero(&result.commit)) {
+		if (repo_read_commit(&commit, submission->place->repo, &result.commit, err) < 0)
+			return -1;
+		if (commit.parents_nr != 1 || !oid_equal(&commit.first_parent, &job->commit))
+			return error_set(err, "the node's commit does not follow the job's");
+	} else if (!has_executed(attempt) || result.error) {
 		return 0;
-	if (repo_read_commit(&commit, submission->place->repo, &result.commit, err) < 0)
+	}
+	if (oid_equal(&job->commit, &job->parent))
+		return 0;
+	if (fold_attempt(&result, submission, err) < 0)
 		return -1;
-	if (!oid_equal(&commit.first_parent, &submission->job->parent))
-		return error_set(err, "the node's commit does not follow the candidate's parent");
+	json_set(message, "result", result_to_json(&result));
 	return 0;
 }
 
@@ -201,7 +238,7 @@ static void note_work(struct attempt *attempt, json_object *message)
 	label = job_label(submission->job);
 	for (size_t i = 0; json_get_object(attempt->work, "ended") && i < ARRAY_SIZE(bulky); i++)
 		json_object_object_del(json_get(attempt->work, "ended"), bulky[i]);
-	if (text_equal(json_get_string(attempt->work, "started.role"), role_name(ROLE_EXECUTOR))) {
+	if (has_executed(attempt)) {
 		const char *text = json_compact(attempt->work);
 
 		/* A coordinator that lives does not need it. */
@@ -214,7 +251,7 @@ static void note_work(struct attempt *attempt, json_object *message)
 static int on_node_message(struct attempt *attempt, json_object *message, struct error *err)
 {
 	struct submission *submission = attempt->submission;
-	json_object *result = json_get(message, "result");
+	bool ends = json_get(message, "result");
 	struct usage spent = usage_from_json(json_get(message, "spent"));
 
 	if (json_get(message, "hello"))
@@ -232,7 +269,7 @@ static int on_node_message(struct attempt *attempt, json_object *message, struct
 				    err);
 	/* So that another attempt knows what is left of the budget. */
 	usage_add(&submission->job->usage, &spent);
-	if (result && check_result(submission, result, err) < 0)
+	if (ends && take_result(attempt, message, err) < 0)
 		return -1;
 	if (json_get_number(message, "started.timeout", 0) > 0 && !submission->stop)
 		attempt->deadline = clock_now() + json_get_number(message, "started.timeout", 0) +
@@ -244,8 +281,8 @@ static int on_node_message(struct attempt *attempt, json_object *message, struct
 	attempt->placed |= json_get(message, "placed") != NULL;
 	if (submission->spool >= 0)
 		note_work(attempt, message);
-	if (result)
-		answer(submission, json_object_get(result));
+	if (ends)
+		answer(submission, json_object_get(json_get(message, "result")));
 	else
 		error_ignore(channel_send(submission->home->out, message, err), err);
 	return 0;
