@@ -46,7 +46,7 @@ jobs_are() {
 }
 
 @test "k=16 over three rounds uses both nodes and ends in the local launcher's tree" {
-	search=(-q -k 16 --rounds 3 --minimize --evaluator 'cat score' --executor '
+	search=(-q -k 16 --rounds 3 --schedule rounds --minimize --evaluator 'cat score' --executor '
 		echo $(($(cat score) - GIT_AGENT_CANDIDATE * (GIT_AGENT_ROUND + 4) % 17)) >score
 		echo $GIT_AGENT_CANDIDATE >>src/winners')
 	git agent run "${search[@]}"
@@ -70,6 +70,53 @@ jobs_are() {
 		assert_equal "$(find "$store" -name '*.pack' | wc -l)" 1
 		run ! git -C "$store" cat-file -e "$(git rev-parse HEAD^)"
 	done
+}
+
+# Each candidate adds a file and scores one more, so every stale gain can be merged.
+ADD='touch gain-$GIT_AGENT_ROUND.$GIT_AGENT_CANDIDATE'
+COUNT='find . -name "gain-*" | wc -l'
+
+result_scores_as_recorded() {
+	assert_equal "$(git ls-tree --name-only "$(field .branch)" | grep -c gain-)" "$(field .score)"
+	git fsck --strict
+	git agent audit
+}
+
+@test "a steady search keeps a lane busy beside a slow one, and merges stale gains" {
+	export GATE=$TEST_CLUSTER/slow
+	mkdir "$GATE"
+	start_run -k 2 --rounds 2 --maximize --evaluator "$COUNT" --env GATE --allow-read "$GATE" --executor "
+		echo begun; $ADD
+		until test \$GIT_AGENT_CANDIDATE = 1 -o -e \$GATE/open; do sleep 0.05; done"
+	wait_until printed 4 begun
+	touch "$GATE/open"
+	wait "$coordinator"
+	assert_equal "$(field '[.candidates[] | select(.job and .source != "merge") | .id] | join(" ")')" "1.1 1.2 2.1 3.1"
+	assert_equal "$(field 'any(.candidates[]; .source == "merge" and .verdict == "accepted")')" true
+	git cat-file -e "$(field .branch):gain-1.2"
+	result_scores_as_recorded
+}
+
+@test "a steady search ends when its budget is spent" {
+	on_cluster git agent run -q --launcher slurm -k 2 --rounds 50 --repeat 1 --max-tokens 350 --maximize \
+		--evaluator "$COUNT" --executor "$ADD"'; echo "{\"tokens_used\": 100}" >"$GIT_AGENT_OUTPUT"'
+	assert_equal "$(field '[.stop, (.usage.input_tokens + .usage.output_tokens | . >= 350 and . <= 500)] | join(" ")')" "tokens true"
+	result_scores_as_recorded
+}
+
+@test "a steady search that is killed keeps its best and its partial work, and resume finishes it" {
+	start_run -k 2 --rounds 3 --repeat 1 --maximize --evaluator "$COUNT" --executor "
+		$ADD; test \$GIT_AGENT_ROUND != 2 || { echo waiting; sleep 100; }"
+	wait_until printed 2 waiting
+	wait_until grep -q accepted ../out
+	kill -9 "$coordinator"
+	assert_equal "$(field '[.score > 0, (.candidates[] | select(.id | test("^2.[12]")) | .verdict, .files[])] | sort | join(" ")')" \
+		"true gain-2.1 gain-2.2 interrupted interrupted"
+	wait_until jobs_are ""
+	before=$(field .score)
+	on_cluster git agent resume -q
+	assert_equal "$(field "[.launcher, .stop, .score > $before] | join(\" \")")" "slurm rounds true"
+	result_scores_as_recorded
 }
 
 @test "a node whose git makes SHA-256 repositories by default takes part" {

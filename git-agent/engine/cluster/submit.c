@@ -317,7 +317,7 @@ static void read_home(struct attempt *attempt)
 		submission->answered = true;
 		return;
 	}
-	if (submission->stop)
+	if (submission->stop || (message && !json_get(message, "stop")))
 		return;
 	submission->stop =
 		message ? json_object_get(json_get(message, "stop")) : result_to_json(&gone);
