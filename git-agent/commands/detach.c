@@ -25,7 +25,7 @@ static int go_on_alone(void *data)
 	AUTO(error) err = {};
 	int status;
 
-	repo_after_fork(it->request->repo);
+	repo_close_objects(it->request->repo);
 	it->request->verbosity = VERBOSITY_QUIET;
 	it->request->begun = leave_terminal;
 	it->request->data = it;

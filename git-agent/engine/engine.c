@@ -111,7 +111,7 @@ static int set_aside(struct engine *engine, struct error *err)
 	progress_clear_rows(&engine->progress);
 	if (live_set_aside(engine->live, briefing_mark_wanted(&engine->briefing, end), err) < 0)
 		return -1;
-	repo_after_fork(engine->place.repo);
+	repo_close_objects(engine->place.repo);
 	malloc_trim(0);
 	return 0;
 }

@@ -100,7 +100,7 @@ static int become_worker(void *data)
 
 	/* A sandbox, or a job on a cluster, is ended in good order when `link` closes. */
 	process_linger(true);
-	repo_after_fork(place.repo);
+	repo_close_objects(place.repo);
 	place.limits.tally = birth->ticket->tally;
 	return birth->pool->launcher->serve(&place, &birth->ticket->job, &link);
 }

@@ -67,7 +67,5 @@ MUST_USE int objects_write(struct oid *out, git_repository *objects, git_object_
 MUST_USE int tree_apply_in(struct oid *out, struct repo *repo, git_repository *store,
 			   const struct oid *from, struct changes *changes, struct error *err);
 
-void repo_close_objects(struct repo *repo);
-
 /* Starts libgit2, which takes no harm from being started twice. */
 MUST_USE int library_start(struct error *err);

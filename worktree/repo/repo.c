@@ -145,11 +145,6 @@ int repo_open(struct repo **out, const char *folder, struct error *err)
 	return 0;
 }
 
-void repo_after_fork(struct repo *repo)
-{
-	repo_close_objects(repo);
-}
-
 void repo_free(struct repo *repo)
 {
 	repo_close_objects(repo);

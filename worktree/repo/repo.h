@@ -27,8 +27,11 @@ MUST_USE int repo_open(struct repo **out, const char *folder, struct error *err)
 void repo_free(struct repo *repo);
 DEFINE_AUTO_PTR(repo, struct repo, repo_free)
 
-/* The first thing to call in a child of process_fork(), which has closed libgit2's descriptors. */
-void repo_after_fork(struct repo *repo);
+/*
+ * Frees libgit2's caches; the objects are opened again when they are needed. It is the first thing
+ * to call in a child of process_fork(), which has closed libgit2's descriptors.
+ */
+void repo_close_objects(struct repo *repo);
 
 /* The last value of a key, spelt in lower case but for a subsection; or NULL. */
 const char *repo_config(struct repo *repo, const char *key);

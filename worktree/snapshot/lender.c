@@ -62,7 +62,7 @@ static int pack(void *data)
 	const struct lender *lender = data;
 	AUTO(error) err = {};
 
-	repo_after_fork(lender->snapshot->repo);
+	repo_close_objects(lender->snapshot->repo);
 	if (!packs_provide(lender->store, lender->snapshot, lender->view, &lender->head, &err))
 		return 0;
 	dprintf(lender->packer.fd[0], "%s", err.message);
