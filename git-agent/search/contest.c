@@ -5,7 +5,6 @@ void contest_begin(struct search *search)
 {
 	candidates_release(&search->contest.ranking);
 	search->contest = (struct contest){};
-	search->duel = (struct duel){};
 	if (!search->settings->score_per_round)
 		search->contest.bar = search->run->score;
 	if (search->phase == PHASE_LANES)

@@ -82,15 +82,24 @@ static size_t list_elite(struct candidate **elite, const struct search *search)
 	return nr;
 }
 
-/* Where scores repeat exactly, one that is being measured again is all but sure to be the best. */
+/* Where scores repeat exactly, a lane need not wait for the contest to build on a better one. */
 static const struct candidate *find_heir(const struct search *search)
 {
-	const struct candidate *heir = search->duel.candidate;
+	const struct candidates *all = &search->run->candidates;
+	const struct candidate *heir = NULL;
 
-	return heir && heir->state == CANDIDATE_CONFIRMING && duel_scores_repeat(search) &&
-			       rank_beats(heir->score, search->run->score, search->settings)
-		       ? heir
-		       : NULL;
+	for (size_t i = search->first; i < all->nr; i++) {
+		const struct candidate *candidate = all->v[i];
+
+		if ((candidate->state == CANDIDATE_PASSED ||
+		     candidate->state == CANDIDATE_CONFIRMING) &&
+		    candidate->outcome.verdict == VERDICT_PENDING &&
+		    oid_equal(run_base_of(search->run, candidate), &search->run->base) &&
+		    rank_beats(candidate->score, heir ? heir->score : search->run->score,
+			       search->settings))
+			heir = candidate;
+	}
+	return heir && duel_scores_repeat(search) ? heir : NULL;
 }
 
 void start_in_lane(struct search *search, struct candidate *candidate, int since_gain)
