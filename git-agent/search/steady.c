@@ -7,6 +7,9 @@
  */
 #include "git-agent/search/state.h"
 
+/* The lanes rest while so many rounds of candidates wait for their verdict. */
+#define WAITING_ROUNDS 2
+
 #define lanes_for_each(lane, search)                \
 	for (struct lane *lane = (search)->lanes.v; \
 	     lane < (search)->lanes.v + (search)->settings->branches; lane++)
@@ -223,9 +226,19 @@ static struct lane *choose_lane(const struct search *search)
 	return chosen;
 }
 
+/* New work would only start from a best that is long out of date, and slow the contest down. */
+static bool contest_lags(const struct search *search)
+{
+	int waiting = 0;
+
+	for (size_t i = search->first; i < search->run->candidates.nr; i++)
+		waiting += search->run->candidates.v[i]->state == CANDIDATE_PASSED;
+	return search->jobs && waiting >= WAITING_ROUNDS * search->settings->branches;
+}
+
 static bool start_candidate(struct search *search)
 {
-	struct lane *lane = may_start(search) ? choose_lane(search) : NULL;
+	struct lane *lane = may_start(search) && !contest_lags(search) ? choose_lane(search) : NULL;
 	struct candidate *candidate;
 
 	if (!lane)

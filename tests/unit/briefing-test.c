@@ -68,15 +68,17 @@ static void a_merge_and_its_original_take_one_place(UNUSED void **state)
 	AUTO(scene) scene = scene_new(2);
 	struct candidate *original, *merge;
 
+	struct round *round = run_add_round(scene.run, 1);
+
 	finish(run_add_candidate(scene.run, 1, 1), VERDICT_NO_GAIN, 1);
 	original = run_add_candidate(scene.run, 1, 2);
-	merge = run_add_copy(scene.run, original, SOURCE_MERGE, 1, 2);
+	merge = run_add_copy(scene.run, original, SOURCE_MERGE, round, 2);
 	finish(merge, VERDICT_NO_GAIN, 3);
 	expect(&scene, "history", "1.1 1.3");
 	finish(original, VERDICT_OUTRANKED, 2);
 	expect(&scene, "history", "1.1 1.3");
 	expect(&scene, "best", "1.3 1.1");
-	finish(run_add_copy(scene.run, original, SOURCE_MERGE, 1, 2), VERDICT_FAILED_GATE, NAN);
+	finish(run_add_copy(scene.run, original, SOURCE_MERGE, round, 2), VERDICT_FAILED_GATE, NAN);
 	expect(&scene, "history", "1.1 1.4");
 }
 
