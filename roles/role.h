@@ -29,10 +29,10 @@ struct role_monitor {
 	const char *(*tick)(void *data);
 	/* With this, the gateway waits for a rate limit where it can, and tells of each. */
 	void (*throttled)(void *data, double seconds);
-	/* Called when its sandbox is being built, and may wait. False keeps it from starting. */
+	/* Called once its sandbox is built, and may wait. False keeps it from starting. */
 	bool (*ready)(void *data);
 	enum role_order (*heard)(void *data); /* called when `orders_fd` is readable */
-	void (*paused)(void *data);	      /* only with this can it be */
+	void (*paused)(void *data);	      /* it goes with `ready` */
 	void *data;
 	int orders_fd;
 };

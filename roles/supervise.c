@@ -324,6 +324,17 @@ static void stop_if_due(struct watch *watch, bool asked)
 	sandbox_stop(watch->sandbox);
 }
 
+static void await_turn(struct watch *watch)
+{
+	const struct role_monitor *monitor = &watch->call->monitor;
+
+	if (monitor->ready(monitor->data))
+		sandbox_pause(watch->sandbox, false);
+	else
+		stop_if_due(watch, true);
+	watch->began = clock_now();
+}
+
 static int watch_until_end(struct watch *watch, struct error *err)
 {
 	struct pollfd fds[AT_COUNT];
@@ -425,23 +436,18 @@ int supervise(struct role_result *out, struct sandbox_spec *spec, struct sandbox
 
 	watch.sandbox = warm;
 	output_init(&watch.output, call, &out->usage);
-	if (call->monitor.ready && !warm && sandbox_warm(&watch.sandbox, spec, err) < 0)
-		return -1;
-	if (call->monitor.ready && !call->monitor.ready(call->monitor.data)) {
-		role_result_fail(out, ROLE_STOPPED, "the %s was stopped", role_name(call->kind));
-		out->exit = 128 + SIGKILL;
-		return 0;
-	}
 	watch.began = clock_now();
 	disk_watch_begin(&watch.disk, call);
-	if (role_time_allowed(call) > 0)
-		watch.deadline = watch.began + role_time_allowed(call);
 	/* A model is sure to be called, and only that process watches forwarded ports. */
 	if (start(&watch, spec, err) < 0 ||
 	    ((llm || services->forwards_nr) && start_network(&watch, err) < 0))
 		return -1;
 	if (spec->terminal)
 		terminal_relay_begin(&watch.terminal, sandbox_terminal(watch.sandbox));
+	if (call->monitor.ready)
+		await_turn(&watch);
+	if (role_time_allowed(call) > 0)
+		watch.deadline = watch.began + role_time_allowed(call);
 	watch.ticked = clock_now();
 	if (watch_until_end(&watch, err) < 0 || sandbox_wait(&status, watch.sandbox, err) < 0)
 		return -1;

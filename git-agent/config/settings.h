@@ -107,4 +107,11 @@ static inline bool search_seeks_one_change(const struct search_settings *search)
 	return search->goal == GOAL_NONE;
 }
 
+/* Whether merges, measurements and a round's own jobs run beside the lanes, and not in their place.
+ */
+static inline bool search_runs_beside_lanes(const struct search_settings *search)
+{
+	return search->steady && search->jobs == search->branches && search->jobs > 1;
+}
+
 void settings_release(struct settings *settings);

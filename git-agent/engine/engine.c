@@ -8,6 +8,7 @@
 #include "lib/clock.h"
 
 #define CHECKPOINT_SECONDS 1
+#define JOBS_BESIDE_LANES 3 /* a measurement, a merge and one of the round */
 #define SET_ASIDE_EVERY 128 /* candidates */
 /* How often it looks whether `git agent stop` has asked. */
 #define STOP_LOOK_SECONDS 0.25
@@ -72,7 +73,7 @@ static double run_time(const struct engine *engine)
 static void update_seconds(struct engine *engine)
 {
 	struct run *run = engine->run;
-	double now = run_time(engine), more = (now - run->seconds) * (double)engine->pool.most;
+	double now = run_time(engine), more = (now - run->seconds) * engine->settings->search.jobs;
 
 	/* For a run of release 0.1, the part that came before is not known. */
 	if (!engine->untimed)
@@ -240,7 +241,7 @@ static int copy(struct engine *engine, const struct step *step, struct error *er
 	if (copy_make(&made, step, engine->run, &engine->place, engine->policy, err) < 0)
 		return -1;
 	engine->unsaved |= made != NULL;
-	search_copied(engine->search, made);
+	search_copied(engine->search, step->candidate, made);
 	return 0;
 }
 
@@ -262,6 +263,9 @@ static int take_step(struct engine *engine, const struct step *step, struct erro
 				       : live_note_round(engine->live, step->round, err);
 	case STEP_COPY:
 		return copy(engine, step, err);
+	case STEP_SAVE_SOON:
+		engine->unsaved = true;
+		return live_note_run(engine->live, err);
 	case STEP_SAVE:
 		return save(engine, err);
 	case STEP_SAY:
@@ -497,7 +501,9 @@ int engine_run(struct engine_end *end, const struct engine_request *request, str
 	engine.pool = (struct pool){
 		.place = &engine.place,
 		.launcher = launcher_of(request->settings),
-		.most = request->settings->search.jobs,
+		.most = request->settings->search.jobs +
+			(search_runs_beside_lanes(&request->settings->search) ? JOBS_BESIDE_LANES
+									      : 0),
 		.usage = &run->usage,
 		.signal_fd = -1,
 	};

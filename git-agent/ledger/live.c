@@ -122,8 +122,7 @@ int live_note_seconds(struct live *live, struct error *err)
 	return note(live, "seconds", json_new_number(live->store.run->seconds), err);
 }
 
-/* Writes the whole record, except rounds and candidates that can no longer change. */
-static int note_everything(struct live *live, struct error *err)
+int live_note_run(struct live *live, struct error *err)
 {
 	const struct run *run = live->store.run;
 	AUTO_PTR(json) update = record_head_to_json(run);
@@ -186,7 +185,7 @@ int live_commit(struct live *live, struct error *err)
 
 	live->unstored = true;
 	run_files_read_waiting(&files, live->journal.stem);
-	if (note_everything(live, err) < 0 || store_commit(store, &files, err) < 0)
+	if (live_note_run(live, err) < 0 || store_commit(store, &files, err) < 0)
 		return error_set(err, "%s\nThe next 'git agent' command will try again.",
 				 err->message);
 	live->unstored = false;

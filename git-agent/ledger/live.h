@@ -33,6 +33,9 @@ MUST_USE int live_begin(struct live **out, struct repo *repo, struct run *run, s
 MUST_USE int live_note_candidate(struct live *live, const struct candidate *candidate,
 				 struct error *err);
 
+/* All that has changed since the last commit. Recovery counts a win that this has. */
+MUST_USE int live_note_run(struct live *live, struct error *err);
+
 /* The present state of a round, and the run's `part_round`. */
 MUST_USE int live_note_round(struct live *live, const struct round *round, struct error *err);
 

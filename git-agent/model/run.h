@@ -66,7 +66,12 @@ struct candidate {
 	/* A record has none of these. */
 	struct score own_score; /* by its own checks, where `score` is by the base's */
 	enum candidate_state state;
-	int stage;    /* the index of the first evaluator that has not screened it */
+	int stage;	 /* the index of the first evaluator that has not screened it */
+	struct merging { /* how far it has got to the best, if it did not start from that */
+		bool tried_change, tried_tree;
+		const struct candidate *copy; /* the last that was made of it, or NULL */
+		struct candidate *original;   /* of which it is a copy, or NULL */
+	} merging;
 	double gain;  /* over the score that it started from, once it waits for its verdict */
 	bool wanted;  /* it is not to be set aside this time */
 	bool settled; /* a ledger commit has it with its verdict */

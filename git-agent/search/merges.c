@@ -57,16 +57,18 @@ void merges_rank(struct candidates *out, struct search *search)
 	}
 }
 
-void merges_take(struct search *search, struct candidate *copy)
+void merges_take(struct search *search, struct candidate *original, struct candidate *copy)
 {
-	struct contest *contest = &search->contest;
-	struct candidates *ranking = &contest->ranking;
+	struct candidates *ranking = &search->contest.ranking;
+	size_t at = ranking->nr;
 
 	list_append(ranking, copy);
-	for (size_t at = ranking->nr - 1; at > contest->next; at--)
+	do
 		ranking->v[at] = ranking->v[at - 1];
-	ranking->v[contest->next] = copy;
-	contest->merging.copy = copy;
+	while (ranking->v[at--] != original);
+	ranking->v[at] = copy;
+	original->merging.copy = copy;
+	copy->merging.original = original;
 }
 
 static bool overtakes(const struct search *search, const struct candidate *candidate)
@@ -75,68 +77,112 @@ static bool overtakes(const struct search *search, const struct candidate *candi
 	       rank_beats(candidate->score, search->contest.bar, search->settings);
 }
 
-/* Always true, for its callers' sake. */
-static bool outrank(struct candidate *candidate, char *reason)
+static bool has_gained(const struct search *search, const struct candidate *candidate)
 {
-	candidate->state = CANDIDATE_IDLE;
-	outcome_set(&candidate->outcome, VERDICT_OUTRANKED, "%s", reason);
-	free(reason);
+	return candidate->outcome.verdict == VERDICT_PENDING &&
+	       rank_beats(candidate->score, start_score(search, candidate), search->settings);
+}
+
+static bool may_copy(const struct search *search, const struct candidate *candidate)
+{
+	return !search_is_ending(search) && search->contest.finalists_nr < FINALISTS_MAX &&
+	       oid_equal(run_base_of(search->run, candidate), &search->run->base);
+}
+
+/* False if that has been tried, or is not worth it. */
+static bool try_change(struct search *search, struct candidate *candidate, const struct oid *onto)
+{
+	if (candidate->merging.tried_change || !may_copy(search, candidate) ||
+	    !has_gained(search, candidate))
+		return false;
+	candidate->merging.tried_change = true;
+	search_copy(search, candidate, SOURCE_MERGE, onto)->since = *start_of(search, candidate);
 	return true;
 }
 
-static char *explain(const struct search *search, const struct merging *merging)
+/* Where scores repeat exactly, one that is measured again is all but sure to win. */
+bool merges_look_ahead(struct search *search, const struct candidate *heir)
 {
-	const char *best = run_winner(search->run) ? run_winner(search->run)->id : "the base";
+	const struct contest *contest = &search->contest;
+
+	if (heir->state != CANDIDATE_CONFIRMING || !overtakes(search, heir) ||
+	    !duel_scores_repeat(search))
+		return false;
+	for (size_t i = contest->next + 1; i < contest->ranking.nr; i++) {
+		struct candidate *next = contest->ranking.v[i];
+
+		if (next != heir->merging.original)
+			return !next->merging.original &&
+			       !oid_equal(&next->parent, &heir->commit) &&
+			       try_change(search, next, &heir->commit);
+	}
+	return false;
+}
+
+static void outrank(struct candidate *candidate, const char *how, const char *other)
+{
+	candidate->state = CANDIDATE_IDLE;
+	outcome_set(&candidate->outcome, VERDICT_OUTRANKED, "%s %s", how, other);
+}
+
+static bool divert_copy(struct search *search, struct candidate *copy)
+{
+	struct candidate *original = copy->merging.original;
+
+	if (!candidate_is_current(search->run, copy)) {
+		original->merging.tried_change = false;
+		outrank(copy, "what it was merged onto did not win; it stood for", original->id);
+	} else if (overtakes(search, copy) && score_gain(original->score.value, copy->score.value,
+							 search->settings->goal) > 0) {
+		outrank(copy, "it scores worse than the unmerged", original->id);
+	}
+	return copy->state == CANDIDATE_IDLE;
+}
+
+static void give_way(const struct search *search, struct candidate *candidate)
+{
+	const struct merging *merging = &candidate->merging;
+	const struct candidate *best = run_winner(search->run);
 
 	if (merging->copy)
-		return xasprintf("%s as %s",
-				 merging->tried_tree ? "it was set against the best"
-						     : "it was merged onto the best",
-				 merging->copy->id);
-	if (merging->tried_change)
-		return xasprintf("its change conflicts with %s, or is there already", best);
-	return xasprintf("it did not start from %s, and was not merged", best);
+		outrank(candidate,
+			merging->tried_tree ? "it was set against the best as"
+					    : "it was merged onto the best as",
+			merging->copy->id);
+	else
+		outrank(candidate,
+			merging->tried_change ? "its change conflicts with, or is already in,"
+					      : "it was not merged onto",
+			best ? best->id : "the base");
 }
 
 bool merges_divert(struct search *search, struct candidate *candidate)
 {
-	struct merging *merging = &search->contest.merging;
-	const struct run *run = search->run;
-	const struct oid *start = start_of(search, candidate);
-	bool current = candidate_is_current(run, candidate), gains, may_copy, holds_alone;
+	struct merging *merging = &candidate->merging;
+	const struct oid *tip = run_tip(search->run);
+	bool current = candidate_is_current(search->run, candidate), holds_alone;
 
 	if (candidate->outcome.verdict == VERDICT_UNPROVEN)
 		return false;
-	if (candidate == merging->copy) {
-		const struct candidate *original = merging->original;
-
-		return overtakes(search, original) && overtakes(search, candidate) &&
-		       score_gain(original->score.value, candidate->score.value,
-				  search->settings->goal) > 0 &&
-		       outrank(candidate, xasprintf("%s scores better alone", original->id));
-	}
-	if (current && (search->settings->goal == GOAL_NONE || oid_equal(start, run_tip(run))))
+	if (merging->original)
+		return divert_copy(search, candidate);
+	if (current &&
+	    (search->settings->goal == GOAL_NONE || oid_equal(start_of(search, candidate), tip)))
 		return false;
-	if (merging->original != candidate)
-		*merging = (struct merging){ candidate };
-	gains = rank_beats(candidate->score, start_score(search, candidate), search->settings);
-	may_copy = !search_is_ending(search) && search->contest.finalists_nr < FINALISTS_MAX &&
-		   oid_equal(run_base_of(run, candidate), &run->base);
-	if (gains && may_copy && !merging->tried_change) {
-		merging->tried_change = true;
-		search_copy(search, candidate, SOURCE_MERGE, run_tip(run))->since = *start;
+	if (try_change(search, candidate, tip))
 		return true;
-	}
 	holds_alone = overtakes(search, candidate) && !merging->tried_tree &&
 		      !(merging->copy && candidate_is_accepted(merging->copy));
 	if (holds_alone && current)
 		return false;
-	if (holds_alone && may_copy) {
+	if (holds_alone && may_copy(search, candidate)) {
 		merging->tried_tree = true;
-		search_copy(search, candidate, SOURCE_MERGE, run_tip(run));
+		search_copy(search, candidate, SOURCE_MERGE, tip);
 		return true;
 	}
-	if (!gains && !rank_beats(candidate->score, search->contest.bar, search->settings))
+	if (!has_gained(search, candidate) &&
+	    !rank_beats(candidate->score, search->contest.bar, search->settings))
 		return false;
-	return outrank(candidate, explain(search, merging));
+	give_way(search, candidate);
+	return true;
 }

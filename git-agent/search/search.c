@@ -95,7 +95,7 @@ struct step *search_copy(struct search *search, struct candidate *original, enum
 					       .onto = *onto, .source = source });
 }
 
-void search_copied(struct search *search, struct candidate *copy)
+void search_copied(struct search *search, struct candidate *original, struct candidate *copy)
 {
 	if (!copy)
 		return;
@@ -103,7 +103,7 @@ void search_copied(struct search *search, struct candidate *copy)
 		trial_evaluate(search, copy);
 	search_note(search, copy);
 	if (copy->source == SOURCE_MERGE)
-		merges_take(search, copy);
+		merges_take(search, original, copy);
 }
 
 void search_note_round(struct search *search, struct round *round)
@@ -118,7 +118,7 @@ void search_note(struct search *search, struct candidate *candidate)
 
 void search_save(struct search *search)
 {
-	add_step(search, (struct step){ STEP_SAVE });
+	add_step(search, (struct step){ search->jobs ? STEP_SAVE_SOON : STEP_SAVE });
 }
 
 void search_say(struct search *search, const char *format, ...)

@@ -43,12 +43,13 @@ struct search_plan {
 };
 
 enum step_kind {
-	STEP_START,  /* queue a job */
-	STEP_CANCEL, /* have the jobs fail with `outcome`; a salvage goes on */
-	STEP_COPY,   /* make a new candidate of the work of `candidate` */
-	STEP_NOTE,   /* `candidate`, or else `round`, has changed: write it to the journal */
-	STEP_SAVE,   /* store the run */
-	STEP_SAY,    /* tell the user `text` */
+	STEP_START,	/* queue a job */
+	STEP_CANCEL,	/* have the jobs fail with `outcome`; a salvage goes on */
+	STEP_COPY,	/* make a new candidate of the work of `candidate` */
+	STEP_NOTE,	/* `candidate`, or else `round`, has changed: write it to the journal */
+	STEP_SAVE,	/* store the run */
+	STEP_SAVE_SOON, /* write it to the journal now, and store it within a second */
+	STEP_SAY,	/* tell the user `text` */
 };
 
 struct step {
@@ -103,7 +104,7 @@ void search_job_ended(struct search *search, struct candidate *candidate, struct
  * `copy` has joined the run, and has a verdict only if it is out of scope. It is NULL if the
  * change conflicts with `onto`, or is there already.
  */
-void search_copied(struct search *search, struct candidate *copy);
+void search_copied(struct search *search, struct candidate *original, struct candidate *copy);
 
 /* A provider has told a role of this candidate to slow down. */
 void search_throttled(struct search *search, const struct candidate *candidate);

@@ -56,13 +56,6 @@ struct duel {
 	void (*done)(struct search *search, struct result *result, bool gain);
 };
 
-/* How far a candidate that did not start from the best has got on its way there. */
-struct merging {
-	const struct candidate *original;
-	const struct candidate *copy; /* the last that was made of it, or NULL */
-	bool tried_change, tried_tree;
-};
-
 struct contest {
 	struct candidates ranking;
 	size_t next;					  /* in the ranking */
@@ -70,7 +63,6 @@ struct contest {
 	const struct candidate *finalists[FINALISTS_MAX]; /* that did not hold up */
 	size_t finalists_nr;
 	const struct candidate *winner;
-	struct merging merging;
 };
 
 struct lane {
@@ -223,7 +215,10 @@ void merges_rank(struct candidates *out, struct search *search);
 bool merges_divert(struct search *search, struct candidate *candidate);
 
 /* Puts a merge in line, ahead of its original. */
-void merges_take(struct search *search, struct candidate *copy);
+void merges_take(struct search *search, struct candidate *original, struct candidate *copy);
+
+/* While one candidate is measured again, merges the next gain onto it; false if there is none. */
+bool merges_look_ahead(struct search *search, const struct candidate *heir);
 
 /* duel.c */
 

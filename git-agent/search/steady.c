@@ -258,12 +258,22 @@ static bool start_candidate(struct search *search)
 	return true;
 }
 
+static bool has_room(const struct search *search)
+{
+	int working = 0;
+
+	if (!search_runs_beside_lanes(search->settings))
+		return search->jobs < (size_t)search->lanes.width;
+	lanes_for_each(lane, search) working += lane->working;
+	return working < search->lanes.width;
+}
+
 bool steady_advance(struct search *search)
 {
 	if (tend_lanes(search) || take_gain(search) || call_off(search) ||
 	    contest_advance(search) || open_contest(search))
 		return true;
-	if (search->jobs >= (size_t)search->lanes.width)
+	if (!has_room(search))
 		return false;
 	if (start_round_job(search) || start_candidate(search))
 		return true;

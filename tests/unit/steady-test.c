@@ -203,7 +203,7 @@ static void take_step(struct world *world, struct search *search, const struct s
 	if (step->kind == STEP_START)
 		start_job(world, step);
 	if (step->kind == STEP_COPY)
-		search_copied(search, copy(world, step));
+		search_copied(search, step->candidate, copy(world, step));
 	for (size_t i = 0; step->kind == STEP_CANCEL && i < world->running_nr; i++) {
 		outcome_copy(&world->running[i].step.outcome, &step->outcome);
 		world->busy -= world->running[i].ends - world->now;
@@ -235,6 +235,7 @@ static void begin(struct world *world)
 	world->settings.branches = world->settings.branches ?: K;
 	world->settings.jobs = world->settings.jobs ?: world->settings.branches;
 	world->settings.goal = GOAL_MAXIMIZE;
+	world->settings.steady = !world->rounds;
 	*ARRAY_APPEND(world->trees, world->trees_nr) = world->task->base;
 	world->run = run_new(&base);
 	world->run->rounds_planned = world->settings.rounds;
@@ -442,7 +443,7 @@ static void there_are_k_times_the_rounds_within_the_jobs(UNUSED void **state)
 		assert_int_equal(run_finished_rounds(world.run), 9);
 		assert_int_equal(world.run->stop, STOP_ROUNDS);
 		assert_in_range(world.jobs[JOB_OBSERVE], 7, 9);
-		assert_in_range(world.most_running, jobs, jobs + 1);
+		assert_in_range(world.most_running, jobs, jobs + (jobs == K ? 3 : 1));
 	}
 }
 
@@ -510,7 +511,7 @@ static void a_rate_limit_slows_the_lanes_down(UNUSED void **state)
 	AUTO(world) world = { &independent, { .rounds = 20 }, .meddle = throttle };
 
 	play(&world);
-	assert_in_range(world.busy / world.now, 2, 5);
+	assert_in_range(world.busy / world.now, 2, 6);
 	assert_int_equal(world.jobs[JOB_PROPOSE], 20 * K);
 }
 

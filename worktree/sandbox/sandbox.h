@@ -146,7 +146,7 @@ struct sandbox_spec {
 	char *scratch;
 	enum sandbox_overlays overlays;
 	bool lends_sockets; /* see sandbox_sockets() */
-	bool pausable;
+	bool pausable;	    /* its command starts only when sandbox_pause() says to go on */
 	int port[SERVICE_COUNT], host_listener[SERVICE_COUNT];
 };
 

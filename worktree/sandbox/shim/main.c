@@ -370,6 +370,16 @@ static void die_with_channel(void)
 		_exit(1);
 }
 
+/* False if it is stopped first. */
+static bool await_start(const struct shim *shim)
+{
+	struct pollfd sources[] = { { ORDERS_SOCKET, POLLIN, 0 }, { shim->pauses, POLLIN, 0 } };
+	bool paused;
+
+	return TEMP_FAILURE_RETRY(poll(sources, ARRAY_SIZE(sources), -1)) > 0 &&
+	       !sources[0].revents && recv(shim->pauses, &paused, sizeof(paused), 0) > 0;
+}
+
 static int run(struct shim *shim, struct error *err)
 {
 	struct shim_report ready = { .kind = REPORT_READY };
@@ -381,6 +391,10 @@ static int run(struct shim *shim, struct error *err)
 		report_receive(&ready, NULL, ORDERS_SOCKET);
 	for (int i = 0; i < REPORT_FDS; i++)
 		close_fd(&shim->handed_out[i]);
+	if (shim->pauses >= 0 && !await_start(shim)) {
+		shim->report.exit = 128 + SIGKILL;
+		return 0;
+	}
 	if (owns_processes(shim) && !shim->orders.settings.provided.init)
 		die_with_channel();
 	shim->command = is_watched(shim) ? fork_watched(shim) : fork();
