@@ -8,7 +8,7 @@
 #include "lib/clock.h"
 
 #define CHECKPOINT_SECONDS 1
-#define JOBS_BESIDE_LANES 3 /* a measurement, a merge and one of the round */
+#define JOBS_BESIDE_LANES 4 /* three of the contest and one of the round */
 #define SET_ASIDE_EVERY 128 /* candidates */
 /* How often it looks whether `git agent stop` has asked. */
 #define STOP_LOOK_SECONDS 0.25

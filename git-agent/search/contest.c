@@ -249,7 +249,7 @@ bool contest_advance(struct search *search)
 		return true;
 	}
 	if (candidate->state != CANDIDATE_PASSED)
-		return search->phase == PHASE_LANES && merges_look_ahead(search, candidate);
+		return search->phase == PHASE_LANES && merges_look_ahead(search);
 	if (search->phase != PHASE_LANES || !merges_divert(search, candidate))
 		judge(search, candidate);
 	search_note(search, candidate);

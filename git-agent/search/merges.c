@@ -6,6 +6,9 @@
  */
 #include "git-agent/search/state.h"
 
+/* So many merges are made in advance. If one does not win, those after it are made again. */
+#define MERGES_AHEAD 2
+
 /* Where its executor began. With no goal, the attempts that it went on from are its change too. */
 static const struct oid *start_of(const struct search *search, const struct candidate *candidate)
 {
@@ -100,21 +103,41 @@ static bool try_change(struct search *search, struct candidate *candidate, const
 	return true;
 }
 
-/* Where scores repeat exactly, one that is measured again is all but sure to win. */
-bool merges_look_ahead(struct search *search, const struct candidate *heir)
+/* Where scores repeat exactly, most merges win, and so does nearly all that is measured again. */
+static bool may_win(const struct candidate *candidate, const struct search *search,
+		    struct score *bar)
+{
+	if (candidate->state == CANDIDATE_EVALUATING)
+		return true;
+	if (candidate->outcome.verdict != VERDICT_PENDING ||
+	    !rank_beats(candidate->score, *bar, search->settings))
+		return false;
+	*bar = candidate->score;
+	return true;
+}
+
+bool merges_look_ahead(struct search *search)
 {
 	const struct contest *contest = &search->contest;
+	const struct oid *head = run_tip(search->run);
+	struct score bar = contest->bar;
+	int ahead = 0;
 
-	if (heir->state != CANDIDATE_CONFIRMING || !overtakes(search, heir) ||
-	    !duel_scores_repeat(search))
+	if (!bar.known || !duel_scores_repeat(search))
 		return false;
-	for (size_t i = contest->next + 1; i < contest->ranking.nr; i++) {
+	for (size_t i = contest->next; i < contest->ranking.nr && ahead <= MERGES_AHEAD; i++) {
 		struct candidate *next = contest->ranking.v[i];
 
-		if (next != heir->merging.original)
-			return !next->merging.original &&
-			       !oid_equal(&next->parent, &heir->commit) &&
-			       try_change(search, next, &heir->commit);
+		if (i > contest->next && !next->merging.original &&
+		    !oid_equal(start_of(search, next), head)) {
+			if (try_change(search, next, head))
+				return true;
+			continue;
+		}
+		if (!oid_equal(&next->parent, head) || !may_win(next, search, &bar))
+			return false;
+		head = &next->commit;
+		ahead++;
 	}
 	return false;
 }

@@ -217,8 +217,8 @@ bool merges_divert(struct search *search, struct candidate *candidate);
 /* Puts a merge in line, ahead of its original. */
 void merges_take(struct search *search, struct candidate *original, struct candidate *copy);
 
-/* While one candidate is measured again, merges the next gain onto it; false if there is none. */
-bool merges_look_ahead(struct search *search, const struct candidate *heir);
+/* While the contest waits, merges a gain onto those that are about to win; false if it cannot. */
+bool merges_look_ahead(struct search *search);
 
 /* duel.c */
 

@@ -8,7 +8,7 @@
 #include "git-agent/search/state.h"
 
 /* The lanes rest while so many rounds of candidates wait for their verdict. */
-#define WAITING_ROUNDS 2
+#define WAITING_ROUNDS 3
 
 #define lanes_for_each(lane, search)                \
 	for (struct lane *lane = (search)->lanes.v; \

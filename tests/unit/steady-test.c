@@ -443,7 +443,7 @@ static void there_are_k_times_the_rounds_within_the_jobs(UNUSED void **state)
 		assert_int_equal(run_finished_rounds(world.run), 9);
 		assert_int_equal(world.run->stop, STOP_ROUNDS);
 		assert_in_range(world.jobs[JOB_OBSERVE], 7, 9);
-		assert_in_range(world.most_running, jobs, jobs + (jobs == K ? 3 : 1));
+		assert_in_range(world.most_running, jobs, jobs + 4);
 	}
 }
 
