@@ -100,15 +100,22 @@ static bool repeats(struct score *score, const struct series *series)
 	return series_is_all(series, score->value);
 }
 
-/* A run may test every finalist of every round, and they share one risk. */
+/*
+ * Until noise is first taken for a gain, every test of mere noise has failed, so only failures
+ * use the run's risk up. Half of it is spread over all tests that can fail. The other half goes
+ * to the first few, when real gains are likeliest; 1/2 + 1/6 + 1/12 and so on add up to 1.
+ */
 static double risk(const struct search *search)
 {
+	/* In the steady schedule, even a single candidate can be tested as it is and merged. */
+	int finalists = search->plan.steady ? FINALISTS_MAX
+					    : MIN(search->settings->branches, FINALISTS_MAX);
+	double failed = search->failed_duels;
+
 	if (search->duel.job == JOB_VALIDATE)
 		return NOISE_RISK;
-	/* In the steady schedule, even a single candidate can be tested as it is and merged. */
-	return NOISE_RISK / search->run->rounds_planned /
-	       (search->plan.steady ? FINALISTS_MAX
-				    : MIN(search->settings->branches, FINALISTS_MAX));
+	return NOISE_RISK / 2 *
+	       (1.0 / search->run->rounds_planned / finalists + 1 / (failed + 1) / (failed + 2));
 }
 
 /* A first score won by being the luckiest of its round, so only the fresh ones count. */
@@ -152,6 +159,7 @@ void duel_measured(struct search *search, struct result *result)
 		measure_pairs(search);
 		return;
 	}
+	search->failed_duels += answer != NOISE_GAIN && duel->method == DUEL_SEQUENTIAL;
 	duel->done(search, result, answer == NOISE_GAIN);
 	search_note(search, duel->candidate);
 }

@@ -8,6 +8,9 @@ struct search *search_new(struct run *run, const struct search_plan *plan)
 	*search = (struct search){
 		.run = run, .plan = *plan, .settings = plan->settings, .spare = SPARE_MEASUREMENTS
 	};
+	list_for_each(candidate, &run->candidates)
+		search->failed_duels +=
+			candidate->samples.best.nr && !candidate_is_accepted(candidate);
 	search->screenings = xcalloc(plan->evaluators->nr + 1, sizeof(*search->screenings));
 	return search;
 }

@@ -104,6 +104,7 @@ struct search {
 	bool hurried, proposed;
 	bool base_unscored; /* its evaluators passed it, but gave no score */
 	int spare;	    /* what is left of SPARE_MEASUREMENTS */
+	int failed_duels;
 	struct duel duel;
 	void *evaluations, *older_evaluations; /* for tsearch(): what is known of each tree */
 
