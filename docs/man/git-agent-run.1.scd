@@ -181,6 +181,11 @@ Each of these repeats, and needs no approval.
 	Rounds at most; 1 by default. Without a goal, the run ends at its first
 	accepted round unless a goal evaluator says to go on.
 
+*--schedule* _name_
+	With *steady*, each of k lanes starts a new candidate as soon as its last
+	ends, and gains are merged. With *rounds*, all k end before one wins. The
+	default is *steady* with a goal and more than one round.
+
 *--maximize*, *--minimize*
 	Set a goal. The score is the last line that the evaluator prints; the base
 	is scored first, and a winner must beat the best so far.
