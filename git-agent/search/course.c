@@ -207,7 +207,9 @@ static enum stop find_stop(const struct search *search)
 	enum stop success =
 		course_find_success(search, has_played(search) && has_accepted(run, search->round));
 
-	if (success != STOP_TARGET && run_finished_rounds(run) >= run->rounds_planned)
+	/* Lanes count for themselves, and may have only unjudged work left to take up. */
+	if (success != STOP_TARGET && !search->plan.steady &&
+	    run_finished_rounds(run) >= run->rounds_planned)
 		return STOP_ROUNDS;
 	if (success)
 		return success;

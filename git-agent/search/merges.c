@@ -167,16 +167,21 @@ static void give_way(const struct search *search, struct candidate *candidate)
 	const struct merging *merging = &candidate->merging;
 	const struct candidate *best = run_winner(search->run);
 
-	if (merging->copy)
+	/* If the run is resumed, that takes it up again. */
+	if (search_is_halted(search) && !(merging->copy && candidate_is_accepted(merging->copy))) {
+		candidate->state = CANDIDATE_IDLE;
+		search_explain_halt(&candidate->outcome, search);
+	} else if (merging->copy) {
 		outrank(candidate,
 			merging->tried_tree ? "it was set against the best as"
 					    : "it was merged onto the best as",
 			merging->copy->id);
-	else
+	} else {
 		outrank(candidate,
 			merging->tried_change ? "its change conflicts with, or is already in,"
 					      : "it was not merged onto",
 			best ? best->id : "the base");
+	}
 }
 
 bool merges_divert(struct search *search, struct candidate *candidate)

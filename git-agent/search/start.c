@@ -113,7 +113,8 @@ void start_in_lane(struct search *search, struct candidate *candidate, int since
 		candidate->parent = from->commit;
 		return;
 	}
-	if (!search->run->score.known || search->settings->score_per_round ||
+	if (search->settings->goal == GOAL_NONE || !search->run->score.known ||
+	    search->settings->score_per_round ||
 	    erand48(search->plan.seed) >= MIN(chance, EXPLORE_MOST) ||
 	    !(nr = list_elite(elite, search)))
 		return;
@@ -153,14 +154,17 @@ size_t search_mark_wanted(struct search *search)
 	return search->first;
 }
 
-static bool is_finished_work(const struct candidate *candidate)
+/* Its executor had finished, and a signal, the time or the budget kept it from being judged. */
+static bool was_cut_short(const struct candidate *candidate)
 {
-	bool finished = candidate->source == SOURCE_ATTEMPT;
+	enum verdict verdict = candidate->outcome.verdict;
+	bool finished = candidate->source == SOURCE_ATTEMPT && verdict == VERDICT_INTERRUPTED;
 
 	list_for_each(turn, &candidate->activity.turns)
 		if (text_equal(turn->role, role_name(ROLE_EXECUTOR)))
 			finished = !turn->exit;
-	return finished && candidate_has_commit(candidate);
+	return finished && candidate_has_commit(candidate) &&
+	       (verdict == VERDICT_INTERRUPTED || verdict == VERDICT_LIMIT);
 }
 
 static bool was_copied(const struct run *run, size_t index)
@@ -182,8 +186,7 @@ void start_unjudged(struct search *search)
 	for (size_t i = first_since_branch(run); i < run->candidates.nr; i++) {
 		struct candidate *candidate = run->candidates.v[i];
 
-		if (candidate->outcome.verdict == VERDICT_INTERRUPTED &&
-		    is_finished_work(candidate) &&
+		if (was_cut_short(candidate) &&
 		    oid_equal(run_base_of(run, candidate), &run->base) && !was_copied(run, i) &&
 		    (search->plan.steady || candidate_is_current(run, candidate)))
 			search_copy(search, candidate, SOURCE_ATTEMPT, &candidate->parent);

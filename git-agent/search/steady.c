@@ -278,6 +278,6 @@ bool steady_advance(struct search *search)
 	if (start_round_job(search) || start_candidate(search))
 		return true;
 	if (!search->jobs && !search->stop)
-		search->stop = search->lanes.left ? STOP_STALL : STOP_ROUNDS;
+		search->stop = search->lanes.left > 0 ? STOP_STALL : STOP_ROUNDS;
 	return false;
 }

@@ -151,6 +151,8 @@ static void propose(struct result *result, struct world *world, const struct ste
 		outcome_set(&result->outcome, VERDICT_ROLE_ERROR, "its key is refused");
 		return;
 	}
+	*list_append(&step->candidate->activity.turns, xcalloc(1, sizeof(struct turn))) =
+		(struct turn){ xstrdup("executor") };
 	parent = tree_of(world, &step->candidate->parent);
 	world->task->edit(&tree, world, step->candidate);
 	if (!same(&tree, &parent))
@@ -496,6 +498,30 @@ static void a_resumed_run_makes_the_candidates_that_are_left(UNUSED void **state
 	}
 }
 
+static void interrupt_last_merges(struct world *world, struct search *search)
+{
+	if (run_finished_rounds(world->run))
+		interrupt_once(world, search);
+}
+
+static void gains_that_wait_at_an_interrupt_are_merged_on_resume(UNUSED void **state)
+{
+	const struct task task = { {}, add_to_own_file, sum };
+
+	for (int i = 0; i < SEEDS; i++) {
+		AUTO(world) world = { &task,
+				      { .rounds = 1 },
+				      .now = 2,
+				      .meddle = interrupt_last_merges,
+				      .seed = { i, i, i } };
+
+		play(&world);
+		assert_true(true_score(&world) < K);
+		play(&world);
+		assert_true(true_score(&world) == K && world.jobs[JOB_PROPOSE] == K);
+	}
+}
+
 /* The provider serves three at a time. */
 static void throttle(struct world *world, struct search *search)
 {
@@ -594,6 +620,7 @@ int main(void)
 		cmocka_unit_test(a_stall_counts_k_candidates_as_a_round),
 		cmocka_unit_test(a_lane_that_fails_at_once_does_not_use_up_the_run),
 		cmocka_unit_test(a_resumed_run_makes_the_candidates_that_are_left),
+		cmocka_unit_test(gains_that_wait_at_an_interrupt_are_merged_on_resume),
 		cmocka_unit_test(a_rate_limit_slows_the_lanes_down),
 		cmocka_unit_test(a_cascade_sends_on_its_share),
 		cmocka_unit_test(only_a_score_that_varies_needs_a_quiet_machine),
