@@ -29,22 +29,22 @@ struct role_def {
 	char *agent;
 	char *model, *prompt;
 	struct strvec args; /* more for the agent's command line */
-	bool personal;	    /* the agent gets the user's own instructions and skills */
 	double timeout;	    /* 0 leaves it to the run's */
 	struct strvec network;
 	struct host_rules host_rules; /* those of its network rules that have the long form */
+	bool personal;		      /* the agent gets the user's own instructions and skills */
 	bool gateway; /* it has an agent or a model, or it is a script that may use one */
 	/* It gets --input, --output and --worktree, and must write its output. */
 	bool file_arguments;
 	bool read_only_tmp;
 
-	struct strvec tests; /* globs of the JUnit files that it writes */
-	double keep; /* the share of what it scores that goes on to the next evaluator; or 0 */
 	enum {
 		PRIVATE_IF_IT_READS_HIDDEN,
 		PRIVATE_ALWAYS,
 		PRIVATE_NEVER,
 	} privacy;
+	struct strvec tests; /* globs of the JUnit files that it writes */
+	double keep; /* the share of what it scores that goes on to the next evaluator; or 0 */
 };
 
 /* Whether it says if a commit passes, or how it scores. */

@@ -58,9 +58,13 @@ candidates() {
 	steadily -k 2 --executor "$GAIN" --evaluator "test \$($COUNT) -lt 2 && $COUNT"
 	assert_equal "$(field .score) $(candidates '.verdict == "failed-gate"')" '1 1.3'
 	# Each link stays in the repository, but one leads out through the other.
-	steadily -k 2 --executor "$GAIN; ln -s .. gains/up" --executor "$GAIN; ln -s gains/up/.. out" \
-		--evaluator 'ls gains | grep -c "^1" || :'
-	assert_equal "$(field .score) $(candidates '.verdict == "out-of-scope"')" '1 1.3'
+	for order in '1 2' '2 1'; do
+		read -r first second <<<"$order"
+		links=('' 'ln -s .. gains/up' 'ln -s gains/up/.. out')
+		steadily -k 2 --executor "$GAIN; ${links[first]}" --executor "sleep 1; $GAIN; ${links[second]}" \
+			--evaluator 'ls gains | grep -c "^1" || :'
+		assert_equal "$(field .score) $(candidates '.verdict == "out-of-scope"')" '1 1.3'
+	done
 }
 
 @test "a better candidate that conflicts with the best takes its place" {

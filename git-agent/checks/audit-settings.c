@@ -18,8 +18,8 @@ static int check_scope(struct audit *audit, const struct policy *policy,
 	/* Only the record says who made a commit, and a manifest does not take its word. */
 	if (!audit->by_manifest)
 		inspect_excuse_person(&changes, audit->stored->run, candidate);
-	if (inspect_scope(&violation, NULL, audit->repo, policy, &changes, &candidate->commit,
-			  err) < 0)
+	if (inspect_scope(&violation, NULL, audit->repo, policy, &changes, &candidate->parent,
+			  &candidate->commit, err) < 0)
 		return -1;
 	return violation ? error_set(err, "%s", violation) : 0;
 }

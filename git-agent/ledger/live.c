@@ -238,6 +238,7 @@ bool live_is_full(struct live *live)
 
 	if (live->journal.written < live->measure_at)
 		return false;
+	size += measure(record_head_to_json(run));
 	list_for_each(round, &run->rounds)
 		size += measure(record_round_to_json(round));
 	list_for_each(candidate, &run->candidates)

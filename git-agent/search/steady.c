@@ -10,9 +10,11 @@
 /* The lanes rest while so many rounds of candidates wait for their verdict. */
 #define WAITING_ROUNDS 3
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `lane` */
 #define lanes_for_each(lane, search)                \
 	for (struct lane *lane = (search)->lanes.v; \
 	     lane < (search)->lanes.v + (search)->settings->branches; lane++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static int count_since_gain(const struct run *run)
 {

@@ -92,7 +92,7 @@ static bool may_be_timed(const struct chain *chain, const struct attempt *attemp
 	if (attempt->kind != ROLE_EVALUATOR || attempt->def->agent)
 		return false;
 	if (chain->spec->screens)
-		return attempt->def->keep;
+		return attempt->def->keep > 0;
 	return !scorer || chain->artifacts || ends_with(scorer, own);
 }
 

@@ -34,9 +34,38 @@ static int judge_change(struct decision *decision, const struct action *action, 
 	return 0;
 }
 
+/* A change to one symlink can make another, which stays as it was, lead out of the repository. */
+static int find_turned_link(char **violation, struct repo *repo, const struct changes *changes,
+			    const struct oid *parent, const struct oid *commit, struct error *err)
+{
+	AUTO(changes) files = {};
+	bool has_link = false;
+
+	for (size_t i = 0; i < changes->nr; i++)
+		has_link |=
+			changes->v[i].old_mode == MODE_LINK || changes->v[i].new_mode == MODE_LINK;
+	if (has_link && changes_list(&files, repo, NULL, parent, err) < 0)
+		return -1;
+	for (size_t i = 0; i < files.nr && !*violation; i++) {
+		const char *path = files.v[i].path;
+		AUTO_FREE char *shown = NULL;
+		bool now = false, before = false;
+
+		if (files.v[i].new_mode == MODE_LINK &&
+		    (tree_link_escapes(&now, repo, commit, path, err) < 0 ||
+		     tree_link_escapes(&before, repo, parent, path, err) < 0))
+			return -1;
+		if (now && !before)
+			*violation = xasprintf(
+				"%s: the change makes this symlink lead out of the repository",
+				shown = text_quote_path(path));
+	}
+	return 0;
+}
+
 int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 		  const struct policy *policy, const struct changes *changes,
-		  const struct oid *commit, struct error *err)
+		  const struct oid *parent, const struct oid *commit, struct error *err)
 {
 	AUTO(strbuf) first = {};
 	size_t denied = 0;
@@ -65,7 +94,7 @@ int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 	if (denied > 1)
 		strbuf_addf(&first, " (and %zu more)", denied - 1);
 	*violation = denied ? strbuf_detach(&first) : NULL;
-	return 0;
+	return denied ? 0 : find_turned_link(violation, repo, changes, parent, commit, err);
 }
 
 int inspect_merges(struct repo *repo, const struct oid *commit, struct error *err)
@@ -166,7 +195,7 @@ int inspect_work(struct candidate *candidate, struct result *result, struct repo
 		check_resolved(result, repo, &changes);
 	inspect_excuse_person(&changes, run, candidate);
 	if (policy && inspect_scope(&violation, candidate->activity.actions, repo, policy, &changes,
-				    commit, err) < 0)
+				    &candidate->parent, commit, err) < 0)
 		return error_prefix(err, "cannot read candidate %s", candidate->id);
 	activity_number_actions(&candidate->activity, candidate->id);
 	candidate->commit = *commit;

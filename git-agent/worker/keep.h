@@ -68,9 +68,9 @@ void inspect_excuse_person(struct changes *changes, const struct run *run,
 MUST_USE int inspect_merges(struct repo *repo, const struct oid *commit, struct error *err);
 
 /*
- * `changes` lead to `commit`. Appends an action for each to `actions`, unless
+ * `changes` lead from `parent` to `commit`. Appends an action for each to `actions`, unless
  * that is NULL, and gives the caller why the change is out of scope, or NULL.
  */
 MUST_USE int inspect_scope(char **violation, json_object *actions, struct repo *repo,
 			   const struct policy *policy, const struct changes *changes,
-			   const struct oid *commit, struct error *err);
+			   const struct oid *parent, const struct oid *commit, struct error *err);

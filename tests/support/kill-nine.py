@@ -2,7 +2,7 @@
 
 In the current repository, kills a search at COUNT seeded moments and checks what is left each time.
 Every other time, all of the run's processes die at once, as in a power cut; otherwise only the
-coordinator does. Each third run is then resumed.
+coordinator does. Each third run is then resumed. The two schedules take turns, in pairs.
 """
 
 import ctypes
@@ -63,9 +63,9 @@ def checkout_state():
     return [Path(name).read_bytes() for name in files], sorted(os.listdir())
 
 
-def kill_after(delay, everything):
+def kill_after(delay, everything, schedule):
     with open("../said", "w") as said:
-        run = subprocess.Popen(RUN, stdout=subprocess.DEVNULL, stderr=said)
+        run = subprocess.Popen([*RUN, f"--schedule={schedule}"], stdout=subprocess.DEVNULL, stderr=said)
     time.sleep(delay)
     kill([run.pid] + (descendants(run.pid) if everything else []))
     run.wait()
@@ -73,14 +73,16 @@ def kill_after(delay, everything):
     return Path("../said").read_text().splitlines()
 
 
-def check_record(record, said):
+def check_record(record, said, schedule):
     assert record["status"] in ("interrupted", "accepted"), record["status"]
     candidates = {candidate["id"]: candidate for candidate in record["candidates"]}
     assert all(candidate["verdict"] for candidate in candidates.values())
     for line in said:
         if line.endswith("| wrote"):
             git("cat-file", "-e", f"{candidates[line[1:4]]['commit']}:score")
-        if line.endswith("] executor started") and line[1] != "1":
+        if " accepted, score " in line and schedule == "steady":
+            assert candidates[line.split()[0]]["verdict"] == "accepted"
+        if line.endswith("] executor started") and line[1] != "1" and schedule == "rounds":
             assert candidates[f"{int(line[1]) - 1}.4"]["verdict"] == "accepted"
     assert record["usage"]["usd"] <= len(candidates)
     assert record["usage"]["usd"] >= sum("executor finished" in line for line in said)
@@ -88,10 +90,12 @@ def check_record(record, said):
         assert git("rev-parse", record["branch"]).strip() == record["commit"]
 
 
-def check_resume(record):
+def check_resume(record, schedule):
     resumed = json.loads(git("agent", "resume", "-q", "--json", record["id"]))
-    assert resumed["score"] == 4 * ROUNDS, resumed["score"]
-    added = len(resumed["candidates"]) - len(record["candidates"])
+    assert resumed["score"] == 4 * ROUNDS or schedule == "steady", resumed["score"]
+    assert sum(each["finished"] for each in resumed["rounds"] if each["round"]) == ROUNDS
+    git("agent", "audit", record["id"])
+    added = sum("source" not in each for each in resumed["candidates"][len(record["candidates"]) :])
     assert resumed["usage"]["usd"] == record["usage"]["usd"] + added
 
 
@@ -104,7 +108,8 @@ def main():
     subprocess.run([*RUN, "-q"], check=True)
     length, before, rng, interrupted = time.monotonic() - began, checkout_state(), random.Random(9), 0
     for trial in range(int(sys.argv[1])):
-        said = kill_after(rng.uniform(0, length), everything=trial % 2)
+        schedule = ("rounds", "steady")[trial // 2 % 2]
+        said = kill_after(rng.uniform(0, length), trial % 2, schedule)
         git("agent", "list")
         git("fsck", "--strict", "--no-dangling")
         assert checkout_state() == before
@@ -112,10 +117,10 @@ def main():
             continue
         print(f"trial {trial}: {said[0]}; last said: {said[-1]}", flush=True)
         record = json.loads(git("agent", "show", "--json", said[0].split()[1]))
-        check_record(record, said)
+        check_record(record, said, schedule)
         interrupted += record["status"] == "interrupted"
         if record["status"] == "interrupted" and trial % 3 == 0:
-            check_resume(record)
+            check_resume(record, schedule)
     git("agent", "gc")
     left = [path for path in (Path.home() / ".cache").rglob("score")] + list(Path(".git").rglob("*.lock"))
     assert not left, left
