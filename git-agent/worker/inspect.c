@@ -55,10 +55,11 @@ static int find_turned_link(char **violation, struct repo *repo, const struct ch
 		    (tree_link_escapes(&now, repo, commit, path, err) < 0 ||
 		     tree_link_escapes(&before, repo, parent, path, err) < 0))
 			return -1;
-		if (now && !before)
-			*violation = xasprintf(
-				"%s: the change makes this symlink lead out of the repository",
-				shown = text_quote_path(path));
+		if (!now || before)
+			continue;
+		shown = text_quote_path(path);
+		*violation = xasprintf(
+			"%s: the change makes this symlink lead out of the repository", shown);
 	}
 	return 0;
 }
