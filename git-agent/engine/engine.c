@@ -75,7 +75,7 @@ static void update_seconds(struct engine *engine)
 	struct run *run = engine->run;
 	double now = run_time(engine), more = (now - run->seconds) * engine->settings->search.jobs;
 
-	/* For a run of release 0.1, the part that came before is not known. */
+	/* A run that release 0.1 began has no figure for its earlier part, so it gets none. */
 	if (!engine->untimed)
 		run->worker_seconds = round((run->worker_seconds + more) * 1e3) / 1e3;
 	run->seconds = now;

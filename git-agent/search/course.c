@@ -207,7 +207,7 @@ static enum stop find_stop(const struct search *search)
 	enum stop success =
 		course_find_success(search, has_played(search) && has_accepted(run, search->round));
 
-	/* Lanes count for themselves, and may have only unjudged work left to take up. */
+	/* A steady run with no round left may still have work to judge, so steady.c ends it. */
 	if (success != STOP_TARGET && !search->plan.steady &&
 	    run_finished_rounds(run) >= run->rounds_planned)
 		return STOP_ROUNDS;
@@ -256,6 +256,19 @@ static void propose(struct search *search)
 		trial_begin(search, candidate);
 	}
 	search->plan.sequel = (struct sequel){ .goes_on = search->plan.agents_go_on };
+}
+
+static enum phase start_work(struct search *search)
+{
+	if (!search->proposed)
+		start_unjudged(search);
+	search->proposed = true;
+	if (search->plan.steady) {
+		steady_begin(search);
+		return PHASE_LANES;
+	}
+	propose(search);
+	return PHASE_RANK;
 }
 
 static void sift(struct search *search)
@@ -319,13 +332,7 @@ static enum phase play(struct search *search)
 			search_start_for(search, JOB_STRATEGIST, search->round);
 		return PHASE_PROPOSE;
 	case PHASE_PROPOSE:
-		if (search->stop)
-			return PHASE_CHECK_STOPS;
-		if (!search->proposed)
-			start_unjudged(search);
-		search->proposed = true;
-		(search->plan.steady ? steady_begin : propose)(search);
-		return search->plan.steady ? PHASE_LANES : PHASE_RANK;
+		return search->stop ? PHASE_CHECK_STOPS : start_work(search);
 	case PHASE_LANES:
 		return PHASE_RECHECK;
 	case PHASE_RANK:

@@ -27,6 +27,7 @@ void search_free(struct search *search)
 		step_release(&search->steps[i]);
 	free(search->steps);
 	free(search->error);
+	/* The first call forgets the older trees, and the second the rest. */
 	trial_forget_trees(search);
 	trial_forget_trees(search);
 	json_object_put(search->observation);
