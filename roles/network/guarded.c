@@ -1,4 +1,5 @@
 /* Serving a connection to a guarded host: each request is read, judged, and handed to remake.c. */
+#include <stdatomic.h>
 #include <sys/socket.h>
 
 #include "lib/http.h"
@@ -7,11 +8,8 @@
 #include "roles/network/proxy.h"
 
 #define TLS_HANDSHAKE 0x16
-/*
- * Node hangs up if a socket has data before its request takes it. On a busy processor we run as
- * soon as Yarn has said hello, and so could answer before that.
- */
 #define HELLO_MICROSECONDS 3000
+#define HELLO_MICROSECONDS_MAX 500000
 #define LISTING_SECONDS 20
 
 /* The links of a Python index, and the "dl" of Cargo's config.json. */
@@ -158,6 +156,24 @@ static bool read_target(struct url *out, const struct wire *client, const struct
 	return *strbuf_str(&client->start) == '/' && url_parse(out, text);
 }
 
+/*
+ * Node hangs up if the answer to its hello is there before its request has taken the socket, as it
+ * can be on a busy machine. Yarn then tries again, so each hang-up makes later answers wait longer.
+ */
+static int accept_tls(struct tls **out, struct service *service, int fd, const char *host,
+		      struct error *err)
+{
+	int known = service->hello_delay, delay = known ?: HELLO_MICROSECONDS;
+
+	usleep(delay);
+	if (!tls_accept(out, fd, service->spec->guard->authority, host, err))
+		return 0;
+	if (err->errnum == ECONNRESET)
+		atomic_compare_exchange_strong(&service->hello_delay, &known,
+					       MIN(16 * delay, HELLO_MICROSECONDS_MAX));
+	return -1;
+}
+
 void guarded_serve_connection(struct service *service, struct wire *client,
 			      const struct url *origin)
 {
@@ -168,11 +184,8 @@ void guarded_serve_connection(struct service *service, struct wire *client,
 	bool more = !admit(&admitted, service, origin, &err);
 
 	if (more && !client->pending.len && recv(client->fd, &first, 1, MSG_PEEK) > 0 &&
-	    first == TLS_HANDSHAKE) {
-		usleep(HELLO_MICROSECONDS);
-		more = !tls_accept(&tls, client->fd, service->spec->guard->authority, origin->host,
-				   &err);
-	}
+	    first == TLS_HANDSHAKE)
+		more = !accept_tls(&tls, service, client->fd, origin->host, &err);
 	client->tls = tls;
 	while (more && !wire_read_head(client, WIRE_REQUEST, &err)) {
 		AUTO(url) url = {};

@@ -23,6 +23,7 @@ struct service {
 	_Atomic bool model_answered; /* some call has succeeded */
 	_Atomic bool tools_offered;  /* by some call */
 	_Atomic int failed_calls;    /* in a row */
+	_Atomic int hello_delay;     /* see accept_tls() */
 
 	pthread_mutex_t mirror_lock;  /* held while a git dependency is cloned */
 	pthread_mutex_t listing_lock; /* of the next two */

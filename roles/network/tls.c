@@ -152,8 +152,13 @@ int tls_accept(struct tls **out, int fd, const struct authority *authority, cons
 		gnutls.transport_set_int2(tls->session, fd, fd);
 		code = gnutls.handshake(tls->session);
 	}
-	if (code)
-		return error_set(err, "%s", gnutls.strerror(code));
+	if (code) {
+		bool hung_up = code == GNUTLS_E_PREMATURE_TERMINATION ||
+			       code == GNUTLS_E_PULL_ERROR || code == GNUTLS_E_PUSH_ERROR;
+
+		error_store(err, hung_up ? ECONNRESET : 0, false, "%s", gnutls.strerror(code));
+		return -1;
+	}
 	*out = steal(tls);
 	return 0;
 }

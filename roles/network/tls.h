@@ -19,7 +19,10 @@ const char *authority_certificate(const struct authority *authority);
 
 struct tls;
 
-/* Shakes hands as `host`, on a blocking socket that stays the caller's. Any thread may. */
+/*
+ * Shakes hands as `host`, on a blocking socket that stays the caller's. Any thread may. If the
+ * client hangs up, the error's errnum is ECONNRESET.
+ */
 MUST_USE int tls_accept(struct tls **out, int fd, const struct authority *authority,
 			const char *host, struct error *err);
 

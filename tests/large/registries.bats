@@ -61,6 +61,28 @@ javascript() {
 	javascript 'berry add dep' 'berry install'
 }
 
+@test "a Node client that is slow to take its socket, as Yarn on a busy machine, gets through on a retry" {
+	use_for_npm
+	cat >slow.js <<-'EOF'
+		const [http, tls] = [require("http"), require("tls")];
+		const url = new URL(process.argv[2]), proxy = new URL(process.env.https_proxy);
+		const tunnel = (_, give) => void http
+			.request({ host: proxy.hostname, port: proxy.port, method: "CONNECT", path: url.host, agent: false })
+			.on("connect", (_, socket) => {
+				const secure = tls.connect({ socket, host: url.hostname });
+				Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150);
+				give(null, secure);
+			}).end();
+		const get = (retries) => http
+			.get({ path: url.pathname, createConnection: tunnel }, (reply) => process.exit(reply.statusCode - 200))
+			.on("error", (error) => { console.log(error.message); retries ? get(retries - 1) : process.exit(1); });
+		get(3);
+	EOF
+	commit_all
+	run -0 look "node slow.js $REGISTRY/npm/dep" --registries
+	assert_contains "$output" 'socket hang up'
+}
+
 @test "pip adds a dependency, whose files are on another host" {
 	files=$REGISTRY_HOST
 	start_registry 127.0.0.3
