@@ -167,12 +167,15 @@ assert_stored_once() {
 
 @test "work that is pruned after a checkpoint and before recovery leaves no broken ref" {
 	start second try -k 2 -j 2 --executor 'echo 1 >n' --executor "$(hold second); echo 2 >n" \
-		--evaluator "grep -q 1 n || { $(hold judge); }"
+		--evaluator "case \$(cat n) in 1) ;; 2) $(hold judge) ;; *) $(hold base) ;; esac"
 	wait_until eval '[[ $(git for-each-ref refs/agent/runs) ]]'
 	ref=$(git for-each-ref --format='%(refname)' refs/agent/runs)
 	checkpoint=$(git rev-parse "$ref")
 	release second
 	wait_until is_held judge
+	# A checkpoint that is under way outlives the run, and would move the ref again.
+	is_stored() { git show "$ref:run.json" | jq -e '.candidates | all(.commit)' >/dev/null; }
+	wait_until is_stored
 	crash
 	wait_until git update-ref "$ref" "$checkpoint"
 	git gc -q --prune=now
