@@ -64,6 +64,7 @@ static const struct shape run_shape = STORED_SHAPE(struct run,
 	FIELD(struct run, "base", base),
 	FIELD(struct run, "head", head),
 	FIELD(struct run, "first_base", first_base, .optional = true),
+	FIELD(struct run, "base_branch", base_branch, .optional = true),
 	FIELD(struct run, "branch", branch),
 	FIELD(struct run, "commit", commit),
 	WORD_FIELD(struct run, "status", status, statuses),
@@ -91,6 +92,7 @@ static const struct shape run_shape = STORED_SHAPE(struct run,
 	FIELD(struct run, "rounds_planned", rounds_planned),
 	FIELD(struct run, "part_round", part_round),
 	FIELD(struct run, "feedback", feedback),
+	FIELD(struct run, "comments", comments, .optional = true),
 	LIST_FIELD(struct run, "rounds", rounds, round_shape),
 	LIST_FIELD(struct run, "candidates", candidates, candidate_shape),
 	FIELD(struct run, "branch_note", branch_note, .optional = true));
@@ -124,6 +126,7 @@ static const struct name_check run_names[] = {
 	{ "commit", is_oid, true },
 	{ "branch", branch_name_is_valid, true },
 	{ "branch_wanted", branch_name_is_valid, true },
+	{ "base_branch", branch_name_is_valid, true },
 	{},
 };
 

@@ -257,6 +257,17 @@ const char *run_doubt(const struct run *run)
 	return run->validation.passed == SAID_NO ? run->validation.reason ?: "" : NULL;
 }
 
+bool run_needs_no_change(const struct run *run)
+{
+	if (run->status != STATUS_REJECTED || run_has_result(run) || run->base_passed == SAID_NO)
+		return false;
+	list_for_each(candidate, &run->candidates)
+		if (candidate->outcome.verdict == VERDICT_NO_CHANGE ||
+		    candidate->outcome.verdict == VERDICT_NO_GAIN)
+			return true;
+	return false;
+}
+
 void run_withdraw_winner(struct run *run, const struct candidate *winner)
 {
 	const struct candidate *before = run_find_winner(run, &winner->parent);

@@ -107,6 +107,8 @@ struct run {
 	struct oid first_base; /* zero unless the run has moved to another base */
 	struct oid commit;     /* the result: that of the last candidate that won a round */
 	char *branch, *branch_wanted, *branch_note;
+	char *base_branch;     /* the one that `base` was taken from, if any */
+	json_object *comments; /* for each that was taken from a review: the round that got it */
 
 	enum status status;
 	enum stop stop;
@@ -206,6 +208,9 @@ static inline bool run_is_proven(const struct run *run)
 {
 	return run_has_result(run) && !run_doubt(run);
 }
+
+/* Whether it ended with no result because it checked, and there was nothing to do. */
+bool run_needs_no_change(const struct run *run);
 
 static inline const struct oid *run_first_base(const struct run *run)
 {

@@ -50,6 +50,7 @@ const struct word sources[] = {
 	[SOURCE_MERGE] = { "merge", "a gain merged onto the best" },
 	[SOURCE_BRANCH] = { "branch", "the review branch" },
 	[SOURCE_PERSON] = { "person", "a person's commits" },
+	[SOURCE_SIGNED] = { "signed", "the result, signed" },
 	[SOURCE_UNKNOWN] = { "unknown" },
 };
 

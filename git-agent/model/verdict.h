@@ -59,6 +59,7 @@ enum source {
 	SOURCE_MERGE,	 /* an earlier candidate's gain, merged onto the best */
 	SOURCE_BRANCH,	 /* the review branch, judged again or moved */
 	SOURCE_PERSON,	 /* the review branch as a person left it */
+	SOURCE_SIGNED,	 /* the review branch, with nothing but signatures or sign-offs added */
 	SOURCE_UNKNOWN,
 };
 
