@@ -52,12 +52,13 @@ libagent_a_SOURCES = \
 	git-agent/engine/input.c git-agent/engine/limits.c git-agent/engine/news.c \
 	git-agent/engine/once.c git-agent/engine/pool.c git-agent/engine/preflight.c \
 	git-agent/engine/quiet.c git-agent/engine/sequel.c \
-	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/filter.c git-agent/engine/cluster/node.c \
-	git-agent/engine/cluster/prepare.c git-agent/engine/cluster/shipping.c \
-	git-agent/engine/cluster/slurm.c git-agent/engine/cluster/submit.c \
-	git-agent/forge/fetch.c git-agent/forge/kinds.c git-agent/forge/locate.c \
-	git-agent/forge/push.c git-agent/forge/remote.c git-agent/forge/request.c \
-	git-agent/forge/token.c \
+	git-agent/engine/cluster/envelope.c git-agent/engine/cluster/filter.c \
+	git-agent/engine/cluster/node.c git-agent/engine/cluster/prepare.c \
+	git-agent/engine/cluster/shipping.c git-agent/engine/cluster/slurm.c \
+	git-agent/engine/cluster/submit.c \
+	git-agent/forge/fetch.c git-agent/forge/kinds.c \
+	git-agent/forge/locate.c git-agent/forge/push.c git-agent/forge/remote.c \
+	git-agent/forge/request.c git-agent/forge/token.c \
 	git-agent/hints/catalog.c git-agent/hints/hints.c git-agent/hints/manual.c \
 	git-agent/ledger/branch.c git-agent/ledger/files.c git-agent/ledger/forget.c \
 	git-agent/ledger/intact.c git-agent/ledger/journal.c git-agent/ledger/ledger.c \
@@ -80,17 +81,19 @@ libagent_a_SOURCES = \
 	git-agent/search/start.c git-agent/search/steady.c git-agent/search/trial.c \
 	git-agent/worker/advise.c git-agent/worker/attempt.c git-agent/worker/baseline.c \
 	git-agent/worker/breakers.c git-agent/worker/build-edit.c git-agent/worker/checks.c \
-	git-agent/worker/conversation.c git-agent/worker/evaluate.c git-agent/worker/fingerprint.c \
-	git-agent/worker/inspect.c git-agent/worker/junit.c git-agent/worker/keep.c \
-	git-agent/worker/lack.c git-agent/worker/leavings.c git-agent/worker/link.c \
-	git-agent/worker/measure.c git-agent/worker/monitor.c git-agent/worker/naming.c \
-	git-agent/worker/observe.c git-agent/worker/own-build.c git-agent/worker/pass.c \
-	git-agent/worker/propose.c git-agent/worker/runner.c git-agent/worker/rust-tests.c \
-	git-agent/worker/setup.c git-agent/worker/worker.c \
-	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/curl.c lib/dynamic.c \
-	lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c lib/match.c lib/mention.c \
-	lib/options.c lib/parallel.c lib/path-find.c lib/path.c lib/process.c lib/secrets.c \
-	lib/strbuf.c lib/strvec.c lib/text.c lib/toml.c lib/units.c lib/url.c lib/xml.c lib/yaml.c \
+	git-agent/worker/convention.c git-agent/worker/conversation.c git-agent/worker/evaluate.c \
+	git-agent/worker/fingerprint.c git-agent/worker/inspect.c git-agent/worker/junit.c \
+	git-agent/worker/keep.c git-agent/worker/lack.c git-agent/worker/leavings.c \
+	git-agent/worker/link.c git-agent/worker/measure.c git-agent/worker/message.c \
+	git-agent/worker/monitor.c git-agent/worker/naming.c git-agent/worker/observe.c \
+	git-agent/worker/own-build.c git-agent/worker/pass.c git-agent/worker/propose.c \
+	git-agent/worker/runner.c git-agent/worker/rust-tests.c git-agent/worker/setup.c \
+	git-agent/worker/worker.c \
+	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c \
+	lib/curl.c lib/dynamic.c lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c \
+	lib/match.c lib/mention.c lib/options.c lib/parallel.c lib/path-find.c lib/path.c \
+	lib/process.c lib/secrets.c lib/strbuf.c lib/strvec.c lib/text.c lib/toml.c lib/units.c \
+	lib/url.c lib/xml.c lib/yaml.c \
 	roles/config.c roles/disk.c roles/output.c roles/protocol.c roles/role.c roles/services.c \
 	roles/supervise.c roles/troubles.c \
 	roles/agents/agent.c roles/agents/answer.c roles/agents/memory.c roles/agents/narration.c \
@@ -195,6 +198,7 @@ check_PROGRAMS = \
 	tests/unit/briefing-test \
 	tests/unit/fetches-test tests/unit/forge-test tests/unit/gateway-answer-test \
 	tests/unit/guard-test tests/unit/http-test tests/unit/lib-test tests/unit/live-test tests/unit/llm-test \
+	tests/unit/message-test \
 	tests/unit/meter-test tests/unit/policy-test tests/unit/retry-test \
 	tests/unit/settings-test tests/unit/starts-test tests/unit/steady-test tests/unit/url-test tests/unit/yaml-test
 

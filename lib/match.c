@@ -2,6 +2,9 @@
 
 #include "lib/text.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
 size_t text_count_matches(const char *text, const char *pattern)
 {
 	regmatch_t match = {};
@@ -18,4 +21,32 @@ size_t text_count_matches(const char *text, const char *pattern)
 	}
 	regfree(&regex);
 	return count;
+}
+
+void text_rewrite(struct strbuf *text, const char *pattern, const char *replacement)
+{
+	const uint32_t options = PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_EXTENDED |
+				 PCRE2_SUBSTITUTE_UNSET_EMPTY | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH;
+	struct strbuf out = {};
+	PCRE2_SIZE error_at, room = 2 * text->len + 1;
+	int result;
+	pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+					 PCRE2_UTF | PCRE2_MULTILINE, &result, &error_at, NULL);
+
+	assert(code);
+	/* The first try says how much room a second needs. */
+	for (int tries = 2; tries--;) {
+		PCRE2_UCHAR *to = (PCRE2_UCHAR *)strbuf_grow(&out, room);
+
+		result = pcre2_substitute(code, (PCRE2_SPTR)strbuf_str(text), text->len, 0, options,
+					  NULL, NULL, (PCRE2_SPTR)replacement,
+					  PCRE2_ZERO_TERMINATED, to, &room);
+		if (result != PCRE2_ERROR_NOMEMORY)
+			break;
+	}
+	assert(result >= 0);
+	pcre2_code_free(code);
+	strbuf_setlen(&out, room);
+	strbuf_release(text);
+	*text = out;
 }

@@ -17,6 +17,12 @@ ALLOCATES char *text_trim(const char *text, size_t len, const char *cut);
 /* How often one of our POSIX extended regular expressions matches, in any case, line by line. */
 size_t text_count_matches(const char *text, const char *pattern);
 
+/*
+ * Replaces each match of one of our PCRE2 patterns, in which ^ and $ match at every line.
+ * `text` is valid UTF-8, and `replacement` is in PCRE2's extended syntax.
+ */
+void text_rewrite(struct strbuf *text, const char *pattern, const char *replacement);
+
 bool text_is_utf8(const char *data, size_t len);
 
 /* Adds valid UTF-8: NUL and each invalid byte become U+FFFD. */
@@ -56,6 +62,12 @@ const char *text_nearest(const char *word, const char *const *names);
  * each of these is broken by a WORD_JOINER.
  */
 void mention_add_defused(struct strbuf *out, const char *data, size_t len);
+
+/*
+ * The same for inert text that is to be a commit message, by visible rewording: "closes #2"
+ * becomes "closes issue 2". Nor can it pass for a trailer that certifies or releases something.
+ */
+void mention_reword(struct strbuf *text);
 
 /* Base64 in its standard alphabet, as HTTP's Basic authentication uses it. */
 void base64_encode(struct strbuf *out, const char *data, size_t len);

@@ -1,6 +1,7 @@
 /* Where a resumed run takes up its work, and what it judges before any executor starts. */
 #include "git-agent/engine/engine.h"
 #include "git-agent/worker/keep.h"
+#include "git-agent/worker/message.h"
 #include "worktree/repo/merge.h"
 
 struct planning {
@@ -88,9 +89,8 @@ static int hand_over_conflict(struct planning *it, const struct candidate *subje
 			      struct error *err)
 {
 	const struct oid *onto = &it->asked->onto;
-	AUTO_FREE char *message =
-		naming_commit_message(it->run->task, subject->summary, it->run->id);
-	AUTO_FREE char *names = NULL;
+	AUTO(convention) convention = {};
+	AUTO_FREE char *message = NULL, *names = NULL;
 	AUTO(strvec) conflicts = {};
 	struct candidate *given;
 	struct merge merge;
@@ -108,6 +108,8 @@ static int hand_over_conflict(struct planning *it, const struct candidate *subje
 			OID_HEX(onto), conflicts.nr ? " in " : "", names,
 			run_id_short(it->run->id));
 	given = repeat(it, subject, SOURCE_ATTEMPT, onto);
+	convention_read(&convention, it->repo, onto, &merge.tree);
+	message = message_write(&convention, it->run->task, subject->summary, it->run->id);
 	if (repo_commit(&commit, it->repo, &merge.tree, onto, 1, message, err) < 0 ||
 	    fill(it, given, commit, err) < 0)
 		return -1;

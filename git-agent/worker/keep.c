@@ -2,6 +2,7 @@
 
 #include "git-agent/worker/conversation.h"
 #include "git-agent/worker/fingerprint.h"
+#include "git-agent/worker/message.h"
 #include "lib/text.h"
 #include "worktree/repo/merge.h"
 
@@ -82,8 +83,8 @@ static int strike_secrets(struct oid *tree, const struct oid *ground, struct res
 int keep_capture(struct result *result, struct capture *capture, const struct keeping *keeping,
 		 struct error *err)
 {
-	AUTO_FREE char *message =
-		naming_commit_message(keeping->task, result->summary, keeping->run);
+	AUTO(convention) convention = {};
+	AUTO_FREE char *message = NULL;
 	struct oid start = capture->parents[0], ground, parent_tree;
 
 	result->commit = (struct oid){};
@@ -94,6 +95,8 @@ int keep_capture(struct result *result, struct capture *capture, const struct ke
 		return -1;
 	if (capture->parents_nr == 1 && oid_equal(&capture->tree, &parent_tree))
 		return 0;
+	convention_read(&convention, keeping->repo, keeping->parent, &capture->tree);
+	message = message_write(&convention, keeping->task, result->summary, keeping->run);
 	return repo_commit(&result->commit, keeping->repo, &capture->tree, capture->parents,
 			   capture->parents_nr, message, err);
 }

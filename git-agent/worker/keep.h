@@ -45,9 +45,6 @@ void keep_turn(struct activity *activity, const char *owner, const char *node, j
 /* The task, or where none was given, what the executor is. */
 ALLOCATES char *naming_task(const struct settings *settings, bool interactive);
 
-/* `summary` is the executor's own, or NULL. */
-ALLOCATES char *naming_commit_message(const char *task, const char *summary, const char *run_id);
-
 /* The name that a run's review branch has, or will get. */
 ALLOCATES char *naming_branch(const struct run *run);
 

@@ -1,13 +1,9 @@
 #include "git-agent/worker/keep.h"
 
 #include "git-agent/model/names.h"
-#include "lib/text.h"
 #include "roles/agents/agent.h"
 
-#define SUBJECT_MAX 72
-#define BODY_MAX (16 * KIB)
 #define SLUG_MAX 40
-#define SPACE " \t\r\n"
 
 char *naming_task(const struct settings *settings, bool interactive)
 {
@@ -22,52 +18,6 @@ char *naming_task(const struct settings *settings, bool interactive)
 		return xstrdup(settings->config.task ? settings->config.task : "");
 	words = strvec_join(&executor->argv, " ");
 	return xasprintf("Run %s", executor->shell ? executor->shell : words);
-}
-
-/* git takes a line that starts with "---" for the end of a message, and would miss the trailer. */
-static void add_paragraph(struct strbuf *message, const char *label, const char *text)
-{
-	AUTO(strbuf) inert = {};
-
-	text += strspn(text, "\r\n");
-	text_add_inert(&inert, text, strnlen(text, BODY_MAX));
-	strbuf_rtrim(&inert);
-	if (!inert.len)
-		return;
-	strbuf_addf(message, "\n\n%s", label);
-	for (const char *at = inert.buf; *at; at++) {
-		if (message->buf[message->len - 1] == '\n' && starts_with(at, "---"))
-			strbuf_addch(message, ' ');
-		strbuf_addch(message, *at);
-	}
-}
-
-/* An executor's summary must not close an issue or skip CI when the commit is pushed. */
-static char *defuse(const char *summary)
-{
-	struct strbuf text = {};
-
-	if (summary)
-		mention_add_defused(&text, summary, strlen(summary));
-	return strbuf_detach(&text);
-}
-
-char *naming_commit_message(const char *task, const char *summary, const char *run_id)
-{
-	AUTO_FREE char *said = defuse(summary);
-	bool summarised = said[strspn(said, SPACE)];
-	const char *text = summarised ? said + strspn(said, SPACE) : task + strspn(task, SPACE);
-	AUTO_FREE char *line = xstrndup(text, strcspn(text, "\r\n"));
-	AUTO_FREE char *subject = text_one_line(line, SUBJECT_MAX);
-	bool cut = ends_with(subject, "...") && strlen(subject) < strlen(line);
-	struct strbuf message = {};
-
-	strbuf_addstr(&message, subject);
-	add_paragraph(&message, "", cut ? text : text + strlen(line));
-	if (summarised)
-		add_paragraph(&message, "Task: ", task);
-	strbuf_addf(&message, "\n\n" RUN_TRAILER "%s\n", run_id);
-	return strbuf_detach(&message);
 }
 
 char *naming_branch(const struct run *run)

@@ -1,5 +1,3 @@
-#include "git-agent/worker/keep.h"
-#include "lib/text.h"
 #include "roles/protocol.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -7,14 +5,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *text = xstrndup((const char *)data, size);
-	AUTO_FREE char *message = naming_commit_message("task", text, "id");
 	AUTO_PTR(json) output = NULL;
 	AUTO_PTR(json) again = NULL;
 	AUTO(error) err = {};
 
 	protocol_printed_score(text);
-	if (!text_is_utf8(message, strlen(message)) || strchr(message, '\033'))
-		abort();
 	if (protocol_parse_output(&output, (const char *)data, size, &err) < 0)
 		return 0;
 	for (int kind = 0; kind < ROLE_KINDS; kind++)

@@ -118,18 +118,24 @@ int tree_list(struct changes *out, struct repo *repo, const struct oid *treeish,
 	return 0;
 }
 
-/* libgit2 keeps no blobs in memory, so its answer for them is current. */
-bool changes_are_stored(struct repo *repo, const struct changes *changes)
+bool object_is_stored(struct repo *repo, const struct oid *id)
 {
 	AUTO_PTR(odb) odb = NULL;
 	AUTO(error) err = {};
 	git_repository *objects;
-	bool found = !repo_objects(&objects, repo, &err) && !git_repository_odb(&odb, objects);
 
-	for (size_t i = 0; found && i < changes->nr; i++)
-		if (changes->v[i].new_mode && changes->v[i].new_mode != MODE_SUBMODULE)
-			found = git_odb_exists(odb, oid_in(&changes->v[i].new_id));
-	return found;
+	return !repo_objects(&objects, repo, &err) && !git_repository_odb(&odb, objects) &&
+	       git_odb_exists(odb, oid_in(id));
+}
+
+/* libgit2 keeps no blobs in memory, so its answer for them is current. */
+bool changes_are_stored(struct repo *repo, const struct changes *changes)
+{
+	for (size_t i = 0; i < changes->nr; i++)
+		if (changes->v[i].new_mode && changes->v[i].new_mode != MODE_SUBMODULE &&
+		    !object_is_stored(repo, &changes->v[i].new_id))
+			return false;
+	return true;
 }
 
 struct edit {

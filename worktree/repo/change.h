@@ -23,6 +23,9 @@ MUST_USE int changes_list(struct changes *out, struct repo *repo, const struct o
 MUST_USE int tree_list(struct changes *out, struct repo *repo, const struct oid *treeish,
 		       struct error *err);
 
+/* Whether an object can be read with no fetch and no process. */
+bool object_is_stored(struct repo *repo, const struct oid *id);
+
 /* Whether the repository has every blob that `changes` add. */
 bool changes_are_stored(struct repo *repo, const struct changes *changes);
 
