@@ -56,7 +56,7 @@ libagent_a_SOURCES = \
 	git-agent/engine/cluster/node.c git-agent/engine/cluster/prepare.c \
 	git-agent/engine/cluster/shipping.c git-agent/engine/cluster/slurm.c \
 	git-agent/engine/cluster/submit.c \
-	git-agent/forge/fetch.c git-agent/forge/kinds.c \
+	git-agent/forge/fetch.c git-agent/forge/kinds.c git-agent/forge/leaks.c \
 	git-agent/forge/locate.c git-agent/forge/push.c git-agent/forge/remote.c \
 	git-agent/forge/request.c git-agent/forge/token.c \
 	git-agent/hints/catalog.c git-agent/hints/hints.c git-agent/hints/manual.c \
@@ -89,7 +89,7 @@ libagent_a_SOURCES = \
 	git-agent/worker/own-build.c git-agent/worker/pass.c git-agent/worker/propose.c \
 	git-agent/worker/runner.c git-agent/worker/rust-tests.c git-agent/worker/setup.c \
 	git-agent/worker/worker.c \
-	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c \
+	lib/address.c lib/base64.c lib/channel.c lib/clock.c lib/common.c lib/credentials.c \
 	lib/curl.c lib/dynamic.c lib/error.c lib/excerpt.c lib/file.c lib/http.c lib/json.c \
 	lib/match.c lib/mention.c lib/options.c lib/parallel.c lib/path-find.c lib/path.c \
 	lib/process.c lib/secrets.c lib/strbuf.c lib/strvec.c lib/text.c lib/toml.c lib/units.c \
@@ -198,7 +198,7 @@ check_PROGRAMS = \
 	tests/unit/briefing-test \
 	tests/unit/fetches-test tests/unit/forge-test tests/unit/gateway-answer-test \
 	tests/unit/guard-test tests/unit/http-test tests/unit/lib-test tests/unit/live-test tests/unit/llm-test \
-	tests/unit/message-test \
+	tests/unit/leaks-test tests/unit/message-test \
 	tests/unit/meter-test tests/unit/policy-test tests/unit/retry-test \
 	tests/unit/settings-test tests/unit/starts-test tests/unit/steady-test tests/unit/url-test tests/unit/yaml-test
 
