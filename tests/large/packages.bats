@@ -84,6 +84,7 @@ unpack() {
 	unpack
 	DEB_CFLAGS_SET=-O0 DEB_CPPFLAGS_SET='' DEB_BUILD_OPTIONS='noautodbgsym parallel=2' \
 		dpkg-buildpackage --build=binary --no-sign --no-pre-clean
+	assert_contains "$(dpkg-deb --contents ../git-agent_*.deb)" git-agent/git-agent-bwrap.apparmor
 	# dpkg installs it for real, but on overlays that only this test sees.
 	cat >../install <<-'EOF'
 		for folder in /usr /var/lib/dpkg; do
