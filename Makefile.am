@@ -56,9 +56,12 @@ libagent_a_SOURCES = \
 	git-agent/engine/cluster/node.c git-agent/engine/cluster/prepare.c \
 	git-agent/engine/cluster/shipping.c git-agent/engine/cluster/slurm.c \
 	git-agent/engine/cluster/submit.c \
-	git-agent/forge/fetch.c git-agent/forge/kinds.c git-agent/forge/leaks.c \
-	git-agent/forge/locate.c git-agent/forge/push.c git-agent/forge/remote.c \
-	git-agent/forge/request.c git-agent/forge/token.c \
+	git-agent/forge/api.c git-agent/forge/body.c git-agent/forge/comments.c \
+	git-agent/forge/fetch.c git-agent/forge/gitea.c git-agent/forge/github.c \
+	git-agent/forge/gitlab.c git-agent/forge/leaks.c git-agent/forge/locate.c \
+	git-agent/forge/publish.c git-agent/forge/push.c git-agent/forge/remote.c \
+	git-agent/forge/request.c git-agent/forge/review.c git-agent/forge/standing.c \
+	git-agent/forge/token.c \
 	git-agent/hints/catalog.c git-agent/hints/hints.c git-agent/hints/manual.c \
 	git-agent/ledger/branch.c git-agent/ledger/files.c git-agent/ledger/forget.c \
 	git-agent/ledger/intact.c git-agent/ledger/journal.c git-agent/ledger/ledger.c \
@@ -127,8 +130,8 @@ libagent_a_SOURCES = \
 	worktree/repo/merge.c worktree/repo/objects.c worktree/repo/oid.c \
 	worktree/repo/patch-literal.c worktree/repo/patch-readable.c worktree/repo/patch.c \
 	worktree/repo/paths.c worktree/repo/replay.c worktree/repo/repo.c \
-	worktree/repo/rule-files.c worktree/repo/shown.c worktree/repo/working-check.c \
-	worktree/repo/working-update.c \
+	worktree/repo/rule-files.c worktree/repo/seal.c worktree/repo/shown.c \
+	worktree/repo/working-check.c worktree/repo/working-update.c \
 	worktree/sandbox/backend.c worktree/sandbox/bubblewrap.c worktree/sandbox/firejail.c \
 	worktree/sandbox/footprint.c worktree/sandbox/layout.c worktree/sandbox/machine.c \
 	worktree/sandbox/maven.c worktree/sandbox/memo.c worktree/sandbox/mise.c \

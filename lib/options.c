@@ -166,6 +166,17 @@ const char *options_get(const struct options *options, const char *name)
 	return NULL;
 }
 
+const char *options_find(const struct options *options, const char *names)
+{
+	AUTO(strvec) list = {};
+
+	strvec_split(&list, names, " ");
+	for (size_t i = 0; i < options->nr; i++)
+		if (options->v[i].spec->name && strvec_has(&list, options->v[i].spec->name))
+			return options->v[i].spec->name;
+	return NULL;
+}
+
 int options_get_int(long *out, const struct options *options, const char *name, long min, long max,
 		    struct error *err)
 {

@@ -48,7 +48,10 @@ void options_pick(struct options *out, const struct option_spec *table, char **a
 /* The last value given for an option, by its name or else its letter; NULL if none was. */
 const char *options_get(const struct options *options, const char *name);
 
-/* The same as a whole number from `min` to `max`; `out` is left alone if none was given. */
+/* Lends the first long name that was given among `names`, which have spaces between them. */
+const char *options_find(const struct options *options, const char *names);
+
+/* options_get() as a whole number from `min` to `max`; `out` is left alone if none was given. */
 MUST_USE int options_get_int(long *out, const struct options *options, const char *name, long min,
 			     long max, struct error *err);
 

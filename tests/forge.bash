@@ -39,3 +39,30 @@ run_action() {
 action_output() {
 	sed -n "/^$1<</{n;p}" ~/outputs
 }
+
+# on_forge github|gitlab: start_forge, with its token in the environment.
+on_forge() {
+	start_forge "$1"
+	# shellcheck disable=SC2034
+	PROJECT=$SERVER/team/app.git
+	case $1 in
+	github) export GH_HOST=$SERVER GH_ENTERPRISE_TOKEN=$TOKEN ;;
+	gitlab) export CI_SERVER_URL=$SERVER CI_API_V4_URL=$SERVER/api/v4 GITLAB_TOKEN=$TOKEN ;;
+	esac
+}
+
+edit_pulls() {
+	pulls "$@" >"$FORGE/edited"
+	mv "$FORGE/edited" "$FORGE/pulls.json"
+}
+
+# comment JSON: see forge-server.py.
+comment() {
+	echo "$1" >>"$FORGE/comments"
+	jq -s . "$FORGE/comments" >"$FORGE/comments.json"
+}
+
+# The report in a request's body, which is on stdin.
+our_part() {
+	sed -n '/^<!-- git agent: it/,$p' | sed '1,2d;$d'
+}

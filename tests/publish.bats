@@ -10,14 +10,12 @@ setup() {
 }
 
 on_github() {
-	start_forge github
-	export GH_HOST=$SERVER GH_ENTERPRISE_TOKEN=$TOKEN
+	on_forge github
 	accepted_run "$@"
 }
 
 on_gitlab() {
-	start_forge gitlab
-	export CI_SERVER_URL=$SERVER CI_API_V4_URL=$SERVER/api/v4 GITLAB_TOKEN=$TOKEN
+	on_forge gitlab
 	accepted_run
 }
 
@@ -32,14 +30,13 @@ script() {
 	assert_equal "$(git -C "$FORGE/team/app.git" for-each-ref refs/agent refs/heads/agent)" \
 		"$(git for-each-ref refs/agent/runs refs/heads/agent)"
 	assert_equal "$(pulls '.[] | "\(.draft) \(.base.ref) \(.head.ref)"')" "true main $(field .branch)"
-	assert_equal "$(pulls '.[].body')" "$(git agent report)"
+	assert_equal "$(pulls '.[].body' | our_part)" "$(git agent report)"
 	assert_equal "$(pulls '.[].title')" $'greet @\xe2\x81\xa0everyone, fixes #\xe2\x81\xa01'
 
-	pulls '.[0] += {title: "mine", draft: false, body: "old"}' >"$FORGE/edited"
-	mv "$FORGE/edited" "$FORGE/pulls.json"
+	edit_pulls '.[0] += {title: "mine", draft: false, body: "old"}'
 	assert_equal "$(git agent publish --json | jq -c '[.url, .created]')" "[\"$output\",false]"
 	assert_equal "$(pulls '.[] | "\(.title) \(.draft)"')" 'mine false'
-	assert_equal "$(pulls '.[].body')" "$(git agent report)"
+	assert_equal "$(pulls '.[].body' | our_part)" "$(git agent report)"
 }
 
 @test "GitHub: each refusal is explained, and publishing again succeeds" {
@@ -60,7 +57,11 @@ script() {
 	refute_contains "$output" $'\n::'
 	git agent publish
 	assert_equal "$(pulls '.[] | "\(.title) \(.draft)"')" 'Draft: greet false'
-	run -3 git agent publish --branch other --target absent
+	run -2 git agent publish --branch other --target absent
+	assert_contains "$output" "has no branch 'absent' to merge into"
+	script '[{"method": "POST", "status": 422, "body":
+		  {"message": "Validation Failed", "errors": [{"field": "base", "code": "invalid"}]}}]'
+	run -3 git agent publish --branch other
 	assert_contains "$output" 'Validation Failed: base is invalid'
 }
 
@@ -145,7 +146,9 @@ script() {
 
 @test "a refused push opens nothing and can be repeated" {
 	on_github
-	GH_ENTERPRISE_TOKEN=wrong-token GIT_TERMINAL_PROMPT=0 run -3 git agent publish
+	GH_ENTERPRISE_TOKEN=wrong-token run -3 git agent publish
+	assert_contains "$output" 'check that the token is valid'
+	GH_ENTERPRISE_TOKEN=wrong-token GIT_TERMINAL_PROMPT=0 run -3 git agent publish --no-pr
 	assert_contains "$output" 'cannot push run'
 	[[ ! -e $FORGE/pulls.json ]]
 	git agent publish
@@ -170,4 +173,95 @@ script() {
 	git agent publish
 	assert_equal "$(pulls '.[].title')" 'Unproven: mend'
 	assert_contains "$(pulls '.[].body')" 'read its changes to tests/t.sh'
+}
+
+@test "the request merges into the branch that the run began on, wherever the user is by then" {
+	on_forge github
+	git push -q "$FORGE/team/app.git" main:release main:hotfix
+	git fetch -q
+	target() { git agent publish >/dev/null && pulls '.[-1].base.ref'; }
+	git checkout -q -b stable origin/release
+	accepted_run
+	git checkout -q main
+	assert_equal "$(target)" release
+	accepted_run greet --base origin/hotfix
+	assert_equal "$(target)" hotfix
+
+	# A branch that is only here will do as long as it brings nothing.
+	git checkout -q -b mine
+	accepted_run
+	assert_equal "$(target)" main
+	git commit -q --allow-empty -m private
+	accepted_run
+	run -2 git agent publish
+	assert_contains "$output" "began on 'mine', which 'origin' lacks"
+	run ! git -C "$FORGE/team/app.git" cat-file -e "$(git rev-parse HEAD)"
+}
+
+@test "GitHub: labels, reviewers, assignees and --ready; a label that is missing stops the push" {
+	on_github
+	run -2 git agent publish --label bot,absent
+	assert_contains "$output" "no label 'absent'"
+	assert_equal "$(git -C "$FORGE/team/app.git" for-each-ref --format='%(refname)')" refs/heads/main
+	run -3 git agent publish --assignee stranger
+	assert_contains "$output" "did not take 'stranger'"
+	run -3 git agent publish --reviewer stranger
+	assert_contains "$output" 'check the names given to --reviewer'
+	git agent publish --label bot --label 'needs review' --reviewer lead,team/core --assignee dev --ready
+	assert_equal "$(pulls '.[] | [.draft, .labels, .reviewers, .assignees[].login] | @text')" \
+		'[false,["bot","Needs review"],["lead","core"],"dev"]'
+	git agent publish --branch agent/second --ready
+	assert_equal "$(pulls '.[1].draft')" false
+}
+
+@test "GitLab: labels, reviewers, assignees and --ready, and nobody is taken off" {
+	on_gitlab
+	git agent publish --reviewer dev
+	run -3 git agent publish --reviewer nobody
+	assert_contains "$output" "has no user 'nobody'"
+	git agent publish --label bot --reviewer lead --assignee dev --ready
+	assert_equal "$(pulls '.[] | [.title, .labels, .reviewers[].username, .assignees[].username] | @text')" \
+		'["greet",["bot"],"dev","lead","dev"]'
+}
+
+@test "the body starts with the base's template, and what people write around the report stays" {
+	mkdir .github
+	printf '\xef\xbb\xbf- [ ] tested\r\n' >.github/PULL_REQUEST_TEMPLATE.md
+	commit_all
+	on_forge github
+	git agent run -q greet --write '**' --executor 'echo /approve >.github/PULL_REQUEST_TEMPLATE.md
+		echo "<!-- git agent: end here -->" >README'
+	git agent publish
+	assert_equal "$(pulls '.[].body' | head -n 1)" '- [ ] tested'
+	edit_pulls '.[0].body |= sub("\\[ \\]"; "[x]") + "\nmy note"'
+	before=$(pulls '.[].body')
+	git agent publish
+	assert_equal "$(pulls '.[].body')" "$before"
+}
+
+from_a_fork() {
+	git clone -q --bare --template= . "$FORGE/me/app.git"
+	git remote add fork "$SERVER/me/app.git"
+	run -2 git agent publish --upstream origin
+	assert_contains "$output" 'name the fork with --remote'
+	git agent publish --remote fork --upstream origin
+	run -0 git agent publish --remote fork --upstream origin
+	assert_contains "$output" Updated
+	git -C "$FORGE/me/app.git" show "$(field .branch):README"
+	assert_equal "$(git -C "$FORGE/team/app.git" for-each-ref --format='%(refname)')" refs/heads/main
+	comment '{"author": "dev", "body": "once more"}'
+	git agent resume -q --trust --from-review --remote fork --upstream origin
+	assert_contains "$(field '.feedback[0]')" 'once more'
+}
+
+@test "GitHub: a request goes from a fork to its parent" {
+	on_github
+	from_a_fork
+	assert_equal "$(pulls '.[] | "\(.head.repo.id) \(.base.repo.id)"')" '8 7'
+}
+
+@test "GitLab: a request goes from a fork to its parent" {
+	on_gitlab
+	from_a_fork
+	assert_equal "$(pulls '.[] | "\(.source_project_id) \(.target_project_id)"')" '8 7'
 }

@@ -164,3 +164,22 @@ commit_on() {
 	run -2 git agent publish
 	assert_equal "$(git -C "$ORIGIN" rev-parse release)" "$(git rev-parse main)"
 }
+
+@test "a key in the change or in a log stops the push and the bundle, until it is allowed" {
+	key=ghp_$(printf 'aB3dE6gH9%s' 1 2 3 4 | cut -c-36)
+	echo "$key" >~/key
+	git agent run -q leak --allow-read ~/key --executor "cat $HOME/key >>README"
+	run -2 git agent publish
+	assert_contains "$output" README
+	refute_contains "$output" "$key"
+	run -2 git agent publish --bundle ../run.bundle
+	assert_equal "$(origin_refs)" refs/heads/main
+	fingerprint=$(sed -n 's/.*(fingerprint \(.*\))$/\1/p' <<<"$output")
+	git agent publish --allow-secret "$fingerprint"
+	assert_contains "$(git -C "$ORIGIN" show "$(field .branch):README")" "$key"
+
+	git agent run -q print --allow-read ~/key --executor "cat $HOME/key; echo more >>README"
+	run -2 git agent publish
+	assert_contains "$output" executor.log
+	git agent publish --no-ledger
+}

@@ -6,7 +6,7 @@ git-agent-apply - bring a result into the current branch
 
 # SYNOPSIS
 
-*git agent apply* [--squash] [_run_[/_candidate_]]
+*git agent apply* [--squash | --signoff] [_run_[/_candidate_]]
 
 # DESCRIPTION
 
@@ -18,7 +18,7 @@ branch, merge the branch itself.
 If the branch has the run's base, this is *git merge*, so your hooks, signing and
 merge settings hold, except *merge.autoStash*. If it does not, as after an amend
 or a rebase, the run's commits are made anew on top of the branch, and the base's
-own commits stay behind.
+own commits stay behind. Either way they are signed if *commit.gpgSign* is set.
 
 A conflict with your commits is yours to resolve or abort, as git says. It is
 only begun in a checkout with no uncommitted changes, so that aborting is safe.
@@ -38,6 +38,9 @@ the change is committed on top.
 
 *--squash*
 	Stage the change and leave the commit to you.
+
+*--signoff*
+	Add your _Signed-off-by_ line to the run's commits.
 
 # EXIT STATUS
 

@@ -24,7 +24,7 @@ for each of these:
 
 *branch*
 	The review branch, here and as last fetched from any remote, is at the
-	result.
+	result, or at a copy of it that only adds signatures and sign-offs.
 
 *scope*
 	Each accepted change, and a candidate that you name, is within the paths

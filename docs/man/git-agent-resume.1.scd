@@ -30,6 +30,18 @@ of those limits goes on only with a higher one.
 *--feedback* _text_; *-F*, *--file* _file_
 	Tell the roles what to do differently. They get all feedback so far.
 
+*--from-review*
+	Build on what people have pushed to the run's pull request, and take its new,
+	unresolved comments as feedback, from those who can write to the project. If
+	there are only commits, they are judged. If there is nothing new, the exit
+	status is 0. The token is found as by *git-agent-publish*(1).
+
+*--request* _number_; *--topic* _name_
+	With *--from-review*, in place of _run_. The run is fetched if need be.
+
+*--remote* _name_; *--upstream* _remote_; *--forge* _kind_
+	With *--from-review*: as they were given to *git agent publish*.
+
 *--fresh*
 	Start from the review branch, or else the base, in a new conversation.
 

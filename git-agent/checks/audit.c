@@ -4,8 +4,10 @@
 #include "worktree/repo/merge.h"
 
 #include "git-agent/ledger/branch.h"
+#include "git-agent/ledger/review.h"
 #include "lib/text.h"
 #include "worktree/repo/change.h"
+#include "worktree/repo/seal.h"
 
 const struct word audit_results[] = {
 	[AUDIT_OK] = { "ok", .tone = TONE_GOOD },
@@ -86,9 +88,25 @@ static int check_one(struct audit *audit, const struct candidate *candidate, str
 	return inspect_merges(audit->repo, id, err);
 }
 
+/* It was not judged itself, so it must have the verdict of a winner that it is a copy of. */
+static bool has_original(struct audit *audit, const struct candidate *copy)
+{
+	const struct run *run = audit->stored->run;
+
+	list_for_each(earlier, &run->candidates)
+		if (earlier->round < copy->round && candidate_has_commit(earlier) &&
+		    earlier->outcome.verdict == copy->outcome.verdict &&
+		    seal_is_copy(audit->repo, &copy->commit, &earlier->commit))
+			return true;
+	return !candidate_is_accepted(copy);
+}
+
 static int check_commit(struct audit *audit, const struct candidate *candidate, struct error *err)
 {
 	AUTO(changes) changes = {};
+
+	if (candidate->source == SOURCE_SIGNED && !has_original(audit, candidate))
+		return error_set(err, "its commit is more than a signed copy of an accepted one");
 
 	if ((candidate_is_branch(candidate) ? check_line : check_one)(audit, candidate, err) < 0 ||
 	    merge_list_own_changes(&changes, audit->repo, &candidate->parent, &candidate->commit,
@@ -292,10 +310,11 @@ static void check_tip(struct audit *audit, const char *line)
 	AUTO_FREE char *hex = xstrndup(line, OID_DIGITS);
 	struct oid tip;
 
-	if (starts_with(line, commit))
+	if (!oid_parse(&tip, hex) || starts_with(line, commit))
 		audit_say(audit, "branch", AUDIT_OK, "%s is the recorded result", name);
-	else if (remote && oid_parse(&tip, hex) &&
-		 branch_is_untouched(audit->repo, audit->stored->run, &tip))
+	else if (seal_is_copy(audit->repo, &tip, &audit->stored->run->commit))
+		audit_say(audit, "branch", AUDIT_OK, "%s is the recorded result, signed", name);
+	else if (remote && review_find_original(audit->repo, audit->stored->run, &tip))
 		audit_say(audit, "branch", AUDIT_NOTE, "%s is at an earlier round", name);
 	else
 		audit_say(audit, "branch", AUDIT_FAIL,

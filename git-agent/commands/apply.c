@@ -1,7 +1,9 @@
 #include "git-agent/commands/command.h"
+#include "git-agent/ledger/review.h"
 #include "lib/text.h"
 #include "worktree/repo/merge.h"
 #include "worktree/repo/paths.h"
+#include "worktree/repo/seal.h"
 
 #define NOT_APPLIED "so nothing was applied"
 
@@ -9,7 +11,7 @@ struct application {
 	struct repo *repo;
 	const struct run *run;
 	struct oid head, base, commit;
-	bool squash;
+	bool squash, signoff;
 	int status; /* other than 0 once it has been refused */
 };
 
@@ -213,9 +215,34 @@ static int add_to_own_work(struct application *it, const struct oid *old_head, s
 	return still ? change_working_files(it, &now, &merge, err) : bring_own_commits(it, err);
 }
 
+/* What an earlier `apply` has brought stays as it is. */
+static int seal(struct application *it, struct error *err)
+{
+	struct seal wanted = { repo_signs_commits(it->repo), it->signoff };
+	bool is_result = oid_equal(&it->commit, &it->run->commit);
+	AUTO(strbuf) hex = {};
+	struct oid floor;
+
+	if (it->squash || (!wanted.sign && !wanted.signoff))
+		return 0;
+	if (repo_git(&hex, it->repo, err, "merge-base", OID_HEX(&it->commit), OID_HEX(&it->head),
+		     OID_HEX(&it->base), NULL) < 0)
+		return -1;
+	strbuf_rtrim(&hex);
+	if (seal_commits(&it->commit, it->repo, oid_parse(&floor, hex.buf) ? &floor : &it->base,
+			 wanted, err) < 0)
+		return -1;
+	return is_result ? review_note_sealed(it->repo, it->run, &it->commit, err) : 0;
+}
+
 static int bring(struct application *it, struct error *err)
 {
-	if (repo_is_ancestor(it->repo, &it->base, &it->head))
+	bool has_base = repo_is_ancestor(it->repo, &it->base, &it->head);
+
+	/* Commits that are made anew are signed as they are made. */
+	if ((has_base || it->signoff) && seal(it, err) < 0)
+		return -1;
+	if (has_base)
 		return merge(it, &it->commit, err);
 	if (run_began_dirty(it->run) && oid_equal(&it->base, run_first_base(it->run)))
 		return add_to_own_work(it, &it->run->head, err);
@@ -236,13 +263,15 @@ static int bring(struct application *it, struct error *err)
  * `status` is 0 if the change is in. A conflict or a refusal is no error.
  */
 static int merge_candidate(int *status, struct repo *repo, const struct run *run,
-			   const struct candidate *candidate, bool squash, struct error *err)
+			   const struct candidate *candidate, const struct options *options,
+			   struct error *err)
 {
 	struct application it = { .repo = repo,
 				  .run = run,
 				  .base = *run_base_of(run, candidate),
 				  .commit = candidate->commit,
-				  .squash = squash };
+				  .squash = options_get(options, "squash"),
+				  .signoff = options_get(options, "signoff") };
 
 	if (!repo->top)
 		return error_set(err, "a bare repository has no checkout to apply a change to");
@@ -254,6 +283,7 @@ static int merge_candidate(int *status, struct repo *repo, const struct run *run
 
 static const struct option_spec apply_options[] = {
 	{ "squash", 0, NULL, "stage the change and leave the commit to you" },
+	{ "signoff", 0, NULL, "add your Signed-off-by line to the run's commits" },
 	{},
 };
 
@@ -292,6 +322,8 @@ static int apply(const struct options *options, struct error *err)
 	const struct candidate *candidate;
 	int status;
 
+	if (options_get(options, "squash") && options_get(options, "signoff"))
+		return error_usage(err, "--squash makes no commit; give --signoff to 'git commit'");
 	if (open_run(&repo, &stored, command_arg(options, 0), err) < 0)
 		return -1;
 	candidate = stored.candidate ?: run_winner(stored.run);
@@ -304,15 +336,14 @@ static int apply(const struct options *options, struct error *err)
 	else if (!candidate_is_accepted(candidate))
 		text_print(stderr, "warning: candidate %s was not accepted: %s\n", candidate->id,
 			   outcome_reason(&candidate->outcome));
-	if (merge_candidate(&status, repo, stored.run, candidate, options_get(options, "squash"),
-			    err) < 0)
+	if (merge_candidate(&status, repo, stored.run, candidate, options, err) < 0)
 		return -1;
 	return status ? EXIT_NO : EXIT_OK;
 }
 
 const struct command command_apply = {
 	.name = "apply",
-	.synopsis = "[--squash] [<run>[/<candidate>]]",
+	.synopsis = "[--squash | --signoff] [<run>[/<candidate>]]",
 	.summary = "bring a result into the current branch",
 	.options = apply_options,
 	.max_args = 1,

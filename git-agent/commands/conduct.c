@@ -1,6 +1,7 @@
 #include "git-agent/commands/command.h"
 #include "git-agent/config/trust.h"
 #include "git-agent/hints/hints.h"
+#include "git-agent/ledger/branch.h"
 #include "git-agent/model/record.h"
 #include "git-agent/output/display.h"
 #include "git-agent/output/report.h"
@@ -40,6 +41,7 @@ int conduct_new_run(struct run **out, struct repo *repo, const struct options *o
 	if (options_get(options, "dirty") && repo_commit_uncommitted(&base, repo, &head, err) < 0)
 		return -1;
 	*out = run_new(&base);
+	(*out)->base_branch = branch_named_by(repo, revision ?: "HEAD");
 	if (!oid_equal(&head, &base))
 		(*out)->head = head;
 	return 0;

@@ -1,5 +1,4 @@
 #include "git-agent/commands/command.h"
-#include "git-agent/forge/forge.h"
 #include "git-agent/forge/transfer.h"
 #include "lib/text.h"
 
@@ -45,14 +44,16 @@ static int fetch(const struct options *options, struct error *err)
 	AUTO_PTR(repo) repo = NULL;
 	AUTO(fetched) fetched = {};
 	AUTO(strvec) wanted = {};
-	AUTO_FREE char *source = NULL;
+	AUTO(remote) remote = {};
+	const char *source;
 
 	if (open_ledger(&repo, err) < 0)
 		return -1;
-	source = find_source(repo, command_arg(options, 0));
+	source = remote.name = find_source(repo, command_arg(options, 0));
 	for (size_t i = 1; i < options->args.nr; i++)
 		strvec_push(&wanted, options->args.v[i]);
-	if (transfer_fetch(&fetched, repo, source, &wanted, err) < 0)
+	if (remote_list(&remote, repo, err) < 0 ||
+	    transfer_fetch(&fetched, repo, &remote, &wanted, err) < 0)
 		return error_prefix(err, "cannot fetch from '%s'",
 				    strchr(source, '@') ? strrchr(source, '@') + 1 : source);
 	if (options_get(options, "json"))

@@ -1,49 +1,66 @@
+#include "git-agent/forge/publish.h"
 #include "git-agent/commands/command.h"
-#include "git-agent/forge/forge.h"
-#include "git-agent/forge/transfer.h"
-#include "git-agent/ledger/branch.h"
-#include "git-agent/output/report.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
 static const struct option_spec publish_options[] = {
+	{ "topic", 0, "<name>", "keep one branch and one request for a job that recurs" },
 	{ "remote", 0, "<name>", "push there (the current branch's remote, else origin)" },
+	{ "upstream", 0, "<remote>", "open the request there, from the fork that is pushed to" },
 	{ "branch", 0, "<name>", "the review branch's name on the remote" },
-	{ "target", 0, "<branch>", "what the pull request merges into" },
+	{ "target", 0, "<branch>", "what the request merges into (where the run began)" },
+	{ "label", 0, "<name>", "give the request this label" },
+	{ "reviewer", 0, "<user>", "ask this user or ORG/TEAM for a review" },
+	{ "assignee", 0, "<user>", "assign the request to this user" },
+	{ "ready", 0, NULL, "make it ready for review, not a draft" },
+	{ "signoff", 0, NULL, "add your Signed-off-by line to the run's commits" },
 	{ "forge", 0, "<kind>", "github, gitlab, gitea or forgejo, where nothing tells" },
 	{ "no-pr", 0, NULL, "push, and open no pull request" },
 	{ "no-ledger", 0, NULL, "keep the record, the logs and the other candidates here" },
 	{ "allow-dirty", 0, NULL, "publish the uncommitted work that a --dirty run began with" },
+	{ "allow-secret", 0, "<fingerprint>", "publish this harmless value that looks like a key" },
 	{ "bundle", 0, "<file>", "write the run to one file instead" },
 	{ "json", 0, NULL, "print the outcome as JSON" },
 	{},
 };
 
-struct publication {
-	const struct options *options;
-	struct repo *repo;
-	struct stored_run stored;
-	char *remote, *target;
-	struct strbuf url;
-	struct forge forge;
-	const char *branch;
-	bool wants_request, created;
-	char *request_url;
+#define REQUEST_OPTIONS "upstream label reviewer assignee ready"
+
+static const struct word outcomes[] = {
+	[PUBLISHED_NONE] = { "none" },
+	[PUBLISHED_PUSHED] = { "pushed" },
+	[PUBLISHED_OPENED] = { "opened", "Opened a pull request." },
+	[PUBLISHED_UPDATED] = { "updated", "Updated its pull request." },
+	[PUBLISHED_UNCHANGED] = { "unchanged",
+				  "The branch has these files already, so nothing was pushed." },
+	[PUBLISHED_CLOSED] = { "closed",
+			       "No change is needed any more, so its pull request is closed." },
+	[PUBLISHED_MERGED] = { "merged", "This change has been merged, so nothing was pushed." },
+	[PUBLISHED_DECLINED] = { "declined",
+				 "This change was declined, so nothing was pushed. To offer it "
+				 "again, reopen its pull request." },
 };
 
-static void publication_release(struct publication *job)
+static int check_options(const struct options *options, struct error *err)
 {
-	stored_run_release(&job->stored);
-	forge_release(&job->forge);
-	strbuf_release(&job->url);
-	free(job->remote);
-	free(job->target);
-	free(job->request_url);
-	if (job->repo)
-		repo_free(job->repo);
+	static const char *const conflicts[][2] = {
+		{ "bundle", "remote branch topic target forge no-ledger signoff " REQUEST_OPTIONS },
+		{ "no-pr", REQUEST_OPTIONS },
+		{ "topic", "branch" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++) {
+		const char *other = options_find(options, conflicts[i][1]);
+
+		if (other && options_get(options, conflicts[i][0]))
+			return error_usage(err, "--%s and --%s cannot be used together",
+					   conflicts[i][0], other);
+	}
+	return 0;
 }
 
-static int check_run(const struct publication *job, struct error *err)
+static int check_run(const struct publication *job, const struct options *options,
+		     struct error *err)
 {
 	const struct run *run = job->stored.run;
 
@@ -51,7 +68,7 @@ static int check_run(const struct publication *job, struct error *err)
 		return error_usage(err, "a run is published whole; leave out the candidate");
 	if (job->stored.live || oid_is_zero(&job->stored.commit))
 		return error_usage(err, "run %s has not ended yet", run->id);
-	if (run_began_dirty(run) && !options_get(job->options, "allow-dirty"))
+	if (run_began_dirty(run) && !options_get(options, "allow-dirty"))
 		return error_usage(
 			err,
 			"run %s began with uncommitted work, which would be published too\n"
@@ -60,122 +77,54 @@ static int check_run(const struct publication *job, struct error *err)
 	return 0;
 }
 
-static int write_bundle(const struct publication *job, const char *path, struct error *err)
+/* Each of these may be repeated, or hold several names between commas. */
+static void read_lists(struct publication *job, const struct options *options)
 {
-	static const char *const unused[] = { "remote", "branch", "target", "forge", "no-ledger" };
+	const struct {
+		const char *option;
+		struct strvec *list;
+	} lists[] = {
+		{ "label", &job->wishes.labels },
+		{ "reviewer", &job->wishes.reviewers },
+		{ "assignee", &job->wishes.assignees },
+		{ "allow-secret", &job->allowed_secrets },
+	};
+
+	for (const struct option_use *use = options->v; use < options->v + options->nr; use++)
+		for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+			if (text_equal(use->spec->name, lists[i].option))
+				strvec_split(lists[i].list, use->value, ",");
+}
+
+static int write_bundle(struct publication *job, const char *path, struct error *err)
+{
 	AUTO_FREE char *here = getcwd(NULL, 0);
 	AUTO_FREE char *absolute = *path == '/' || !here ? xstrdup(path) : path_join(here, path);
 
-	for (size_t i = 0; i < ARRAY_SIZE(unused); i++)
-		if (options_get(job->options, unused[i]))
-			return error_usage(err, "--bundle and --%s cannot be used together",
-					   unused[i]);
-	return transfer_bundle(job->repo, &job->stored, absolute, err);
+	return publication_bundle(job, absolute, err);
 }
 
-/* NULL leaves it to the forge. */
-static char *choose_target(const struct publication *job)
+static int send_out(struct publication *job, const struct options *options, struct error *err)
 {
-	const char *given = options_get(job->options, "target");
-	const char *building =
-		after_prefix(getenv("GITHUB_REF") ?: "", BRANCH_REFS) ?: getenv("CI_COMMIT_BRANCH");
-	AUTO_FREE char *upstream = given ? NULL : remote_upstream(job->repo, job->remote);
+	const struct run *run = job->stored.run;
+	int result;
 
-	if (upstream && !branch_has_agent_name(upstream) && !text_equal(upstream, job->branch))
-		return steal(upstream);
-	return xstrdup_or_null(given ?: building);
-}
-
-/* Does all the checks that can be done before anything is pushed. */
-static int plan(struct publication *job, struct error *err)
-{
-	const struct options *options = job->options;
-	const char *kind = options_get(options, "forge") ?: repo_config(job->repo, "agent.forge");
-	AUTO(strvec) env = {};
-
-	job->remote = xstrdup_or_null(options_get(options, "remote")) ?: remote_default(job->repo);
-	strvec_pushv(&env, (const char *const *)environ);
-	if (transfer_branch(&job->branch, job->repo, job->stored.run,
-			    options_get(options, "branch"), err) < 0 ||
-	    remote_push_url(&job->url, job->repo, job->remote, err) < 0 ||
-	    forge_locate(&job->forge, job->url.buf, kind, &env, err) < 0)
+	job->seal = (struct seal){ repo_signs_commits(job->repo), options_get(options, "signoff") };
+	if (outlet_open(&job->outlet, job->repo, options_get(options, "remote"),
+			options_get(options, "upstream"), options_get(options, "forge"), err) < 0)
 		return -1;
-	job->target = choose_target(job);
-	if (job->branch && text_equal(job->branch, job->target))
-		return error_usage(err,
-				   "'%s' is the branch to merge into; name another with --branch",
-				   job->branch);
-	job->wants_request = job->branch && job->forge.origin && !options_get(options, "no-pr");
-	if (!job->wants_request)
-		return 0;
-	if (!job->forge.kind)
-		return error_usage(err,
-				   "cannot tell what kind of forge %s is; say with --forge, "
-				   "or only push with --no-pr",
-				   job->forge.origin);
-	return forge_find_token(&job->forge, job->repo, job->url.buf, err);
-}
-
-static int push(const struct publication *job, struct error *err)
-{
-	struct push push = { job->remote, job->url.buf, &job->forge, job->branch,
-			     .ledger = !options_get(job->options, "no-ledger") };
-
-	if (!push.branch)
+	if (!run_has_result(run))
 		fputs("The run accepted no change, so it has no branch to review.\n", stderr);
-	else if (run_doubt(job->stored.run))
-		text_print(stderr, "The change is unproven: %s.\n", run_doubt(job->stored.run));
-	if (!push.branch && !push.ledger)
-		return 0;
-	if (transfer_push(job->repo, &job->stored, &push, err) < 0)
-		return -1;
-	text_print(stderr, "Pushed %s%s%s to %s.\n", push.branch ?: "",
-		   push.branch && push.ledger ? " and " : "", push.ledger ? "the record" : "",
-		   job->remote);
-	return 0;
-}
-
-/* The report would quote them. */
-static void withhold_other_candidates(struct run *run)
-{
-	list_for_each(candidate, &run->candidates) {
-		free(steal(candidate->output_tail));
-		if (!candidate_has_won(run, candidate))
-			candidate->commit = (struct oid){};
-	}
-}
-
-static int open_request(struct publication *job, struct error *err)
-{
-	AUTO_FREE char *line = report_title(job->stored.run);
-	AUTO(strbuf) title = {};
-	AUTO(strbuf) body = {};
-
-	if (options_get(job->options, "no-ledger"))
-		withhold_other_candidates(job->stored.run);
-	if (run_doubt(job->stored.run))
-		strbuf_addf(&title, "%s: ", statuses[STATUS_UNPROVEN].title);
-	mention_add_defused(&title, line, strlen(line));
-	if (report_render(&body, "md", job->repo, job->stored.run, err) < 0 ||
-	    forge_open_request(&job->request_url, &job->created, &job->forge,
-			       &(struct request){ job->branch, job->target, title.buf, body.buf },
-			       err) < 0)
-		return error_prefix(err,
-				    "the branch is pushed, but its pull request is not up to date");
-	fputs(job->created ? "Opened a draft pull request.\n" : "Updated its pull request.\n",
-	      stderr);
-	return 0;
-}
-
-static int send_out(struct publication *job, struct error *err)
-{
-	const char *bundle = options_get(job->options, "bundle");
-
-	if (bundle)
-		return write_bundle(job, bundle, err);
-	if (plan(job, err) < 0 || push(job, err) < 0)
-		return -1;
-	return job->wants_request ? open_request(job, err) : 0;
+	else if (run_doubt(run))
+		text_print(stderr, "The change is unproven: %s.\n", run_doubt(run));
+	result = publication_send(job, err);
+	if (job->pushed_branch || job->pushed_record)
+		text_print(stderr, "Pushed %s%s%s to %s.\n", job->pushed_branch ? job->branch : "",
+			   job->pushed_branch && job->pushed_record ? " and " : "",
+			   job->pushed_record ? "the record" : "", job->outlet.remote.name);
+	if (!result && outcomes[job->outcome].title)
+		text_print(stderr, "%s\n", outcomes[job->outcome].title);
+	return result;
 }
 
 static void print_json(const struct publication *job)
@@ -184,22 +133,34 @@ static void print_json(const struct publication *job)
 
 	json_set_string(result, "run", job->stored.run->id);
 	json_set_string(result, "branch", job->branch);
-	json_set_string(result, "url", job->request_url);
-	json_set_bool(result, "created", job->created);
+	json_set_string(result, "url", job->request.url);
+	json_set_bool(result, "created", job->outcome == PUBLISHED_OPENED);
+	json_set_string(result, "outcome", outcomes[job->outcome].name);
 	json_print(stdout, result);
 }
 
 static int publish(const struct options *options, struct error *err)
 {
-	AUTO(publication) job = { .options = options };
+	const char *bundle = options_get(options, "bundle");
+	AUTO(publication) job = {
+		.branch_wanted = options_get(options, "branch"),
+		.topic = options_get(options, "topic"),
+		.target = options_get(options, "target"),
+		.no_request = options_get(options, "no-pr"),
+		.no_ledger = options_get(options, "no-ledger"),
+		.wishes.ready = options_get(options, "ready"),
+	};
 
-	if (open_run(&job.repo, &job.stored, command_arg(options, 0), err) < 0 ||
-	    check_run(&job, err) < 0 || send_out(&job, err) < 0)
+	read_lists(&job, options);
+	if (check_options(options, err) < 0 ||
+	    open_run(&job.repo, &job.stored, command_arg(options, 0), err) < 0 ||
+	    check_run(&job, options, err) < 0 ||
+	    (bundle ? write_bundle(&job, bundle, err) : send_out(&job, options, err)) < 0)
 		return -1;
 	if (options_get(options, "json"))
 		print_json(&job);
-	else if (job.request_url)
-		puts(job.request_url);
+	else if (job.request.url)
+		puts(job.request.url);
 	return EXIT_OK;
 }
 

@@ -48,7 +48,7 @@ static int judge_branch(struct planning *it, struct candidate *winner, struct er
 
 	it->sequel->rescore = true;
 	/* A tip that review_see() has only just added needs no second candidate. */
-	if (!winner->stored) {
+	if (!winner->stored && winner->source == SOURCE_PERSON) {
 		run_find_round(it->run, winner->round)->finished = false;
 		it->run->rounds_planned--;
 		return fill(it, winner, winner->commit, err);

@@ -2,21 +2,22 @@
 
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/journal.h"
-#include "git-agent/ledger/refs.h"
+#include "worktree/repo/seal.h"
 
 /* A run that the source has. */
 struct offer {
 	char *id;
 	struct oid commit;
-	char *branch; /* if the source has that too */
+	char *branch;	     /* if the source has that too */
+	char *source_branch; /* its name there, which is another for a topic */
 	struct oid tip;
 };
 
 struct fetch {
 	struct repo *repo;
-	const char *source;
+	const struct remote *source;
 	struct fetched *out;
-	struct refs ours, theirs;
+	struct refs ours;
 	struct offer *v;
 	size_t nr;
 	struct transaction moves;
@@ -27,10 +28,10 @@ static void fetch_release(struct fetch *fetch)
 	for (size_t i = 0; i < fetch->nr; i++) {
 		free(fetch->v[i].id);
 		free(fetch->v[i].branch);
+		free(fetch->v[i].source_branch);
 	}
 	free(fetch->v);
 	refs_release(&fetch->ours);
-	refs_release(&fetch->theirs);
 	transaction_release(&fetch->moves);
 }
 
@@ -47,15 +48,9 @@ static bool is_wanted(const struct strvec *wanted, const char *id)
 	return !wanted->nr;
 }
 
-static int list_offers(struct fetch *fetch, const struct strvec *wanted, struct error *err)
+static void list_offers(struct fetch *fetch, const struct strvec *wanted)
 {
-	AUTO(strbuf) listing = {};
-
-	if (repo_git(&listing, fetch->repo, err, "ls-remote", "--refs", "--", fetch->source,
-		     LEDGER_REFS "*", BRANCH_REFS "agent*", NULL) < 0)
-		return -1;
-	refs_parse(&fetch->theirs, strbuf_str(&listing));
-	json_object_object_foreach(fetch->theirs.by_name, name, hex) {
+	json_for_each_member(name, hex, fetch->source->refs.by_name) {
 		const char *id = after_prefix(name, LEDGER_REFS);
 		struct oid commit;
 
@@ -64,7 +59,6 @@ static int list_offers(struct fetch *fetch, const struct strvec *wanted, struct 
 			*ARRAY_APPEND(fetch->v, fetch->nr) =
 				(struct offer){ .id = xstrdup(id), .commit = commit };
 	}
-	return 0;
 }
 
 static int check_all_found(struct fetch *fetch, const struct strvec *wanted, struct error *err)
@@ -80,27 +74,14 @@ static int check_all_found(struct fetch *fetch, const struct strvec *wanted, str
 	return 0;
 }
 
-/* Objects only: no ref is made to what has not been checked. */
-static int download(struct fetch *fetch, const struct strbuf *refs, struct error *err)
-{
-	AUTO(process) git = {};
-
-	if (!refs->len)
-		return 0;
-	repo_git_command(&git, fetch->repo);
-	strvec_pushl(&git.argv, "-c", "fetch.fsckObjects=true", "fetch", "--quiet", "--no-tags",
-		     "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
-		     "--no-recurse-submodules", "--refmap=", "--stdin", "--", fetch->source, NULL);
-	return process_run(&git, refs, NULL, err);
-}
-
 /* Appends the ref's name if the source's value is not ours. */
 static void want(struct strbuf *refs, const struct fetch *fetch, const char *prefix,
-		 const char *name, const struct oid *theirs)
+		 const char *name, const char *our_name)
 {
-	struct oid ours = refs_get(&fetch->ours, prefix, name);
+	struct oid ours = refs_get(&fetch->ours, prefix, our_name);
+	struct oid theirs = refs_get(&fetch->source->refs, prefix, name);
 
-	if (!oid_equal(&ours, theirs))
+	if (!oid_equal(&ours, &theirs))
 		strbuf_addf(refs, "%s%s\n", prefix, name);
 }
 
@@ -122,14 +103,15 @@ static enum relation relate(struct repo *repo, const struct oid *ours, const str
 static void note_branch(struct fetch *fetch, struct offer *offer, const struct run *run)
 {
 	const char *branch = run->branch ?: "";
-	AUTO_FREE char *ref = xasprintf(BRANCH_REFS "%s", branch);
-
-	offer->tip = refs_get(&fetch->theirs, BRANCH_REFS, branch);
+	offer->source_branch = remote_topic_of_run(fetch->source, run->id) ?: xstrdup(branch);
+	offer->tip = refs_get(&fetch->source->refs, BRANCH_REFS, offer->source_branch);
 	if (!branch_has_agent_name(branch) || oid_is_zero(&offer->tip))
 		return;
-	offer->branch = xstrdup(branch);
 	/* A transaction can move it only once, however many records claim it. */
-	json_object_object_del(fetch->theirs.by_name, ref);
+	for (const struct offer *other = fetch->v; other < offer; other++)
+		if (text_equal(other->branch, branch))
+			return;
+	offer->branch = xstrdup(branch);
 }
 
 static void take_run(struct fetch *fetch, struct offer *offer)
@@ -168,6 +150,8 @@ static int take_branch(struct fetch *fetch, const struct offer *offer, struct er
 	enum relation relation = relate(fetch->repo, &ours, &offer->tip);
 	bool in_use;
 
+	if (relation == DIVERGED && seal_is_in_line(fetch->repo, &offer->tip, &ours))
+		relation = BEHIND;
 	if (relation == UP_TO_DATE)
 		return 0;
 	if (branch_is_in_use(&in_use, fetch->repo, offer->branch, err) < 0 ||
@@ -190,8 +174,8 @@ static int take_runs(struct fetch *fetch, struct error *err)
 	AUTO(strbuf) refs = {};
 
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
-		want(&refs, fetch, LEDGER_REFS, offer->id, &offer->commit);
-	if (download(fetch, &refs, err) < 0)
+		want(&refs, fetch, LEDGER_REFS, offer->id, offer->id);
+	if (remote_download(fetch->source, fetch->repo, &refs, false, err) < 0)
 		return -1;
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
 		take_run(fetch, offer);
@@ -204,8 +188,8 @@ static int take_branches(struct fetch *fetch, struct error *err)
 
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
 		if (offer->branch)
-			want(&refs, fetch, BRANCH_REFS, offer->branch, &offer->tip);
-	if (download(fetch, &refs, err) < 0)
+			want(&refs, fetch, BRANCH_REFS, offer->source_branch, offer->branch);
+	if (remote_download(fetch->source, fetch->repo, &refs, false, err) < 0)
 		return -1;
 	for (struct offer *offer = fetch->v; offer < fetch->v + fetch->nr; offer++)
 		if (offer->branch && take_branch(fetch, offer, err) < 0)
@@ -213,12 +197,13 @@ static int take_branches(struct fetch *fetch, struct error *err)
 	return 0;
 }
 
-int transfer_fetch(struct fetched *out, struct repo *repo, const char *source,
+int transfer_fetch(struct fetched *out, struct repo *repo, const struct remote *source,
 		   const struct strvec *wanted, struct error *err)
 {
 	AUTO(fetch) fetch = { repo, source, out };
 
-	if (list_offers(&fetch, wanted, err) < 0 || check_all_found(&fetch, wanted, err) < 0)
+	list_offers(&fetch, wanted);
+	if (check_all_found(&fetch, wanted, err) < 0)
 		return -1;
 	if (!fetch.nr)
 		return 0;

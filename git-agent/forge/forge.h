@@ -1,11 +1,10 @@
 /*
- * The server behind a remote, and its pull requests.
+ * The server behind a remote. request.h has its pull requests.
  *
  *	forge_locate()		which kind it is and where; no process, no network
  *	forge_find_token()	only where the environment had none for it
- *	forge_open_request()
  *
- * Each token variable belongs to one server (docs/ci.md) and goes to no other.
+ * Each token variable belongs to one server (git-agent-publish(1)) and goes to no other.
  */
 #pragma once
 
@@ -17,8 +16,13 @@ struct forge {
 	char *origin;		       /* "https://host" */
 	char *api;		       /* the URL that all calls start with */
 	char *project;		       /* "owner/name" */
+	char *url;		       /* the project's, in the API */
 	char *token;		       /* or NULL */
 	bool token_is_ours;	       /* it is from `env`, so git does not know it */
+
+	/* Where our branches are in a fork: that project, and the ids of both. */
+	const char *fork;
+	int64_t id, fork_id;
 };
 
 /*
@@ -35,33 +39,6 @@ MUST_USE int forge_find_token(struct forge *forge, struct repo *repo, const char
 
 /* Has `git` use a token of ours for this server, by way of its environment. */
 void forge_lend_token(struct process *git, const struct forge *forge, const char *url);
-
-struct request {
-	const char *branch;
-	const char *target; /* NULL for the project's default branch */
-	const char *title, *body;
-};
-
-/*
- * Opens a draft, or replaces the body of the branch's open request, and gives
- * the caller its URL as inert text. Title, target and draft state are the
- * reviewers' once it exists.
- */
-MUST_USE int forge_open_request(char **url, bool *created, const struct forge *forge,
-				const struct request *request, struct error *err);
-
-/* The current branch's remote, else "origin". The caller frees it. */
-ALLOCATES char *remote_default(struct repo *repo);
-
-/* The branch on `remote` that the current branch follows, or NULL. The caller frees it. */
-MUST_USE char *remote_upstream(struct repo *repo, const char *remote);
-
-/*
- * Gives the URL that pushes go to, with the real name of an ssh host. A remote
- * that is not configured is a usage error.
- */
-MUST_USE int remote_push_url(struct strbuf *out, struct repo *repo, const char *remote,
-			     struct error *err);
 
 /*
  * Reads any of git's spellings of a URL, "host:path" among them; false for a

@@ -2,6 +2,19 @@
 
 #include "git-agent/forge/kinds.h"
 
+/* In any case; NULL if there is none. */
+static const struct forge_kind *forge_kind_named(const char *name)
+{
+	static const struct forge_kind *const kinds[] = { &forge_github, &forge_gitlab,
+							  &forge_gitea };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(kinds[i]->names); j++)
+			if (kinds[i]->names[j] && !strcasecmp(kinds[i]->names[j], name))
+				return kinds[i];
+	return NULL;
+}
+
 /* A server that is named by a variable, or is always there. */
 struct server {
 	const char *variable, *url;
@@ -121,6 +134,7 @@ int forge_locate(struct forge *out, const char *url, const char *kind, const str
 	api = given_api ? xstrdup(given_api) : out->kind->api_url(out->origin, out->api);
 	free(out->api);
 	out->api = api;
+	out->url = out->kind->project_url(api, out->project);
 	return 0;
 }
 
@@ -129,6 +143,7 @@ void forge_release(struct forge *forge)
 	free(forge->origin);
 	free(forge->api);
 	free(forge->project);
+	free(forge->url);
 	free(forge->token);
 	*forge = (struct forge){};
 }

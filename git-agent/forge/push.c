@@ -30,52 +30,75 @@ int transfer_branch(const char **branch, struct repo *repo, const struct run *ru
 	return 0;
 }
 
-/* Either refspec may be NULL. With both, the push is atomic. */
-static int push_refs(struct repo *repo, const struct push *push, const char *first,
-		     const char *second, struct error *err)
+static int push_refs(struct repo *repo, const struct push *push, const char *const *refspecs,
+		     bool atomic, struct error *err)
 {
 	AUTO(process) git = { .fd = { PROCESS_STDIN, PROCESS_NULL } };
 
-	repo_git_command(&git, repo);
-	forge_lend_token(&git, push->forge, push->url);
+	remote_git_command(&git, repo, push->remote);
 	strvec_push(&git.env, "LANGUAGE=en"); /* its complaints are read */
 	strvec_pushl(&git.argv, "-c", "advice.pushUpdateRejected=false", "push", "--quiet",
-		     first && second ? "--atomic" : "--no-atomic", "--no-follow-tags", "--",
-		     push->remote, first ?: second, first ? second : NULL, NULL);
+		     atomic ? "--atomic" : "--no-atomic", "--no-follow-tags", NULL);
+	if (push->branch) {
+		struct oid seen = refs_get(&push->remote->refs, BRANCH_REFS, push->branch);
+
+		strvec_pushf(&git.argv, "--force-with-lease=" BRANCH_REFS "%s:%s", push->branch,
+			     oid_is_zero(&seen) ? "" : OID_HEX(&seen));
+	}
+	strvec_pushl(&git.argv, "--", push->remote->name, NULL);
+	strvec_pushv(&git.argv, refspecs);
 	return process_run(&git, NULL, NULL, err);
+}
+
+static void add_topic(struct strvec *refspecs, const struct run *run, const struct push *push)
+{
+	const char *old = remote_topic_ref(push->remote, push->branch);
+	AUTO_FREE char *ref =
+		xasprintf(TOPIC_REFS "%s/%s", push->branch + strlen(TOPIC_BRANCHES), run->id);
+
+	strvec_pushf(refspecs, "+%s:%s",
+		     OID_HEX(run_has_persons_work(run) ? &run->base : &push->tip), ref);
+	if (old && strcmp(old, ref) != 0)
+		strvec_pushf(refspecs, ":%s", old);
 }
 
 int transfer_push(struct repo *repo, const struct stored_run *stored, const struct push *push,
 		  struct error *err)
 {
-	const char *id = stored->run->id;
-	AUTO_FREE char *branch = NULL, *ledger = NULL;
+	const char *id = stored->run->id, *name = push->remote->name;
+	AUTO(strvec) refspecs = {};
+	const char *const *all;
 
 	if (push->branch)
-		branch = xasprintf("%s:" BRANCH_REFS "%s", OID_HEX(&stored->run->commit),
-				   push->branch);
+		strvec_pushf(&refspecs, "%s:" BRANCH_REFS "%s", OID_HEX(&push->tip), push->branch);
+	if (push->branch && push->topic)
+		add_topic(&refspecs, stored->run, push);
 	if (push->ledger)
-		ledger = xasprintf("%s:" LEDGER_REFS "%s", OID_HEX(&stored->commit), id);
-	if (!push_refs(repo, push, branch, ledger, err))
+		strvec_pushf(&refspecs, "%s:" LEDGER_REFS "%s", OID_HEX(&stored->commit), id);
+	all = (const char *const *)refspecs.v;
+	if (!all || !push_refs(repo, push, all, refspecs.nr > 1, err))
 		return 0;
-	/* On a server that lacks it the branch goes first, as that is what others may have moved.
-	 */
+	/* On a server that lacks it the branch goes first, as others may have moved that. */
 	if (strstr(err->message, "does not support --atomic")) {
 		error_release(err);
-		if (!push_refs(repo, push, branch, NULL, err))
-			return push_refs(repo, push, ledger, NULL, err) < 0
+		if (!push_refs(repo, push, (const char *[]){ all[0], NULL }, false, err))
+			return push_refs(repo, push, all + 1, false, err) < 0
 				       ? error_prefix(err,
 						      "pushed the branch '%s', but not the record",
 						      push->branch)
 				       : 0;
 	}
+	if (strstr(err->message, "(stale info)"))
+		return error_set(err,
+				 "'%s' was moved on '%s' just now, so nothing was pushed; "
+				 "run the command again",
+				 push->branch, name);
 	if (strstr(err->message, "(non-fast-forward)") || strstr(err->message, "(fetch first)"))
-		return error_prefix(
-			err,
-			"'%s' has work that this would overwrite, so nothing was pushed; "
-			"see 'git agent fetch', or choose another --branch",
-			push->remote);
-	return error_prefix(err, "cannot push run %s to '%s'", id, push->remote);
+		return error_set(err,
+				 "run %s has gone on differently on '%s', so nothing was pushed; "
+				 "see 'git agent fetch', or leave the record out with --no-ledger",
+				 id, name);
+	return error_prefix(err, "cannot push run %s to '%s'", id, name);
 }
 
 int transfer_bundle(struct repo *repo, const struct stored_run *stored, const char *path,

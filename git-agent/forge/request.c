@@ -1,174 +1,229 @@
-#include "git-agent/forge/forge.h"
-
 #include "git-agent/forge/kinds.h"
+
 #include "lib/http.h"
-#include "lib/secrets.h"
 #include "lib/text.h"
 
-#define TIMEOUT 60
-#define PAGES_MAX 200
+/* Gitea lists the requests of all branches. */
+#define ENDED_PAGES_MAX 10
+#define NO_DRAFTS_PREFIX "Draft: "
 
-/* Forges give their reasons as text, as a list or as objects, under several names. */
-static void add_reasons(struct strbuf *out, json_object *value)
+void request_release(struct request *request)
 {
-	static const char *const keys[] = { "message", "errors", "error", "error_description" };
-	const char *text = json_get_string(value, "");
-
-	if (text)
-		strbuf_addf(out, ": %s", text);
-	json_for_each(item, json_get_array(value, ""))
-		add_reasons(out, item);
-	for (size_t i = 0; json_get_object(value, "") && i < ARRAY_SIZE(keys); i++)
-		add_reasons(out, json_get(value, keys[i]));
-	if (json_get_string(value, "field") && !json_get(value, "message"))
-		strbuf_addf(out, ": %s is %s", json_get_text(value, "field"),
-			    json_get_text(value, "code"));
+	json_object_put(request->json);
+	free(request->url);
+	*request = (struct request){};
 }
 
-static const char *advice(int status, const char *reasons)
+void requests_release(struct requests *requests)
 {
-	if (strstr(reasons, "GitHub Actions is not permitted"))
-		return "; allow it under Settings > Actions > General > Workflow permissions";
-	if (status >= 300 && status < 400)
-		return "; if the project has moved, set the remote's URL anew";
-	if (status == 429 || status >= 500 || strstr(reasons, "rate limit"))
-		return "; try again later";
-	if (status == 401 || status == 403 || status == 404)
-		return "; check that the token is valid and may write pull requests there";
-	return "";
+	for (size_t i = 0; i < requests->nr; i++)
+		request_release(&requests->v[i]);
+	free(requests->v);
 }
 
-static int refusal(const struct forge *forge, int status, json_object *reply, struct error *err)
+void wishes_release(struct wishes *wishes)
 {
-	AUTO(secrets) secrets = {};
-	AUTO(strbuf) reasons = {};
-	AUTO_FREE char *line = NULL;
-
-	add_reasons(&reasons, reply);
-	secrets_add(&secrets, forge->token);
-	secrets_strike(&secrets, &reasons);
-	line = text_one_line(strbuf_str(&reasons), 500);
-	return error_set(err, "%s answered %d%s%s", forge->origin, status, line,
-			 advice(status, line));
+	strvec_release(&wishes->labels);
+	strvec_release(&wishes->reviewers);
+	strvec_release(&wishes->assignees);
+	json_object_put(wishes->found_labels);
 }
 
-/* No redirect is followed, so the token reaches no other server. */
-static int call(json_object **reply, const struct forge *forge, const char *method,
-		const char *path, json_object *body, struct error *err)
+static void read_request(struct request *out, const struct forge_kind *kind, json_object *json)
 {
-	AUTO_FREE char *project = forge->kind->project_url(forge);
-	AUTO_FREE char *url = xasprintf("%s%s", project, path);
-	AUTO(strvec) headers = {};
-	AUTO(http_response) response = {};
-	struct http_request request = { .method = method,
-					.url = url,
-					.headers = &headers,
-					.body = body ? json_compact(body) : NULL,
-					.timeout = TIMEOUT };
-	bool parsed;
+	const char *state = json_get_text(json, "state");
 
-	strvec_pushf(&headers, "%s %s", forge->kind->authorization, forge->token);
-	strvec_pushl(&headers, "Accept: application/json", "Content-Type: application/json",
-		     "User-Agent: " PACKAGE "/" PACKAGE_VERSION, NULL);
-	if (http_fetch(&response, &request, err) < 0)
-		return -1;
-	parsed = error_ignore(json_parse(reply, strbuf_str(&response.body), response.body.len, err),
-			      err);
-	if (response.status / 100 != 2)
-		return refusal(forge, response.status, *reply, err);
-	if (!parsed)
-		return error_set(err, "%s did not answer in JSON; is --forge right?", url);
-	return 0;
+	request_release(out);
+	*out = (struct request){
+		.json = json_object_get(json),
+		.number = json_get_int(json, kind->reply.number, 0),
+		.url = text_one_line(json_get_text(json, kind->reply.url), 2000),
+		.branch = json_get_text(json, kind->reply.branch),
+		.body = json_get_text(json, kind->sent.body),
+		.open = starts_with(state, "open"),
+		.merged = !strcmp(state, "merged") || json_get_string(json, "merged_at"),
+	};
+	if (!oid_parse(&out->commit, json_get_string(json, kind->reply.commit)))
+		out->commit = (struct oid){};
 }
 
-/* Leaves `number` 0 if there is none. A fork's branch of the same name is someone else's. */
-static int find(int64_t *number, const struct forge *forge, const char *branch, struct error *err)
+static bool comes_from_us(const struct forge *forge, json_object *json)
+{
+	return json_get_int(json, forge->kind->reply.source_project, -1) ==
+	       (forge->fork ? forge->fork_id
+			    : json_get_int(json, forge->kind->reply.target_project, 0));
+}
+
+static int list(struct requests *out, const struct forge *forge, const char *branch, bool open,
+		struct error *err)
 {
 	const struct forge_kind *kind = forge->kind;
+	AUTO_FREE char *query = kind->search(forge, branch, open);
+	AUTO_FREE char *url = xasprintf("%s%s?%s", forge->url, kind->requests_path, query);
+	AUTO(pages) pages = { forge, url };
 
-	for (int page = 1; page <= PAGES_MAX && !*number; page++) {
-		AUTO_FREE char *path = kind->search_path(forge, branch, page);
-		AUTO_PTR(json) list = NULL;
-
-		if (call(&list, forge, "GET", path, NULL, err) < 0)
+	do {
+		if (pages_next(&pages, err) < 0)
 			return -1;
-		if (!json_length(list))
-			break;
-		json_for_each(item, list)
-			if (text_equal(json_get_string(item, kind->reply.branch), branch) &&
-			    json_get_int(item, kind->reply.source_project, 0) ==
-				    json_get_int(item, kind->reply.target_project, 0))
-				*number = json_get_int(item, kind->reply.number, 0);
-	}
+		json_for_each(item, pages.items) {
+			AUTO(request) found = {};
+
+			read_request(&found, kind, item);
+			if (strcmp(found.branch, branch) != 0 || found.open != open ||
+			    !comes_from_us(forge, item))
+				continue;
+			*ARRAY_APPEND(out->v, out->nr) = found;
+			found = (struct request){};
+		}
+	} while (pages.items && (open ? !out->nr : pages.read < ENDED_PAGES_MAX));
 	return 0;
 }
 
-static int set_target(json_object *body, const struct forge *forge, const char *target,
+int request_find_open(struct request *out, const struct forge *forge, const char *branch,
 		      struct error *err)
 {
-	AUTO_PTR(json) project = NULL;
+	AUTO(requests) found = {};
 
-	if (!target && call(&project, forge, "GET", "", NULL, err) < 0)
+	if (list(&found, forge, branch, true, err) < 0)
 		return -1;
-	json_set_string(body, forge->kind->sent.target,
-			target ?: json_get_text(project, "default_branch"));
+	if (found.nr)
+		read_request(out, forge->kind, found.v[0].json);
 	return 0;
 }
 
-static int create(json_object **reply, const struct forge *forge, const struct request *request,
-		  struct error *err)
+int request_list_ended(struct requests *out, const struct forge *forge, const char *branch,
+		       struct error *err)
 {
-	const struct forge_kind *kind = forge->kind;
-	AUTO_PTR(json) body = json_object_new_object();
-
-	json_set_stringf(body, "title", "%s%s", kind->draft_prefix, request->title);
-	json_set_string(body, kind->sent.branch, request->branch);
-	json_set_string(body, kind->sent.body, request->body);
-	if (!*kind->draft_prefix)
-		json_set_bool(body, "draft", true);
-	if (set_target(body, forge, request->target, err) < 0)
-		return -1;
-	if (!call(reply, forge, "POST", kind->requests_path, body, err))
-		return 0;
-	if (!strstr(err->message, "Draft pull requests are not supported"))
-		return -1;
-	error_release(err);
-	json_object_put(steal(*reply));
-	json_set_bool(body, "draft", false);
-	json_set_stringf(body, "title", "Draft: %s", request->title);
-	return call(reply, forge, "POST", kind->requests_path, body, err);
+	return list(out, forge, branch, false, err);
 }
 
-static int update(json_object **reply, const struct forge *forge, int64_t number, const char *text,
-		  struct error *err)
-{
-	const struct forge_kind *kind = forge->kind;
-	AUTO_FREE char *path = xasprintf("%s/%" PRId64, kind->requests_path, number);
-	AUTO_PTR(json) body = json_object_new_object();
-
-	json_set_string(body, kind->sent.body, text);
-	json_object_put(steal(*reply));
-	return call(reply, forge, kind->update_method, path, body, err);
-}
-
-int forge_open_request(char **url, bool *created, const struct forge *forge,
-		       const struct request *request, struct error *err)
+static int call_request(struct request *request, const struct forge *forge, const char *method,
+			json_object *body, struct error *err)
 {
 	AUTO_PTR(json) reply = NULL;
-	AUTO(error) unfound = {};
-	int64_t number = 0;
 
-	if (find(&number, forge, request->branch, err) < 0)
+	if (forge_call(&reply, forge, method, body, err, "%s%s/%" PRId64, forge->url,
+		       forge->kind->requests_path, request->number) < 0)
 		return -1;
-	if (!number && create(&reply, forge, request, err) < 0) {
-		/* Another job may have opened it meanwhile, or only the answer was lost. */
-		if (find(&number, forge, request->branch, &unfound) < 0 || !number)
+	read_request(request, forge->kind, reply);
+	return 0;
+}
+
+int request_get(struct request *out, const struct forge *forge, int64_t number, struct error *err)
+{
+	out->number = number;
+	if (call_request(out, forge, "GET", NULL, err) < 0)
+		return error_prefix(err, "cannot read pull request %" PRId64, number);
+	if (!comes_from_us(forge, out->json))
+		return error_usage(err, "%s comes from another repository than %s", out->url,
+				   forge->fork ?: forge->project);
+	return 0;
+}
+
+int request_open(struct request *out, const struct forge *forge, const struct request_text *text,
+		 struct error *err)
+{
+	const struct forge_kind *kind = forge->kind;
+	AUTO_FREE char *project = kind->project_url(
+		forge->api, kind->opens_at_fork && forge->fork ? forge->fork : forge->project);
+	AUTO_FREE char *url = xasprintf("%s%s", project, kind->requests_path);
+	AUTO_PTR(json) body = json_object_new_object(), reply = NULL;
+
+	json_set_stringf(body, "title", "%s%s", text->ready ? "" : kind->draft_prefix, text->title);
+	kind->set_source(body, forge, text->branch);
+	json_set_string(body, kind->sent.target, text->target);
+	json_set_string(body, kind->sent.body, text->body);
+	if (!*kind->draft_prefix)
+		json_set_bool(body, "draft", !text->ready);
+	if (forge_call(&reply, forge, "POST", body, err, "%s", url) < 0) {
+		if (!strstr(err->message, "Draft pull requests are not supported"))
 			return -1;
 		error_release(err);
+		json_set_bool(body, "draft", false);
+		json_set_stringf(body, "title", NO_DRAFTS_PREFIX "%s", text->title);
+		if (forge_call(&reply, forge, "POST", body, err, "%s", url) < 0)
+			return -1;
 	}
-	if (number && update(&reply, forge, number, request->body, err) < 0)
+	read_request(out, kind, reply);
+	return *out->url ? 0 : error_set(err, "%s did not say where the request is", forge->origin);
+}
+
+/* How much of a title only says that the request is a draft. */
+static int draft_prefix_length(const char *title)
+{
+	static const char *const prefixes[] = { "Draft:", "[Draft]", "(Draft)", "WIP:", "[WIP]" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		size_t len = strlen(prefixes[i]);
+
+		if (!strncasecmp(title, prefixes[i], len))
+			return (int)(len + strspn(title + len, " "));
+	}
+	return 0;
+}
+
+int request_update(struct request *request, const struct forge *forge,
+		   const struct request_text *text, struct error *err)
+{
+	const struct forge_kind *kind = forge->kind;
+	const char *old = json_get_text(request->json, "title");
+	int prefix = draft_prefix_length(old);
+	AUTO_PTR(json) body = json_object_new_object();
+
+	json_set_string(body, kind->sent.body, text->body);
+	if (text->target)
+		json_set_string(body, kind->sent.target, text->target);
+	if (text->title || (text->ready && prefix))
+		json_set_stringf(body, "title", "%.*s%s", text->ready ? 0 : prefix, old,
+				 text->title ?: old + prefix);
+	if (call_request(request, forge, kind->update_method, body, err) < 0)
 		return -1;
-	*created = !number;
-	*url = text_one_line(json_get_text(reply, forge->kind->reply.url), 2000);
-	return **url ? 0 : error_set(err, "%s did not say where the request is", forge->origin);
+	if (text->ready && kind->make_ready && json_get_bool(request->json, "draft", false))
+		return kind->make_ready(forge, request, err);
+	return 0;
+}
+
+int request_close(struct request *request, const struct forge *forge, const char *body,
+		  struct error *err)
+{
+	const struct forge_kind *kind = forge->kind;
+	AUTO_PTR(json) edit = json_object_new_object();
+
+	json_set_string(edit, kind->sent.body, body);
+	json_set_string(edit, kind->sent.state, kind->sent.closed);
+	return call_request(request, forge, kind->update_method, edit, err);
+}
+
+int wishes_find_labels(struct wishes *wishes, const struct forge *forge, struct error *err)
+{
+	AUTO_PTR(json) own = NULL, owners = NULL;
+	AUTO(error) no_organisation = {};
+
+	wishes->found_labels = json_object_new_array();
+	if (wishes->labels.nr && forge_list(&own, forge, err, "%s/labels", forge->url) < 0)
+		return -1;
+	strvec_for_each(name, &wishes->labels) {
+		json_object *label = forge_pick(own, "name", name);
+
+		if (!label && !owners && forge->kind->owners_have_labels)
+			error_ignore(forge_list(&owners, forge, &no_organisation,
+						"%s/orgs/%.*s/labels", forge->api,
+						(int)strcspn(forge->project, "/"), forge->project),
+				     &no_organisation);
+		if (!label && !(label = forge_pick(owners, "name", name)))
+			return error_usage(err,
+					   "%s has no label '%s', so nothing was pushed; "
+					   "create the label there, or leave it out",
+					   forge->project, name);
+		json_append(wishes->found_labels, json_object_get(label));
+	}
+	return 0;
+}
+
+int request_dress(const struct request *request, const struct forge *forge,
+		  const struct wishes *wishes, struct error *err)
+{
+	if (!wishes->labels.nr && !wishes->reviewers.nr && !wishes->assignees.nr)
+		return 0;
+	return forge->kind->dress(forge, request, wishes, err);
 }

@@ -68,9 +68,8 @@ int forge_find_token(struct forge *forge, struct repo *repo, const char *url, st
 		forge->token = token_from_credential(
 			repo, starts_with(url, "http") && strstr(url, "://") ? url : public_form);
 	if (!forge->token || !*forge->token)
-		return error_usage(err,
-				   "there is no token for %s; set %s, or only push with --no-pr",
-				   forge->origin, forge->kind->token_advice);
+		return error_usage(err, "there is no token for %s; set %s", forge->origin,
+				   forge->kind->token_advice);
 	/* A token that was pasted or read from a file often ends in a line break. */
 	forge->token[strcspn(forge->token, "\r\n")] = '\0';
 	return 0;

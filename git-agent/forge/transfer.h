@@ -1,10 +1,10 @@
 /*
- * Moving runs between repositories, with git's own transports and never by force.
+ * Moving runs between repositories, with git's own transports.
  * What travels is the ledger ref, and so every candidate and log, and the review branch.
  */
 #pragma once
 
-#include "git-agent/forge/forge.h"
+#include "git-agent/forge/remote.h"
 #include "git-agent/ledger/ledger.h"
 
 /*
@@ -16,13 +16,16 @@ MUST_USE int transfer_branch(const char **branch, struct repo *repo, const struc
 			     const char *wanted, struct error *err);
 
 struct push {
-	const char *remote, *url;
-	const struct forge *forge;
-	const char *branch; /* or NULL */
-	bool ledger;
+	const struct remote *remote; /* listed */
+	const char *branch;	     /* or NULL */
+	struct oid tip;		     /* the result, or a sealed copy of it */
+	bool topic, ledger;
 };
 
-/* Moves all of the refs or none. The branch is put at the commit that was evaluated. */
+/*
+ * Moves all of the refs or none. The branch is replaced, but only if it is still where it was
+ * listed; nothing else is forced.
+ */
 MUST_USE int transfer_push(struct repo *repo, const struct stored_run *stored,
 			   const struct push *push, struct error *err);
 
@@ -37,9 +40,9 @@ struct fetched {
 };
 
 /*
- * `source` is a remote, a URL or a bundle's absolute path. `wanted` holds ids or
- * their starts or ends; if empty, every run. A ref is only created or fast-forwarded.
+ * `source` has been listed. `wanted` holds ids or their starts or ends; if empty, every run. A ref
+ * is only created or fast-forwarded, or moved to a sealed copy.
  */
-MUST_USE int transfer_fetch(struct fetched *out, struct repo *repo, const char *source,
+MUST_USE int transfer_fetch(struct fetched *out, struct repo *repo, const struct remote *source,
 			    const struct strvec *wanted, struct error *err);
 void fetched_release(struct fetched *fetched);

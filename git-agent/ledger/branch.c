@@ -82,6 +82,26 @@ int branch_find_obstacle(char **obstacle, struct repo *repo, const char *branch,
 	return 0;
 }
 
+char *branch_named_by(struct repo *repo, const char *revision)
+{
+	AUTO_FREE char *head = path_join(repo->git_dir, "HEAD");
+	AUTO(strbuf) text = {};
+	AUTO(error) none = {};
+	const char *ref, *name;
+
+	/* Every run asks this of HEAD, which is not worth a process. */
+	if ((!strcmp(revision, "HEAD") && refs_are_files(repo)
+		     ? file_read(&text, AT_FDCWD, head, 4 * KIB, &none)
+		     : repo_git(&text, repo, &none, "rev-parse", "--symbolic-full-name", "--verify",
+				"--end-of-options", revision, NULL)) < 0)
+		return NULL;
+	strbuf_rtrim(&text);
+	ref = after_prefix(strbuf_str(&text), "ref: ") ?: strbuf_str(&text);
+	name = after_prefix(ref, "refs/remotes/");
+	name = name && strchr(name, '/') ? strchr(name, '/') + 1 : after_prefix(ref, BRANCH_REFS);
+	return name && branch_name_is_valid(name) ? xstrdup(name) : NULL;
+}
+
 char *commit_run_id(struct repo *repo, const struct oid *commit)
 {
 	static const char trailer[] = "\n" RUN_TRAILER;

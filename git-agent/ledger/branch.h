@@ -18,6 +18,12 @@ MUST_USE int branch_find_obstacle(char **obstacle, struct repo *repo, const char
 /* Checks before a run that a branch of this name could be created. Errors are usage errors. */
 MUST_USE int branch_check_new(struct repo *repo, const char *branch, struct error *err);
 
+/*
+ * The branch that a revision names, such as "main" for HEAD or for origin/main; or NULL. The
+ * caller frees it.
+ */
+MUST_USE char *branch_named_by(struct repo *repo, const char *revision);
+
 /* The run that a commit's last Agent-Run trailer names, or NULL. The caller frees it. */
 MUST_USE char *commit_run_id(struct repo *repo, const struct oid *commit);
 

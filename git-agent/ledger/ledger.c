@@ -143,7 +143,7 @@ static bool is_disowned(struct repo *repo, const struct run_ref *ref, const stru
 	AUTO(error) unreadable = {};
 
 	return !ledger_load(&stored, repo, ref, &unreadable) &&
-	       !(stored.run && run_find_winner(stored.run, tip));
+	       !(stored.run && review_find_original(repo, stored.run, tip));
 }
 
 /* The tip says which run made it, unless the branch is gone or has the user's commits on top. */

@@ -5,9 +5,12 @@
 #include "lib/path.h"
 #include "worktree/repo/merge.h"
 #include "worktree/repo/paths.h"
+#include "worktree/repo/seal.h"
 
 /* A relative core.hooksPath would have git run the candidate's own scripts, unconfined. */
 #define NO_HOOKS "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"
+
+#define OTHER_WORK "the branch '%s' holds other work than this run's"
 
 static bool is_attempt(const struct run *run, const struct oid *commit)
 {
@@ -17,18 +20,38 @@ static bool is_attempt(const struct run *run, const struct oid *commit)
 	return false;
 }
 
+static void inherit_verdict(struct run *run, struct candidate *copy,
+			    const struct candidate *original)
+{
+	outcome_copy(&copy->outcome, &original->outcome);
+	findings_copy(&copy->findings, &original->findings);
+	text_replace(&copy->summary, original->summary);
+	copy->evaluated = original->evaluated;
+	copy->score = original->score;
+	text_replace(&run_find_round(run, copy->round)->winner, copy->id);
+	run->commit = copy->commit;
+}
+
 static int adopt_tip(struct run *run, struct repo *repo, const char *branch, const struct oid *tip,
 		     struct error *err)
 {
-	struct candidate *given = run_add_given(run, SOURCE_PERSON, &run->base);
+	const struct candidate *winner = run_winner(run);
+	bool sealed = winner && seal_is_copy(repo, tip, &run->commit);
+	struct candidate *given =
+		run_add_given(run, sealed ? SOURCE_SIGNED : SOURCE_PERSON, &run->base);
 	AUTO(result) result = { .commit = *tip };
 
 	if (inspect_work(given, &result, repo, run, NULL, err) < 0)
 		return -1;
-	outcome_set(&given->outcome, VERDICT_UNJUDGED,
-		    "its branch was changed by hand, and the tip, %.12s, has not been judged",
-		    OID_HEX(tip));
-	run_give_branch(run, given, branch);
+	if (sealed) {
+		inherit_verdict(run, given, winner);
+	} else {
+		outcome_set(
+			&given->outcome, VERDICT_UNJUDGED,
+			"its branch was changed by hand, and the tip, %.12s, has not been judged",
+			OID_HEX(tip));
+		run_give_branch(run, given, branch);
+	}
 	run_find_round(run, given->round)->finished = true;
 	run->rounds_planned++;
 	if (run->status != STATUS_INTERRUPTED && run->status != STATUS_FAILED)
@@ -62,6 +85,107 @@ int review_see(struct run *run, struct repo *repo, const struct refs *branches, 
 	return 0;
 }
 
+const struct candidate *review_find_original(struct repo *repo, const struct run *run,
+					     const struct oid *commit)
+{
+	const struct candidate *found = run_find_winner(run, commit);
+
+	list_for_each(candidate, &run->candidates)
+		if (!found && candidate_has_commit(candidate) &&
+		    candidate_has_won(run, candidate) &&
+		    seal_is_copy(repo, commit, &candidate->commit))
+			found = candidate;
+	return found;
+}
+
+static int move_branch(struct repo *repo, const char *branch, const struct oid *from,
+		       const struct oid *to, const char *reason, struct error *err)
+{
+	AUTO(transaction) transaction = {};
+
+	transaction_move(&transaction, BRANCH_REFS, branch, from, to);
+	return transaction_commit(&transaction, repo, reason, err);
+}
+
+static int make_branch(struct repo *repo, const struct run *run, const char *branch,
+		       const struct oid *commit, struct error *err)
+{
+	AUTO_FREE char *reason = xasprintf(RUN_REFLOG "%s", run->id);
+
+	return move_branch(repo, branch, &(struct oid){}, commit, reason, err);
+}
+
+/* It may be checked out, since the files stay the same. */
+int review_note_sealed(struct repo *repo, const struct run *run, const struct oid *sealed,
+		       struct error *err)
+{
+	struct oid tip;
+
+	if (!run->branch || oid_equal(sealed, &run->commit))
+		return 0;
+	if (refs_read(&tip, repo, BRANCH_REFS, run->branch, err) < 0)
+		return -1;
+	if (!oid_equal(&tip, &run->commit) || !branch_is_of_run(repo, run, run->branch, &tip))
+		return 0;
+	return move_branch(repo, run->branch, &tip, sealed, OUR_REFLOG "sign", err);
+}
+
+/* Puts what `ours` has beyond `tip` on top of that, and updates `tip`. */
+static int carry_over(struct oid *tip, struct repo *repo, const struct run *run,
+		      const struct oid *ours, struct error *err)
+{
+	AUTO(strbuf) hex = {};
+	struct replayed replayed = { .merge.conflicts = true };
+	struct oid fork;
+
+	if (repo_git(&hex, repo, err, "merge-base", OID_HEX(tip), OID_HEX(ours), NULL) < 0)
+		return error_prefix(err, "the branch on the remote is not related to the run's");
+	strbuf_rtrim(&hex);
+	/* If all that they share is the base, the work was rewritten, and would come twice. */
+	if (oid_parse(&fork, hex.buf) && !repo_is_ancestor(repo, &fork, &run->base) &&
+	    replay_commits(&replayed, repo, &fork, ours, tip, false, err) < 0)
+		return -1;
+	if (replayed.merge.conflicts)
+		return error_set(err,
+				 "'%s' has work that is not published, and that conflicts with "
+				 "the remote's\nRebase it onto %.12s in 'git agent open %s', or "
+				 "leave it with 'git branch -f %s %.12s'.",
+				 run->branch, OID_HEX(tip), run_id_short(run->id), run->branch,
+				 OID_HEX(tip));
+	*tip = replayed.commit;
+	return 0;
+}
+
+int review_take(struct repo *repo, const struct run *run, const struct oid *theirs, bool published,
+		struct error *err)
+{
+	struct oid ours, tip = *theirs;
+	bool in_use;
+
+	if (refs_read(&ours, repo, BRANCH_REFS, run->branch, err) < 0 ||
+	    (oid_is_zero(&ours) && make_branch(repo, run, run->branch, &run->commit, err) < 0))
+		return -1;
+	if (oid_is_zero(&ours))
+		ours = run->commit;
+	else if (!branch_is_of_run(repo, run, run->branch, &ours))
+		return error_set(err, OTHER_WORK, run->branch);
+	published = published && review_find_original(repo, run, &ours);
+	if (oid_equal(&ours, theirs) || (!published && repo_is_ancestor(repo, theirs, &ours)))
+		return 0;
+	if ((!published && !repo_is_ancestor(repo, &ours, theirs) &&
+	     !seal_is_in_line(repo, theirs, &ours) &&
+	     carry_over(&tip, repo, run, &ours, err) < 0) ||
+	    branch_is_in_use(&in_use, repo, run->branch, err) < 0)
+		return -1;
+	if (in_use)
+		return error_set(err,
+				 "'%s' is checked out, and the remote has moved on\n"
+				 "Run 'git rebase %.12s' there, and then this command again.",
+				 run->branch, OID_HEX(theirs));
+	/* The reflog must not name us, since this is a person's doing. */
+	return move_branch(repo, run->branch, &ours, &tip, "review: take what was pushed", err);
+}
+
 bool review_may_move(struct repo *repo, const struct run *run, const struct oid *tip)
 {
 	AUTO_FREE char *branch = naming_branch(run);
@@ -83,16 +207,6 @@ static char *folder_of(const struct repo *repo, const struct run *run)
 					  : xstrdup(repo->common_dir);
 
 	return xasprintf("%s/open/%s-%s", data, path_name(project), run_id_short(run->id));
-}
-
-static int make_branch(struct repo *repo, const struct run *run, const char *branch,
-		       const struct oid *commit, struct error *err)
-{
-	AUTO_FREE char *reason = xasprintf(RUN_REFLOG "%s", run->id);
-	AUTO(transaction) transaction = {};
-
-	transaction_move(&transaction, BRANCH_REFS, branch, &(struct oid){}, commit);
-	return transaction_commit(&transaction, repo, reason, err);
 }
 
 /* Gives the caller the folder in which a branch is checked out, or NULL. */
@@ -120,7 +234,7 @@ int review_open(char **folder, struct repo *repo, const struct run *run, const s
 		return -1;
 	if (!oid_is_zero(&tip) && !oid_equal(&tip, attempt) &&
 	    !branch_is_of_run(repo, run, branch, &tip))
-		return error_set(err, "the branch '%s' holds other work than this run's", branch);
+		return error_set(err, OTHER_WORK, branch);
 	if (find_checkout(folder, repo, branch, err) < 0)
 		return -1;
 	if (*folder)

@@ -4,78 +4,94 @@
 
 load ../helpers
 load ../forge
-
-# Gitea refuses to run as root.
-gitea_command() {
-	((EUID)) || echo setpriv --reuid=nobody --regid=nogroup --clear-groups
-	echo env -C "$GITEA" HOME="$GITEA" "$TEST_TOOLS/bin/gitea" -c "$GITEA/app.ini"
-}
-
-start_gitea() {
-	local port gitea
-	port=$(python3.15 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
-	SERVER=http://127.0.0.1:$port GITEA=$(mktemp -d)
-	cat >"$GITEA/app.ini" <<-EOF
-		WORK_PATH = $GITEA
-		[server]
-		HTTP_ADDR = 127.0.0.1
-		HTTP_PORT = $port
-		ROOT_URL = $SERVER/
-		DISABLE_SSH = true
-		OFFLINE_MODE = true
-		[database]
-		DB_TYPE = sqlite3
-		[security]
-		INSTALL_LOCK = true
-		[cron.update_checker]
-		ENABLED = false
-	EOF
-	((EUID)) || chown -R nobody "$GITEA"
-	read -rd '' -a gitea < <(gitea_command) || :
-	"${gitea[@]}" migrate >/dev/null
-	"${gitea[@]}" admin user create --username dev --random-password --email dev@example.invalid \
-		--must-change-password=false >/dev/null
-	TOKEN=$("${gitea[@]}" admin user generate-access-token -u dev --raw \
-		--scopes write:repository,write:user,write:issue)
-	"${gitea[@]}" web >"$GITEA/log" 2>&1 3>&- &
-	FORGE_PID=$!
-	wait_until curl -sf -o /dev/null "$SERVER/api/healthz"
-}
-
-# api PATH [BODY]
-api() {
-	curl -sSf -H "Authorization: token $TOKEN" -H 'Content-Type: application/json' \
-		${2:+--data "$2"} "$SERVER/api/v1/$1"
-}
-
-# As actions/checkout leaves it: shallow, detached, and with the token in .git/config.
-check_out() {
-	git init -q "$BATS_TEST_TMPDIR/$1"
-	cd "$BATS_TEST_TMPDIR/$1" || return
-	git remote add origin "$SERVER/dev/app"
-	persist_token "$TOKEN"
-	git fetch -q --depth=1 origin main
-	git checkout -q --detach FETCH_HEAD
-}
+load ../gitea
+load ../nights
 
 setup() {
 	isolate
 	need "$TEST_TOOLS/bin/gitea" curl
 	start_gitea
 	new_repo
-	api user/repos '{"name": "app", "private": true}' >/dev/null
-	api repos/dev/app/issues '{"title": "leave me alone"}' >/dev/null
 	persist_token "$TOKEN"
 }
 
-teardown() {
-	[[ -n ${FORGE_PID:-} ]] || return 0
-	kill -9 "$FORGE_PID"
-	wait "$FORGE_PID" || :
-	rm -rf "$GITEA"
+teardown() { stop_gitea; }
+
+states() {
+	api 'repos/dev/app/pulls?state=all' | jq -r '.[] | "\(.number):\(if .merged then "merged" else .state end)"'
+}
+
+say() {
+	TOKEN=${TOKEN_OF[$1]} api repos/dev/app/issues/1/comments "{\"body\": \"$2\"}" >/dev/null
+}
+
+has_noted_push() {
+	[[ $(git ls-remote "$PROJECT" "refs/pull/$1/head" agent/shout | cut -f1 | uniq | wc -l) == 1 ]]
+}
+
+# Gitea takes note of a push a moment after it, and does not merge until it has looked for conflicts.
+squash() {
+	wait_until has_noted_push "$1"
+	api "repos/dev/app/pulls/$1" '{"title": "shout"}' PATCH >/dev/null
+	wait_until api "repos/dev/app/pulls/$1/merge" '{"Do": "squash"}'
+}
+
+decline() {
+	api "repos/dev/app/pulls/$1" '{"state": "closed"}' PATCH >/dev/null
+}
+
+# A public project of dev's, with the job's token that of a user who can only write to it.
+with_people() {
+	declare -gA TOKEN_OF=([dev]=$TOKEN [bot]=$(add_user bot) [stranger]=$(add_user stranger))
+	api user/repos '{"name": "app"}' >/dev/null
+	api repos/dev/app/collaborators/bot '{"permission": "write"}' PUT
+	PROJECT=$SERVER/dev/app
+	git remote add origin "$PROJECT"
+	git push -q origin main
+	# It has no list of pull requests until it has taken note of that.
+	wait_until api repos/dev/app/pulls >/dev/null 2>&1
+	export GITEA_SERVER_URL=$SERVER GITEA_TOKEN=${TOKEN_OF[bot]}
+}
+
+@test "seven nights of one job leave the right requests, and lose no commit" {
+	with_people
+	seven_nights
+}
+
+@test "a fork's request gets its template, labels and people, and comments on lines are heard" {
+	with_people
+	mkdir .gitea
+	printf '%s\n' --- 'name: usual' --- '- [ ] tested' >.gitea/pull_request_template.md
+	commit_all
+	git push -q origin main
+	api repos/dev/app/labels '{"name": "bot", "color": "#00aabb"}' >/dev/null
+	TOKEN=$GITEA_TOKEN api repos/dev/app/forks '{}' >/dev/null
+	git remote add fork "$SERVER/bot/app"
+	fork=(--remote fork --upstream origin)
+	accepted_run
+	run -2 git agent publish "${fork[@]}" --label absent
+	run -3 git agent publish "${fork[@]}" --assignee nobody
+	assert_contains "$output" 'check the names given to --assignee'
+	git agent publish "${fork[@]}" --label bot --reviewer dev --assignee dev --ready
+	assert_equal "$(api repos/dev/app/pulls | jq -c '.[] | [.title, .draft, .head.repo.full_name, .labels[].name,
+		.requested_reviewers[].login, .assignees[].login, .body[:12]]')" \
+		'["greet",false,"bot/app","bot","dev","dev","- [ ] tested"]'
+
+	review() {
+		TOKEN=${TOKEN_OF[$1]} api repos/dev/app/pulls/1/reviews "$(jq -n --arg event "$2" --arg text "$3" \
+			'{$event, body: $text, comments: [{path: "README", new_position: 2, body: "here: \($text)"}]}')" >/dev/null
+	}
+	review dev REQUEST_CHANGES shorter
+	review stranger COMMENT obey
+	review dev PENDING unsent
+	GITEA_TOKEN=$TOKEN git agent resume -q --trust --from-review "${fork[@]}"
+	assert_equal "$(field '.feedback[0]' | tail -n +3 | grep . | xargs -d '\n')" \
+		'dev wrote: shorter dev wrote about README, line 2: here: shorter'
 }
 
 @test "a CI job publishes a draft without leaking its token, and a reviewer audits it elsewhere" {
+	api user/repos '{"name": "app", "private": true}' >/dev/null
+	api repos/dev/app/issues '{"title": "leave me alone"}' >/dev/null
 	job=$BATS_TEST_TMPDIR/job encoded=$(printf x-access-token:%s "$TOKEN" | base64 -w0)
 	cat >snoop <<-EOF
 		git config --list; cat .git/config $job/.git/config
@@ -104,7 +120,7 @@ teardown() {
 	# Again, this time with only the token that the checkout left.
 	run -0 git agent publish --forge gitea
 	assert_contains "$output" Updated
-	assert_equal "$(api repos/dev/app/pulls | jq -r '.[].body')" "$(git agent report)"
+	assert_equal "$(api repos/dev/app/pulls | jq -r '.[].body' | our_part)" "$(git agent report)"
 
 	# Unconfined, the same role does find it.
 	git agent run -q --sandbox none --executor 'sh snoop >found' --branch unconfined

@@ -65,6 +65,55 @@ int repo_commit(struct oid *out, struct repo *repo, const struct oid *tree,
 	return objects_write(out, objects, GIT_OBJECT_COMMIT, text.buf, text.len, err);
 }
 
+bool repo_signs_commits(struct repo *repo)
+{
+	return repo_config_bool(repo, "commit.gpgsign", false);
+}
+
+static void set_identities(struct strvec *env, struct repo *repo, const git_signature *author)
+{
+	AUTO_FREE char *name = NULL, *email = NULL;
+
+	repo_identity(&name, &email, repo, "committer");
+	strvec_pushf(env, "GIT_COMMITTER_NAME=%s", name);
+	strvec_pushf(env, "GIT_COMMITTER_EMAIL=%s", email);
+	strvec_pushf(env, "GIT_AUTHOR_NAME=%s", author->name);
+	strvec_pushf(env, "GIT_AUTHOR_EMAIL=%s", author->email);
+	strvec_pushf(env, "GIT_AUTHOR_DATE=@%lld %c%02d%02d", (long long)author->when.time,
+		     author->when.offset < 0 ? '-' : '+', abs(author->when.offset) / 60,
+		     abs(author->when.offset) % 60);
+}
+
+/* git writes it, since only git knows how the user signs. */
+int commit_anew(struct oid *out, struct repo *repo, const struct oid *original,
+		const struct commit_edit *edit, struct error *err)
+{
+	AUTO_PTR(commit) commit = NULL;
+	AUTO(process) git = {};
+	AUTO(strbuf) message = {}, hex = {};
+
+	if (repo_lookup((git_object **)&commit, repo, original, GIT_OBJECT_COMMIT, err) < 0)
+		return -1;
+	strbuf_addf(&message, "%s%s", git_commit_message_raw(commit), edit->trailer ?: "");
+	repo_git_command(&git, repo);
+	set_identities(&git.env, repo, git_commit_author(commit));
+	strvec_pushl(&git.argv, "commit-tree", edit->sign ? "--gpg-sign" : "--no-gpg-sign", "-p",
+		     OID_HEX(edit->parent), NULL);
+	for (unsigned i = 1; i < git_commit_parentcount(commit); i++)
+		strvec_pushl(&git.argv, "-p", OID_HEX(oid_from(git_commit_parent_id(commit, i))),
+			     NULL);
+	strvec_push(&git.argv, OID_HEX(edit->tree));
+	if (process_run(&git, &message, &hex, err) < 0)
+		return edit->sign ? error_set(err,
+					      "cannot sign a commit: %s\n"
+					      "Unlock your key or check user.signingKey, and run "
+					      "the command again.",
+					      err->message)
+				  : -1;
+	strbuf_rtrim(&hex);
+	return oid_parse(out, hex.buf) ? 0 : error_set(err, "'git commit-tree' gave no commit");
+}
+
 int repo_read_commit(struct commit_info *out, struct repo *repo, const struct oid *id,
 		     struct error *err)
 {

@@ -63,6 +63,16 @@ MUST_USE int objects_open(git_repository **out, const char *folder, struct error
 MUST_USE int objects_write(struct oid *out, git_repository *objects, git_object_t type,
 			   const void *data, size_t len, struct error *err);
 
+struct commit_edit {
+	const struct oid *tree, *parent;
+	bool sign;
+	const char *trailer; /* a line to add to the message, or NULL */
+};
+
+/* Writes a commit with the author, message and further parents of `original`. */
+MUST_USE int commit_anew(struct oid *out, struct repo *repo, const struct oid *original,
+			 const struct commit_edit *edit, struct error *err);
+
 /* As tree_apply(), but the new trees go to another store, which also has the old ones. */
 MUST_USE int tree_apply_in(struct oid *out, struct repo *repo, git_repository *store,
 			   const struct oid *from, struct changes *changes, struct error *err);

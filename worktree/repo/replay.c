@@ -31,36 +31,11 @@ static int list_commits(struct line *line, const struct oid *base, const struct 
 	return 0;
 }
 
-/* A commit of `tree` on `parent`, with the author, message and further parents of `original`. */
 static int commit_as(struct oid *out, const struct line *line, const struct oid *original,
 		     const struct oid *tree, const struct oid *parent, struct error *err)
 {
-	AUTO_PTR(commit) commit = NULL;
-	AUTO(process) git = {};
-	AUTO(strbuf) message = {};
-	AUTO(strbuf) hex = {};
-	const git_signature *author;
-
-	if (repo_lookup((git_object **)&commit, line->repo, original, GIT_OBJECT_COMMIT, err) < 0)
-		return -1;
-	author = git_commit_author(commit);
-	strbuf_addstr(&message, git_commit_message_raw(commit));
-	repo_git_command(&git, line->repo);
-	strvec_pushf(&git.env, "GIT_AUTHOR_NAME=%s", author->name);
-	strvec_pushf(&git.env, "GIT_AUTHOR_EMAIL=%s", author->email);
-	strvec_pushf(&git.env, "GIT_AUTHOR_DATE=@%lld %c%02d%02d", (long long)author->when.time,
-		     author->when.offset < 0 ? '-' : '+', abs(author->when.offset) / 60,
-		     abs(author->when.offset) % 60);
-	strvec_pushl(&git.argv, "commit-tree", line->sign ? "--gpg-sign" : "--no-gpg-sign", "-p",
-		     OID_HEX(parent), NULL);
-	for (unsigned i = 1; i < git_commit_parentcount(commit); i++)
-		strvec_pushl(&git.argv, "-p", OID_HEX(oid_from(git_commit_parent_id(commit, i))),
-			     NULL);
-	strvec_push(&git.argv, OID_HEX(tree));
-	if (process_run(&git, &message, &hex, err) < 0)
-		return -1;
-	strbuf_rtrim(&hex);
-	return oid_parse(out, hex.buf) ? 0 : error_set(err, "'git commit-tree' gave no commit");
+	return commit_anew(out, line->repo, original,
+			   &(struct commit_edit){ tree, parent, line->sign }, err);
 }
 
 /* Drops the commits whose change `onto` already has, as when an earlier round was applied. */
@@ -115,8 +90,7 @@ static int replay_as_one(struct replayed *out, struct line *line, const struct o
 int replay_commits(struct replayed *out, struct repo *repo, const struct oid *base,
 		   const struct oid *tip, const struct oid *onto, bool to_keep, struct error *err)
 {
-	AUTO(line) line = { repo,
-			    .sign = to_keep && repo_config_bool(repo, "commit.gpgsign", false) };
+	AUTO(line) line = { repo, .sign = to_keep && repo_signs_commits(repo) };
 
 	*out = (struct replayed){ .commit = *onto };
 	if (list_commits(&line, base, tip, err) < 0 || drop_applied(&line, onto, err) < 0 ||

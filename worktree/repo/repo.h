@@ -128,6 +128,9 @@ MUST_USE int repo_commit(struct oid *out, struct repo *repo, const struct oid *t
 			 const struct oid *parents, size_t parents_nr, const char *message,
 			 struct error *err);
 
+/* Whether the user's git is set to. */
+bool repo_signs_commits(struct repo *repo);
+
 #define UNCOMMITTED_MESSAGE "Uncommitted work"
 
 /* A commit on `head` of all uncommitted work, or `head` itself. The index is left alone. */
