@@ -12,6 +12,7 @@
 static const struct vendor {
 	const char *name, *url, *url_variable, *model_prefix;
 	const char *keys[KEYS_MAX];
+	const char *key_pattern;      /* that no other vendor's keys match */
 	const char *old_url_variable; /* aider's name for it */
 	enum llm_provider api;
 	bool reseller; /* it speaks Anthropic's API as well, with the same key */
@@ -21,6 +22,7 @@ static const struct vendor {
 	  .url = "https://api.anthropic.com",
 	  .url_variable = "ANTHROPIC_BASE_URL",
 	  .model_prefix = "claude-",
+	  .key_pattern = "^sk-ant-",
 	  .keys = { "ANTHROPIC_API_KEY", BEARER_VARIABLE, SUBSCRIPTION_VARIABLE },
 	  .old_url_variable = "ANTHROPIC_API_BASE",
 	  .api = LLM_ANTHROPIC },
@@ -28,6 +30,7 @@ static const struct vendor {
 	  .url = "https://api.openai.com/v1",
 	  .url_variable = "OPENAI_BASE_URL",
 	  .model_prefix = "gpt-",
+	  .key_pattern = "^sk-(proj|svcacct)-",
 	  .keys = { "OPENAI_API_KEY", "CODEX_API_KEY" },
 	  .old_url_variable = "OPENAI_API_BASE",
 	  .api = LLM_OPENAI },
@@ -35,11 +38,13 @@ static const struct vendor {
 	  .url = "https://generativelanguage.googleapis.com",
 	  .url_variable = "GOOGLE_GEMINI_BASE_URL",
 	  .model_prefix = "gemini-",
+	  .key_pattern = "^AIza",
 	  .keys = { "GEMINI_API_KEY", "GOOGLE_API_KEY" },
 	  .old_url_variable = "GEMINI_API_BASE",
 	  .api = LLM_GEMINI },
 	{ .name = "openrouter",
 	  .url = "https://openrouter.ai/api/v1",
+	  .key_pattern = "^sk-or-",
 	  .keys = { "OPENROUTER_API_KEY" },
 	  .api = LLM_OPENAI,
 	  .reseller = true,
@@ -135,6 +140,14 @@ static const struct vendor *vendor_of_key(const char *name)
 	return NULL;
 }
 
+static const struct vendor *vendor_of_secret(const char *key)
+{
+	for (const struct vendor *vendor = vendors; vendor < VENDORS_END; vendor++)
+		if (key && vendor->key_pattern && text_count_matches(key, vendor->key_pattern))
+			return vendor;
+	return NULL;
+}
+
 static const struct vendor *vendor_of_model(const char *model)
 {
 	for (const struct vendor *vendor = vendors; vendor < VENDORS_END; vendor++)
@@ -209,7 +222,10 @@ static const struct vendor *likely_vendor(const struct llm_config *config, const
 		/* If a key is named, other keys do not say which vendor that one is for. */
 		for (size_t i = 0; !vendor && names_key(config) && i <= LLM_GEMINI; i++)
 			vendor = cloud_for(&vendors[i], NULL, NULL) ? &vendors[i] : NULL;
-		return vendor || names_key(config) ? vendor : vendor_in_environment();
+		if (vendor)
+			return vendor;
+		return names_key(config) ? vendor_of_secret(variable(config->key_env))
+					 : vendor_in_environment();
 	}
 	/* Only OpenAI's SDK takes a base with the version in it. */
 	if (strstr(config->url, "/v1"))
@@ -355,8 +371,10 @@ int llm_resolve(struct llm *out, const struct llm_config *config, const char *pr
 	if (!vendor)
 		vendor = needed ? needed : likely_vendor(config, out->model);
 	if (!vendor && names_key(config))
-		return error_usage(err, "cannot tell whose key %s is; set llm.provider or llm.url",
-				   config->key_env ?: "the output of llm.key_command");
+		return error_usage(
+			err,
+			"cannot tell whose key %s is; name its model, or set llm.provider or llm.url",
+			config->key_env ?: "the output of llm.key_command");
 	if (!vendor)
 		return error_usage(err,
 				   "no model to talk to: set ANTHROPIC_API_KEY, OPENAI_API_KEY "

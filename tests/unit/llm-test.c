@@ -62,6 +62,11 @@ static void a_key_goes_to_no_other_vendor_unasked(UNUSED void **state)
 	assert_resolves(BOTH " MINE=m", CONFIG(.provider = "openai", .key_env = "MINE"),
 			"anthropic", "anthropic https://api.anthropic.com a");
 	assert_resolves(BOTH " MINE=m", CONFIG(.key_env = "MINE"), NULL, "whose key MINE is");
+	assert_resolves(BOTH " MINE=sk-m", CONFIG(.key_env = "MINE"), NULL, "whose key MINE is");
+	assert_resolves(BOTH " MINE=sk-proj-m", CONFIG(.key_env = "MINE"), NULL,
+			"openai https://api.openai.com/v1 sk-proj-m");
+	assert_resolves("MINE=sk-ant-m", CONFIG(.key_env = "MINE"), NULL,
+			"anthropic https://api.anthropic.com sk-ant-m");
 }
 
 static void a_subscription_is_only_for_the_vendors_agent(UNUSED void **state)
