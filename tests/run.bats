@@ -59,8 +59,8 @@ setup() {
 	assert_equal "$(field '.candidates[0].evaluated')" false
 	assert_equal "$(field .task)" 'Run echo x >README'
 	run -1 git agent run --executor true --evaluator true
-	assert_equal "$(field '.candidates[0] | [.verdict, .commit, (.roles | length)] | tostring')" \
-		'["no-change",null,1]'
+	assert_equal "$(field '.candidates[0] | [.verdict, .commit, .evaluated] | tostring')" \
+		'["no-change",null,false]'
 }
 
 @test "moving a file into the writable folder is out of scope, and is not evaluated" {

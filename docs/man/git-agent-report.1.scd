@@ -40,6 +40,10 @@ actions, in diffs too: take patches from *git agent diff*, not from here.
 	*git agent run --report* writes. _errors_ has each failed candidate,
 	refused call and failed command.
 
+	_conclusion_ is the answer for a CI job: _changed_, _nothing-to-do_ or
+	_failed_. A run has failed if its agent gave up, if nothing changed while the
+	evaluators fail on the base, or if it was resumed and that work failed.
+
 	_lineage_ has _built_on_ and _merge_of_ for each candidate's id. _gains_ has
 	the _id_, _score_, _seconds_ and _cost_ of each accepted candidate, and
 	_cost_unit_ is _USD_, _tokens_ or _role seconds_. _busy_ is from 0 to 1. What

@@ -270,7 +270,8 @@ Each of these repeats, and needs no approval.
 
 0 if a change was accepted; 1 if none was, or it is unproven; 2 for bad usage, a
 bad manifest or missing trust; 3 if the run could not be made; 128 plus the
-number of a signal that ended it.
+number of a signal that ended it. To tell a run that had nothing to do from one
+that failed, read _conclusion_ in the file that *--report* writes.
 
 # EXAMPLES
 

@@ -86,6 +86,7 @@ struct result {
 	struct oid commit;
 	char *summary;
 	struct strvec left_out;
+	bool nothing_to_do; /* if there is no commit; the outcome's reason says why, or why not */
 
 	/* Of an evaluation. */
 	struct score score, own_score;

@@ -257,15 +257,63 @@ const char *run_doubt(const struct run *run)
 	return run->validation.passed == SAID_NO ? run->validation.reason ?: "" : NULL;
 }
 
+/* How the attempts have ended since a run began, or was last resumed. */
+struct attempts {
+	size_t all, accepted;
+	size_t checked; /* found nothing to do, or nothing to gain */
+	size_t broken;	/* gave up, or had a role that failed */
+};
+
+static struct attempts tally_attempts(const struct run *run)
+{
+	struct attempts tally = {};
+	bool executed = false;
+
+	for (size_t i = run->resumed_at.value; i < run->candidates.nr; i++) {
+		const struct candidate *candidate = run->candidates.v[i];
+		enum verdict verdict = candidate->outcome.verdict;
+
+		if (candidate_is_branch(candidate))
+			continue;
+		/* Earlier work that was only judged again is no answer to the feedback. */
+		if (!executed && candidate->source == SOURCE_EXECUTOR) {
+			tally = (struct attempts){};
+			executed = true;
+		}
+		tally.all++;
+		if (verdict == VERDICT_ACCEPTED)
+			tally.accepted++;
+		else if (verdict == VERDICT_NO_GAIN || candidate->nothing_to_do == SAID_YES)
+			tally.checked++;
+		else if (verdict == VERDICT_NO_CHANGE || verdict == VERDICT_ROLE_ERROR ||
+			 verdict == VERDICT_TIMEOUT)
+			tally.broken++;
+	}
+	return tally;
+}
+
+/* A search for a score expects some tries to fail. Otherwise one failure leaves work undone. */
+static bool found_nothing(const struct run *run, struct attempts tally)
+{
+	if (run_goal(run) != GOAL_NONE)
+		return tally.checked > tally.broken;
+	return tally.all && tally.checked == tally.all;
+}
+
 bool run_needs_no_change(const struct run *run)
 {
-	if (run->status != STATUS_REJECTED || run_has_result(run) || run->base_passed == SAID_NO)
-		return false;
-	list_for_each(candidate, &run->candidates)
-		if (candidate->outcome.verdict == VERDICT_NO_CHANGE ||
-		    candidate->outcome.verdict == VERDICT_NO_GAIN)
-			return true;
-	return false;
+	return run->status == STATUS_REJECTED && !run_has_result(run) &&
+	       run->base_passed != SAID_NO && found_nothing(run, tally_attempts(run));
+}
+
+enum conclusion run_conclusion(const struct run *run)
+{
+	struct attempts tally = tally_attempts(run);
+
+	if (run->status == STATUS_ACCEPTED &&
+	    (!tally.all || tally.accepted || found_nothing(run, tally)))
+		return CONCLUSION_CHANGED;
+	return run_needs_no_change(run) ? CONCLUSION_NOTHING_TO_DO : CONCLUSION_FAILED;
 }
 
 void run_withdraw_winner(struct run *run, const struct candidate *winner)

@@ -48,6 +48,7 @@ struct candidate {
 	char *from; /* the candidate whose files and conversation it went on from */
 	struct outcome outcome;
 	char *summary, *output_tail;
+	enum yes_no nothing_to_do; /* with no change: none was needed, as against giving up */
 
 	bool evaluated;
 	struct score score;
@@ -133,6 +134,7 @@ struct run {
 	char *scorer;
 	json_object *strategy;
 	int rounds_planned;
+	struct count resumed_at; /* how many candidates it had when it was last resumed */
 	int part_round; /* in the steady schedule, candidates that count towards the next round */
 
 	/*
@@ -211,6 +213,9 @@ static inline bool run_is_proven(const struct run *run)
 
 /* Whether it ended with no result because it checked, and there was nothing to do. */
 bool run_needs_no_change(const struct run *run);
+
+/* What a CI job is to make of it. A result that stands does not excuse a resumption that failed. */
+enum conclusion run_conclusion(const struct run *run);
 
 static inline const struct oid *run_first_base(const struct run *run)
 {

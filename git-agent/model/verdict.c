@@ -44,6 +44,12 @@ const struct word stops[] = {
 	[STOP_UNKNOWN] = { "unknown" },
 };
 
+const struct word conclusions[] = {
+	[CONCLUSION_CHANGED] = { "changed" },
+	[CONCLUSION_NOTHING_TO_DO] = { "nothing-to-do", "Nothing to do", TONE_PLAIN },
+	[CONCLUSION_FAILED] = { "failed" },
+};
+
 const struct word sources[] = {
 	[SOURCE_EXECUTOR] = { NULL },
 	[SOURCE_ATTEMPT] = { "attempt", "an earlier attempt" },

@@ -52,6 +52,13 @@ enum stop {
 	STOP_UNKNOWN,
 };
 
+/* A CI job's answer. It is in reports, and not in records. */
+enum conclusion {
+	CONCLUSION_CHANGED,
+	CONCLUSION_NOTHING_TO_DO,
+	CONCLUSION_FAILED,
+};
+
 /* Where a candidate's commit came from. */
 enum source {
 	SOURCE_EXECUTOR, /* null in a record */
@@ -80,7 +87,7 @@ struct word {
 
 /* Indexed by the enums above. */
 extern const struct word verdicts[VERDICT_UNKNOWN + 1], statuses[STATUS_UNKNOWN + 1],
-	stops[STOP_UNKNOWN + 1], sources[SOURCE_UNKNOWN + 1];
+	stops[STOP_UNKNOWN + 1], sources[SOURCE_UNKNOWN + 1], conclusions[CONCLUSION_FAILED + 1];
 
 /* The index of `name`, which may be NULL, among `nr` words; the last if it is not there. */
 unsigned word_find(const struct word *words, size_t nr, const char *name);

@@ -49,7 +49,8 @@ static void add_errors(json_object *report, const struct run *run)
 	list_for_each(candidate, &run->candidates) {
 		json_for_each(action, candidate->activity.actions)
 			add_action_error(&errors, action);
-		if (verdict_is_failure(candidate->outcome.verdict))
+		if (verdict_is_failure(candidate->outcome.verdict) ||
+		    candidate->nothing_to_do == SAID_NO)
 			strvec_pushf(&errors, "%s: %s", candidate->id,
 				     outcome_reason(&candidate->outcome));
 	}
@@ -109,6 +110,7 @@ int report_json(json_object **out, struct repo *repo, const struct run *run, str
 	}
 	joined = strvec_join(&accepted, "\n");
 	json_set_string(report, "summary", accepted.nr ? joined : last);
+	json_set_string(report, "conclusion", conclusions[run_conclusion(run)].name);
 	add_errors(report, run);
 	add_timeline(report, run);
 	list_for_each(candidate, &run->candidates)

@@ -91,8 +91,11 @@ static char *describe_evaluation(const struct run *run)
 static void add_facts(struct page *page)
 {
 	const struct run *run = page->run;
+	enum conclusion conclusion = run_conclusion(run);
 	AUTO(strvec) facts = {};
 
+	if (run->status != STATUS_RUNNING && conclusion != CONCLUSION_CHANGED)
+		push_fact(&facts, "Conclusion", xstrdup(conclusions[conclusion].name));
 	push_fact(&facts, "Error", text_one_line(run->error ?: "", 300));
 	push_fact(&facts, "In doubt", text_one_line(run_doubt(run) ?: "", 300));
 	push_fact(&facts, "Evaluator", describe_evaluation(run));

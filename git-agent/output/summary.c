@@ -63,6 +63,14 @@ static void print_outcome(const struct display *display, const struct candidate 
 		print_verdict(display, focus);
 		return;
 	}
+	if (run_needs_no_change(run) && run_goal(run) == GOAL_NONE) {
+		const struct word *word = &conclusions[CONCLUSION_NOTHING_TO_DO];
+
+		print_headline(display, word->tone, word->title, run->task);
+		if (lone)
+			display_lines(display, NULL, "  ", outcome_reason(&focus->outcome));
+		return;
+	}
 	if (run->status == STATUS_UNPROVEN) {
 		print_headline(display, statuses[run->status].tone, statuses[run->status].title,
 			       run->task);

@@ -130,12 +130,15 @@ void trial_proposed(struct search *search, struct candidate *candidate, struct r
 	text_replace(&candidate->summary, result->summary);
 	text_replace(&candidate->output_tail, result->output_tail);
 	search->hopeless += result->missing && !candidate_has_commit(candidate);
-	if (!result_passed(result))
+	if (!result_passed(result)) {
 		outcome_copy(&candidate->outcome, &result->outcome);
-	else if (!candidate_has_commit(candidate))
-		outcome_set(&candidate->outcome, VERDICT_NO_CHANGE, "the executor changed nothing");
-	else
+	} else if (!candidate_has_commit(candidate)) {
+		outcome_set(&candidate->outcome, VERDICT_NO_CHANGE, "%s",
+			    result->outcome.reason ?: "the executor changed nothing");
+		candidate->nothing_to_do = result->nothing_to_do ? SAID_YES : SAID_NO;
+	} else {
 		trial_evaluate(search, candidate);
+	}
 	search_note(search, candidate);
 }
 

@@ -1,11 +1,13 @@
 /* The jobs that end in a candidate's commit. */
 #include "git-agent/worker/conversation.h"
 #include "git-agent/worker/keep.h"
-#include "git-agent/worker/work.h"
+#include "git-agent/worker/pass.h"
 #include "lib/path.h"
+#include "lib/text.h"
 #include "roles/agents/agent.h"
 
 #define SUMMARY_MAX (16 * KIB)
+#define LAST_WORDS_MAX 400
 
 /* Candidates take the roles of a list in turn, going on from one round to the next. */
 static const struct role_def *whose_turn(const struct worker *worker, enum role_kind kind)
@@ -145,12 +147,56 @@ static int execute(struct role_result *out, struct worker *worker, struct role_c
 	return worker_run_role(out, worker, &own, "executor", err);
 }
 
-static int plan_and_execute(struct worktree **worktree, struct worker *worker,
-			    const struct worktree_spec *spec, struct error *err)
+/* A script that succeeds has done its job. An agent must say so in the words that we asked for. */
+static void explain_no_change(struct result *result, const struct role_def *def,
+			      json_object *output)
+{
+	const char *finding = json_get_string(output, "no_change_needed");
+	const char *said = finding ?: json_get_string(output, "summary") ?: json_get_text(output, "reason");
+	AUTO_FREE char *words = text_one_line(text_tail(said, LAST_WORDS_MAX), LAST_WORDS_MAX);
+
+	result->nothing_to_do = !def->agent || finding;
+	if (!def->agent)
+		outcome_set(&result->outcome, VERDICT_PENDING, "the executor changed nothing");
+	else if (finding)
+		outcome_set(&result->outcome, VERDICT_PENDING, "the agent found nothing to do: %s",
+			    words);
+	else
+		outcome_set(&result->outcome, VERDICT_PENDING,
+			    "the agent gave up and changed nothing; %s%s",
+			    *words ? "its last words: " : "it said nothing", words);
+}
+
+/* While the base fails its checks, there is something to do. */
+static int check_base(struct worker *worker, struct error *err)
+{
+	const struct search_settings *search = &worker->settings->search;
+	struct result *result = &worker->result;
+	const struct pass *baseline;
+
+	/* A search scores its base before anything else. */
+	if (!result->nothing_to_do || !settings_run_checks(worker->settings) ||
+	    !oid_equal(&worker->job->parent, &worker->job->base) ||
+	    (search->goal != GOAL_NONE && !search->score_per_round))
+		return 0;
+	if (baseline_get(&baseline, worker, err) < 0)
+		return -1;
+	result->base_passed = baseline_passed(baseline);
+	result->nothing_to_do = result->base_passed == SAID_YES;
+	if (!result->nothing_to_do)
+		outcome_set(&result->outcome, result->outcome.verdict,
+			    "the evaluators %s on the base, yet %s",
+			    result->base_passed ? "fail" : "did not finish",
+			    result->outcome.reason);
+	return 0;
+}
+
+static int plan_and_execute(struct role_result *executor, struct worktree **worktree,
+			    struct worker *worker, const struct worktree_spec *spec,
+			    struct error *err)
 {
 	struct role_call call = { .kind = ROLE_EXECUTOR, .def = whose_turn(worker, ROLE_EXECUTOR) };
 	AUTO_PTR(launch) warm = NULL;
-	AUTO(role_result) executor = {};
 	AUTO_PTR(json) plan = NULL;
 
 	if (warms_up(worker, call.def)) {
@@ -167,9 +213,9 @@ static int plan_and_execute(struct worktree **worktree, struct worker *worker,
 		return 0;
 	call.worktree = *worktree;
 	call.plan = plan;
-	if (execute(&executor, worker, &call, err) < 0)
+	if (execute(executor, worker, &call, err) < 0)
 		return -1;
-	note_executor(worker, &executor, plan);
+	note_executor(worker, executor, plan);
 	return 0;
 }
 
@@ -180,13 +226,18 @@ int work_propose(struct worker *worker, struct error *err)
 				      .restricted = true,
 				      .owner = owner };
 	AUTO_PTR(worktree) worktree = NULL;
+	AUTO(role_result) executor = {};
 	AUTO(error) later = {};
 	int result;
 
-	result = plan_and_execute(&worktree, worker, &spec, err);
+	result = plan_and_execute(&executor, &worktree, worker, &spec, err);
 	if (worktree && keep(worker, &worktree, result < 0 ? &later : err) < 0)
 		return -1;
-	return result;
+	if (result < 0 || worker_has_failed(worker) || !oid_is_zero(&worker->result.commit) ||
+	    worker->job->interactive)
+		return result;
+	explain_no_change(&worker->result, whose_turn(worker, ROLE_EXECUTOR), executor.output);
+	return check_base(worker, err);
 }
 
 int work_salvage(struct worker *worker, struct error *err)

@@ -239,21 +239,32 @@ static char *commit_message(const char *answer, bool plain)
 	return without_space(open, close ? (size_t)(close - open) : strlen(open));
 }
 
+static void read_work(json_object *output, struct strbuf *answer, bool plain)
+{
+	AUTO_FREE char *finding = take_labelled(answer, ANSWER_NO_CHANGE);
+	AUTO_FREE char *summary = commit_message(strbuf_str(answer), plain);
+
+	if (finding && *finding)
+		json_set_string(output, "no_change_needed", finding);
+	if (*summary)
+		json_set_string(output, "summary", summary);
+	else
+		set_reason(output, answer);
+}
+
 static int read_for_role(json_object *output, enum role_kind kind, const struct role_def *def,
 			 bool plain, struct strbuf *answer, struct error *err)
 {
-	AUTO_FREE char *summary = NULL;
-
 	if (kind != ROLE_EXECUTOR && !answer->len)
 		return error_set(err, "it gave no answer");
 	if (kind == ROLE_EVALUATOR)
 		return read_review(output, answer, def, err);
 	if (kind == ROLE_GOAL_EVALUATOR)
 		return read_goal(output, answer, err);
-	summary = kind == ROLE_EXECUTOR ? commit_message(strbuf_str(answer), plain)
-					: strbuf_detach(answer);
-	if (*summary)
-		json_set_string(output, "summary", summary);
+	if (kind == ROLE_EXECUTOR)
+		read_work(output, answer, plain);
+	else
+		json_set_string(output, "summary", answer->buf);
 	return 0;
 }
 

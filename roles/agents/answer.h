@@ -15,6 +15,7 @@
 #define ANSWER_VERDICT "VERDICT"
 #define ANSWER_SCORE "SCORE"
 #define ANSWER_GOAL "GOAL"
+#define ANSWER_NO_CHANGE "NO CHANGE NEEDED"
 
 /*
  * Whether a reviewer's score counts: only if its own prompt has ANSWER_SCORE, in

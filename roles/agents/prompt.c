@@ -22,7 +22,10 @@ static const struct {
 		"them are your result, so remove scratch files.",
 		"End with a commit message between the lines " ANSWER_COMMIT_OPEN
 		" and " ANSWER_COMMIT_CLOSE ": an imperative subject of at most 72 characters, a "
-		"blank line, then what you changed and why. Claim only what you checked.",
+		"blank line, then what you changed and why. Claim only what you checked.\n"
+		"If you checked and the task needs no change, make your very last line `" ANSWER_NO_CHANGE
+		": ` and what you found instead. Never write that line if you could not do the task: "
+		"say what stopped you.",
 	},
 	[ROLE_EVALUATOR] = {
 		"You are the reviewer. Someone else was given the task below, and the "

@@ -79,7 +79,8 @@ static void the_commit_message_is_taken_from_the_chatter(UNUSED void **state)
 {
 	expect(NULL, ROLE_EXECUTOR, "Done!\n<commit>\nFix it\n\nWhy.\n</commit>\nBye",
 	       "{\"summary\":\"Fix it\\n\\nWhy.\"}");
-	expect(NULL, ROLE_EXECUTOR, "Tool v1.0, use <commit> to commit", "{}");
+	expect(NULL, ROLE_EXECUTOR, "Tool v1.0, use <commit> to commit",
+	       "{\"reason\":\"Tool v1.0, use <commit> to commit\"}");
 	expect("builtin", ROLE_EXECUTOR, "{\"answer\":\"Fix it\"}", "{\"summary\":\"Fix it\"}");
 	expect(NULL, ROLE_PLANNER, " \n", "no answer");
 }
