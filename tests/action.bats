@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The GitHub Action's script. tests/large/gitea.bats runs it against a real forge.
+# The GitHub Action's script. tests/large/workflows.bats runs the whole Action under act.
 
 load helpers
 load forge
@@ -22,7 +22,7 @@ with_executor() {
 	run -0 run_action INPUT_TASK=$'--$(touch acted)\n::error::e'
 	run -1 grep -aE $'(^|\r)\\s*::|##\\[|\e' <<<"$output"
 	assert_equal "$(sed -n 's/<<.*//p' ~/outputs | xargs) $(wc -l <~/outputs)" \
-		'run_id status report_path html_path bundle_path patch_path pr_url 21'
+		'run_id status conclusion report_path html_path bundle_path patch_path pr_url 24'
 	assert_equal "$(action_output pr_url)$(git status --porcelain)" ''
 	assert_equal "$(jq -c .files_modified "$(action_output report_path)")" '["README"]'
 	assert_equal "$(<~/summary)" "$(git agent report)"
@@ -33,6 +33,7 @@ with_executor() {
 	with_executor 'test ! -e broken'
 	run -0 run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"
 	assert_equal "$(action_output status)$(action_output patch_path)$(action_output pr_url)" rejected
+	assert_equal "$(action_output conclusion)" nothing-to-do
 	touch broken
 	commit_all
 	run -1 run_action
@@ -109,6 +110,79 @@ with_executor() {
 	[[ -s $(action_output patch_path) ]]
 	run_action INPUT_BUNDLE="$bundle" INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"
 	assert_equal "$(action_output pr_url)" https://forge.invalid/team/app/pull/1
+}
+
+@test "the manifest that init writes needs only a task and a key, and giving up fails the job" {
+	printf 'check:\n\ttrue\n' >Makefile
+	commit_all
+	git agent init
+	commit_all
+	start_model '{"key": "sk-ant-dummy", "steps": [
+		{"tools": [{"name": "write", "input": {"path": "README", "content": "hi\n"}}]},
+		{"text": "Greet"}, {"text": "::error::I cannot"}]}'
+	export SERVER=https://forge.invalid ANTHROPIC_BASE_URL=$MODEL_URL
+	run -0 run_action INPUT_TASK=greet INPUT_LLM_API_KEY=sk-ant-dummy
+	assert_contains "$(<"$(action_output patch_path)")" +hi
+	run -1 run_action INPUT_TASK=greet INPUT_LLM_API_KEY=sk-ant-dummy
+	assert_contains "$output" 'gave up'
+	refute_contains "$output" '::error::I'
+}
+
+@test "args are split at spaces outside quotes, and never evaluated" {
+	with_executor false
+	# shellcheck disable=SC2016 # it must stay as it is
+	run_action INPUT_ARGS='--executor "touch a"'$'\n''--evaluator "true #"$(touch\ acted)`x`;* --report elsewhere'
+	# shellcheck disable=SC2016
+	assert_equal "$(field '.config.roles.evaluator[0].run')" 'true #$(touch acted)`x`;*'
+	assert_equal "$(git status --porcelain)" ''
+	run -2 run_action INPUT_PUBLISH_ARGS='--label "open'
+	assert_contains "$output" 'publish_args has a quote'
+}
+
+# second_job [NAME=VALUE...]: publishes the last bundle from a new shallow clone.
+second_job() {
+	local bundle
+	bundle=$(action_output bundle_path)
+	cd "$(mktemp -d "$BATS_TEST_TMPDIR/job.XXXXXX")" || return
+	git clone -q --depth 1 "$SERVER/team/app.git" .
+	run_action INPUT_BUNDLE="$bundle" INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN" "$@"
+}
+
+@test "the second job holds a run to the base branch's manifest, whatever its args were" {
+	echo '{task: greet, paths: {write: [README]}, roles: {executor: echo more >>README}}' >.git-agent.yml
+	commit_all
+	start_forge github
+	run_action INPUT_ARGS='--write src/ --executor "touch src/b.c"'
+	git agent audit
+	run -1 second_job
+	assert_contains "$output" src/b.c
+	[[ ! -e $FORGE/pulls.json ]]
+}
+
+@test "with no manifest, the second job audits a run by its own settings" {
+	start_forge github
+	run_action INPUT_ARGS='--executor "touch new"'
+	run -0 second_job
+	assert_contains "$output" 'its own settings'
+	assert_equal "$(pulls length)" 1
+}
+
+@test "a published run is resumed on a branch that has moved on, and a failure is not published" {
+	# shellcheck disable=SC2016 # for the role's shell
+	with_executor 'jq -r .feedback "$GIT_AGENT_INPUT" >>README; ! grep -q fail README'
+	run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"
+	id=$(action_output run_id) branch=$(field .branch)
+	git commit -q --allow-empty -m later
+	git push -q "$FORGE/team/app.git" main
+	git clone -q --depth 1 "$SERVER/team/app.git" ../again
+	cd ../again
+	run_action INPUT_RESUME="$id" INPUT_TASK=louder
+	(second_job)
+	assert_equal "$(git -C "$FORGE/team/app.git" show "$branch:README" | xargs) $(pulls length)" 'hello null louder 1'
+	record=$(git ls-remote origin)
+	run -1 run_action INPUT_RESUME="$id" INPUT_TASK=fail INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"
+	assert_equal "$(action_output status) $(git ls-remote origin)" "accepted $record"
+	run -2 run_action INPUT_RESUME=review
 }
 
 @test "action.yml hands the script every input, and declares every output that it writes" {

@@ -8,7 +8,13 @@ inputs:
       The manifest. By default .git-agent.yml, .agent-sandbox.yml or evolution.yml.
       On a pull request it is read from the base branch.
   task:
-    description: What to do, in place of the manifest's task.
+    description: What to do, in place of the manifest's task. With resume, it is the feedback.
+  args:
+    description: More flags for `git agent run` or `resume`. Quotes group words; nothing is expanded.
+  resume:
+    description: >-
+      The id of a published run to go on with, or "review" to act on the comments of the event's
+      pull request, or else of the topic's.
   llm_api_key:
     description: The model provider's key. It stays outside the sandbox.
   llm_api_url:
@@ -18,15 +24,20 @@ inputs:
   create_pr:
     description: Whether to push an accepted change and open a draft pull request.
     default: "false"
+  topic:
+    description: >-
+      A name for a job that recurs. It keeps one pull request, and closes that when there is
+      nothing to do.
+  publish_args:
+    description: More flags for `git agent publish`, such as --label, --reviewer or --signoff.
   base_branch:
     description: >-
-      The branch that the pull request merges into.
+      The branch that the pull request merges into; by default the one that the run began on.
       With an .agent-sandbox.yml, the agent is also told what differs from it.
-    default: main
   bundle:
     description: Take the run from this file, an earlier job's bundle_path, and start no agent.
   token:
-    description: The forge's token, for create_pr.
+    description: The forge's token, for create_pr and resume.
     default: ${{ github.token }}
 
 outputs:
@@ -51,6 +62,9 @@ outputs:
   status:
     description: accepted, unproven, rejected, interrupted or failed.
     value: ${{ steps.run.outputs.status }}
+  conclusion:
+    description: changed, nothing-to-do or failed.
+    value: ${{ steps.run.outputs.conclusion }}
 
 runs:
   using: composite
@@ -58,7 +72,7 @@ runs:
     - id: key
       shell: bash
       run: '"$GITHUB_ACTION_PATH/install" key'
-    - uses: actions/cache@v4
+    - uses: actions/cache@v6
       with:
         path: ${{ runner.temp }}/git-agent-install
         key: ${{ steps.key.outputs.key }}
@@ -70,6 +84,10 @@ runs:
       env:
         INPUT_MANIFEST_PATH: ${{ inputs.manifest_path }}
         INPUT_TASK: ${{ inputs.task }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_RESUME: ${{ inputs.resume }}
+        INPUT_TOPIC: ${{ inputs.topic }}
+        INPUT_PUBLISH_ARGS: ${{ inputs.publish_args }}
         INPUT_LLM_API_KEY: ${{ inputs.llm_api_key }}
         INPUT_LLM_API_URL: ${{ inputs.llm_api_url }}
         INPUT_LLM_MODEL: ${{ inputs.llm_model }}

@@ -1,4 +1,5 @@
-# The job that runs the agent has no right to write; the job that publishes has no model key.
+# The job that runs the agent has no right to write; the job that publishes has no model key, and
+# audits the run against the branch's manifest.
 # Replace OWNER/git-agent@COMMIT with your copy of this project.
 name: agent
 on:
@@ -7,6 +8,8 @@ on:
       task:
         description: What to do
         required: true
+      topic:
+        description: A name under which a task that recurs keeps one pull request
 
 permissions: {}
 
@@ -15,10 +18,8 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
-    outputs:
-      status: ${{ steps.agent.outputs.status }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - id: agent
@@ -26,7 +27,7 @@ jobs:
         with:
           task: ${{ inputs.task }}
           llm_api_key: ${{ secrets.LLM_API_KEY }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always() && steps.agent.outputs.bundle_path
         with:
           name: run
@@ -36,16 +37,15 @@ jobs:
 
   publish:
     needs: work
-    if: needs.work.outputs.status == 'accepted'
     runs-on: ubuntu-24.04
     permissions:
       contents: write
       pull-requests: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: run
           path: ${{ runner.temp }}/run
@@ -53,4 +53,5 @@ jobs:
         with:
           bundle: ${{ runner.temp }}/run/run.bundle
           create_pr: true
+          topic: ${{ inputs.topic }}
           base_branch: ${{ github.ref_name }}
