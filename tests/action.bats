@@ -139,13 +139,13 @@ with_executor() {
 	assert_contains "$output" 'publish_args has a quote'
 }
 
-# second_job [NAME=VALUE...]: publishes the last bundle from a new shallow clone.
+# Publishes the last bundle from a new shallow clone.
 second_job() {
 	local bundle
 	bundle=$(action_output bundle_path)
 	cd "$(mktemp -d "$BATS_TEST_TMPDIR/job.XXXXXX")" || return
 	git clone -q --depth 1 "$SERVER/team/app.git" .
-	run_action INPUT_BUNDLE="$bundle" INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN" "$@"
+	run_action INPUT_BUNDLE="$bundle" INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"
 }
 
 @test "the second job holds a run to the base branch's manifest, whatever its args were" {

@@ -438,7 +438,8 @@ static int begin(struct engine *engine, const struct engine_request *request, st
 
 	json_replace(&run->config, settings->json);
 	if (request->resumed)
-		run->resumed_at = (struct count){ .known = true, .value = run->candidates.nr };
+		run->resumed_at =
+			(struct count){ .known = true, .value = (int64_t)run->candidates.nr };
 	if (!run->task)
 		run->task = naming_task(settings, request->interactive);
 	if (policy_compile(&engine->policy, &settings->config.policy, NULL, err) < 0 ||

@@ -6,15 +6,15 @@ load ../presets
 # The reviewer's verdict comes before it has looked, so it is not its last word.
 hears_nothing() {
 	meet "$1"
-	script 'say("I looked.\nNO CHANGE NEEDED: all is well")'
-	as executor
-	ends no-change 'found nothing to do: all is well'
 	script "$LOOK_AND_ACCEPT + {when: \"You are the reviewer\"}" '{repeat: true}'
 	as executor
 	if [[ $1 == builtin ]]; then ends role-error empty; else ends no-change 'gave up'; fi
 	as reviewer
 	ends role-error "the evaluator ($1) failed"
 	[[ $(model_requests 'last.body | tojson') == *'Like src/a.c'* ]]
+	script 'say("I looked.\nNO CHANGE NEEDED: all is well")'
+	as executor
+	ends no-change 'found nothing to do: all is well'
 }
 
 @test "the built-in agent" {
