@@ -185,6 +185,42 @@ second_job() {
 	run -2 run_action INPUT_RESUME=review
 }
 
+@test "a request merges into the run's branch unless base_branch names another, and gets publish_args" {
+	git branch release
+	with_executor 'echo more >>README'
+	git checkout -q release
+	git merge -q main
+	git push -q "$FORGE/team/app.git" release
+	run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN" INPUT_PUBLISH_ARGS='--signoff --ready'
+	run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN" INPUT_BASE_BRANCH=main
+	assert_equal "$(pulls 'map("\(.base.ref) \(.draft)") | join(" ")')" 'release false main true'
+	assert_contains "$(git -C "$FORGE/team/app.git" log -1 "$(pulls '.[0].head.ref')")" Signed-off-by
+}
+
+@test "a review's second job publishes on a reviewer's commit, if that is within the manifest's scope" {
+	echo '{task: greet, paths: {write: [README, src/]}, roles: {executor: echo more >>README}}' >.git-agent.yml
+	commit_all
+	start_forge github
+	run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN" INPUT_TOPIC=hello
+	echo '{"pull_request": {"number": 1}}' >~/event.json
+	review() {
+		cd "$(mktemp -d "$BATS_TEST_TMPDIR/review.XXXXXX")"
+		git clone -q --branch agent/hello "$FORGE/team/app.git" theirs
+		(cd theirs && touch "$1" && commit_all && git push -q)
+		git clone -q --depth 1 "$SERVER/team/app.git" job
+		cd job
+		run_action INPUT_RESUME=review INPUT_TASK=again INPUT_TOKEN="$TOKEN" INPUT_TOPIC=other \
+			GITHUB_EVENT_NAME=pull_request_review_comment GITHUB_EVENT_PATH="$HOME/event.json"
+	}
+	review src/b.c
+	second_job
+	assert_equal "$(git -C "$FORGE/team/app.git" diff --numstat main agent/hello | xargs)" '2 0 README 0 0 src/b.c'
+	assert_equal "$(pulls length)" 1
+	review outside
+	run -1 second_job
+	assert_contains "$output" outside
+}
+
 @test "action.yml hands the script every input, and declares every output that it writes" {
 	cd "$BATS_TEST_DIRNAME/../contrib/action"
 	keys() { sed -n "/^$1:/,/^\$/s/^  \([a-z_]*\):\$/\1/p" action.yml | sort; }

@@ -128,8 +128,9 @@ requests() {
 	gitlab AGENT_TASK='- Greet' AGENT_TOPIC=hello AGENT_ARGS='--model "claude-a b;c"' AGENT_PUBLISH_ARGS=--ready
 	requests 'open agent/hello hi'
 	assert_equal "$(model_requests '.[0].body.model') $(api repos/dev/app/pulls/1 | jq .draft)" 'claude-a b;c false'
-	run -1 gitlab AGENT_TASK=Greet AGENT_TOPIC=hello
+	run -1 gitlab AGENT_TASK=More AGENT_RESUME="$(git ls-remote origin | sed -n 's|.*/runs/||p')"
 	assert_contains "$output" 'refused the key'
+	assert_contains "$output" 'The review branch stays'
 	requests 'open agent/hello hi'
 	api repos/dev/app/issues/1/comments '{"body": "say it louder"}' >/dev/null
 	gitlab AGENT_REVIEW=1 GITEA_TOKEN="$TOKEN"
