@@ -86,7 +86,14 @@ static int save(struct engine *engine, struct error *err)
 {
 	update_seconds(engine);
 	engine->unsaved = false;
-	return live_commit(engine->live, err);
+	if (live_commit(engine->live, err) < 0)
+		return -1;
+	/* In a long search, libgit2 would keep many versions of the ledger's large tree. */
+	if (engine->run->stand_in) {
+		repo_close_objects(engine->place.repo);
+		malloc_trim(0);
+	}
+	return 0;
 }
 
 /* In a long round, gives finished candidates a ref and tells the journal how long it has been. */
@@ -110,11 +117,7 @@ static int set_aside(struct engine *engine, struct error *err)
 	engine->set_aside_at = engine->run->candidates.nr;
 	end = search_mark_wanted(engine->search);
 	progress_clear_rows(&engine->progress);
-	if (live_set_aside(engine->live, briefing_mark_wanted(&engine->briefing, end), err) < 0)
-		return -1;
-	repo_close_objects(engine->place.repo);
-	malloc_trim(0);
-	return 0;
+	return live_set_aside(engine->live, briefing_mark_wanted(&engine->briefing, end), err);
 }
 
 static struct entrant entrant_copy(const struct entrant *from)
