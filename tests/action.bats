@@ -221,6 +221,16 @@ second_job() {
 	assert_contains "$output" outside
 }
 
+@test "a key in the change reaches no summary and no output, unless it is allowed" {
+	with_executor 'echo "ghp_$(printf aB3dE6gH%s 1 2 3 4)" >>README'
+	run -2 run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"
+	[[ ! -s ~/summary && ! -s ~/outputs ]]
+	fingerprint=$(sed -n 's/.*(fingerprint \(.*\))$/\1/p' <<<"$output")
+	run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN" INPUT_ALLOW_SECRET="$fingerprint"
+	assert_contains "$(<~/summary)" ghp_
+	assert_equal "$(pulls length)" 1
+}
+
 @test "action.yml hands the script every input, and declares every output that it writes" {
 	cd "$BATS_TEST_DIRNAME/../contrib/action"
 	keys() { sed -n "/^$1:/,/^\$/s/^  \([a-z_]*\):\$/\1/p" action.yml | sort; }

@@ -30,6 +30,8 @@ inputs:
       nothing to do.
   publish_args:
     description: More flags for `git agent publish`, such as --label, --reviewer or --signoff.
+  allow_secret:
+    description: The fingerprints, with commas between them, of harmless values that look like keys.
   base_branch:
     description: >-
       The branch that the pull request merges into; by default the one that the run began on.
@@ -92,6 +94,7 @@ runs:
         INPUT_LLM_API_URL: ${{ inputs.llm_api_url }}
         INPUT_LLM_MODEL: ${{ inputs.llm_model }}
         INPUT_CREATE_PR: ${{ inputs.create_pr }}
+        INPUT_ALLOW_SECRET: ${{ inputs.allow_secret }}
         INPUT_BASE_BRANCH: ${{ inputs.base_branch }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_BUNDLE: ${{ inputs.bundle }}

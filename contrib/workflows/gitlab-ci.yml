@@ -12,6 +12,7 @@ variables:
   AGENT_REVIEW: {value: "", description: "The number of a merge request whose review is to be acted on"}
   AGENT_ARGS: {value: "", description: "More flags for git agent run or resume"}
   AGENT_PUBLISH_ARGS: {value: "", description: "More flags for git agent publish"}
+  AGENT_ALLOW_SECRET: {value: "", description: "The fingerprints of harmless values that look like keys"}
 
 .agent:
   tags: [git-agent]
@@ -39,8 +40,10 @@ work:
     - printf %s "$AGENT_ARGS" |
       xargs git agent "$@" --trust --report report.json ${AGENT_TASK:+--file agent-task.txt} ||
       [ -s report.json ]
+    # If this finds a key, no artifact may carry it.
+    - git agent publish --allow-secret "$AGENT_ALLOW_SECRET" --bundle run.bundle "$(jq -r .id report.json)" ||
+      { rm report.json && false; }
     - git agent report --output report.html "$(jq -r .id report.json)"
-    - git agent publish --bundle run.bundle "$(jq -r .id report.json)"
     - jq -e '.conclusion != "failed"' report.json
   artifacts:
     when: always
@@ -55,4 +58,5 @@ publish:
     - run=$(git agent fetch --json run.bundle | jq -er '.runs[0]')
     - git agent audit --config .git-agent.yml "$run"
     - '[ -z "$AGENT_REVIEW" ] || AGENT_TOPIC=' # that request need not be the topic's
-    - printf %s "$AGENT_PUBLISH_ARGS" | xargs git agent publish "$run" ${AGENT_TOPIC:+--topic "$AGENT_TOPIC"}
+    - printf %s "$AGENT_PUBLISH_ARGS" |
+      xargs git agent publish "$run" --allow-secret "$AGENT_ALLOW_SECRET" ${AGENT_TOPIC:+--topic "$AGENT_TOPIC"}

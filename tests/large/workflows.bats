@@ -13,6 +13,9 @@ REFUSED='{"status": 401}'
 
 setup() {
 	local node
+	# act looks for a route to the internet whenever it starts.
+	[[ ${CI:-} == true || ! $(ip route) ]] || skip 'needs tests/run as root, to have only loopback'
+	assert_equal "$(ip route)" ''
 	node=$(command -v node)
 	isolate
 	PATH=$PATH:${node%/*}
