@@ -163,6 +163,17 @@ only_open_comments_are_heard() {
 	assert_equal "$(published rev-parse agent/greet)" "$theirs"
 }
 
+@test "a run with the same files pushes nothing, but can make the request ready" {
+	with_forge github
+	accepted_run
+	git agent publish --topic greet
+	before=$(published for-each-ref && pulls '.[].body')
+	accepted_run again
+	assert_equal "$(outcome --topic greet --ready --label bot)" unchanged
+	assert_equal "$(published for-each-ref && pulls '.[].body')" "$before"
+	assert_equal "$(pulls '.[] | [.draft, .labels[]] | @text')" '[false,"bot"]'
+}
+
 @test "a run that failed leaves the topic's request open" {
 	with_forge github
 	accepted_run

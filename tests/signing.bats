@@ -61,6 +61,8 @@ in_clone() (
 	assert_equal "$(signatures) $(published rev-parse "$branch^")" "G G $tip"
 	git agent audit
 	git agent audit "$branch" --rerun
+	git agent drop
+	assert_equal "$(branches)" ''
 }
 
 @test "publish signs with GPG" {

@@ -206,6 +206,17 @@ static int seal(struct oid *tip, const struct publication *it, enum standing sta
 		       : review_note_sealed(it->repo, run, tip, err);
 }
 
+/* The request goes on showing the earlier run, whose record is published. */
+static int keep_request(struct publication *it, struct error *err)
+{
+	const struct forge *forge = &it->outlet.upstream->forge;
+	const struct request_text text = { .body = it->request.body, .ready = true };
+
+	if (it->wishes.ready && request_update(&it->request, forge, &text, err) < 0)
+		return -1;
+	return request_dress(&it->request, forge, &it->wishes, err);
+}
+
 static int send_result(struct publication *it, bool with_request, struct error *err)
 {
 	const struct forge *forge = &it->outlet.upstream->forge;
@@ -225,8 +236,11 @@ static int send_result(struct publication *it, bool with_request, struct error *
 	if (publication_find_standing(&standing, &tip, it, &ended, err) < 0)
 		return -1;
 	it->outcome = standing == STANDING_SAME ? PUBLISHED_UNCHANGED : PUBLISHED_PUSHED;
-	if (standing == STANDING_SAME && oid_equal(&shown.change, &draft.mark.change))
-		return request_dress(&it->request, forge, &it->wishes, err);
+	if (standing == STANDING_SAME && !with_request)
+		return 0;
+	if (standing == STANDING_SAME && it->request.json &&
+	    oid_equal(&shown.change, &draft.mark.change))
+		return keep_request(it, err);
 	if ((with_request && write_draft(&draft, it, standing, err) < 0) ||
 	    check_for_leaks(it, draft.body, err) < 0 ||
 	    (standing != STANDING_SAME &&

@@ -59,7 +59,9 @@ static int build_on_copy(struct oid *tip, struct repo *repo, const struct candid
 
 static int refuse(const struct publication *it, struct error *err)
 {
-	const char *remote = it->outlet.remote.name;
+	const char *remote = it->outlet.remote.name, *parent = it->outlet.parent.name;
+	AUTO_FREE char *fork =
+		parent ? xasprintf(" --remote %s --upstream %s", remote, parent) : NULL;
 
 	if (!it->request.json)
 		return error_set(
@@ -70,8 +72,8 @@ static int refuse(const struct publication *it, struct error *err)
 	return error_set(err,
 			 "someone has added to '%s' on '%s', so nothing was pushed\n"
 			 "Go on from their commits with 'git agent resume --from-review --request "
-			 "%" PRId64 "', and publish that; or merge %s first.",
-			 it->branch, remote, it->request.number, it->request.url);
+			 "%" PRId64 "%s', and publish that; or merge %s first.",
+			 it->branch, remote, it->request.number, fork ?: "", it->request.url);
 }
 
 int publication_find_standing(enum standing *out, struct oid *tip, const struct publication *it,
