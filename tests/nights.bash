@@ -111,6 +111,7 @@ seven_nights() {
 	night closed '1:merged 2:closed 3:closed'
 	on_main 'git checkout -q HEAD^ loud'
 	night opened '1:merged 2:closed 3:closed 4:open'
+	assert_equal "$(git rev-parse "$(topic_tip)^")" "$(git rev-parse main)"
 	git agent fetch "$PROJECT" >/dev/null
 	assert_contains "$(git for-each-ref --contains "$theirs" refs/agent/runs)" refs/agent/runs/
 }

@@ -149,7 +149,7 @@ script() {
 	GH_ENTERPRISE_TOKEN=wrong-token run -3 git agent publish
 	assert_contains "$output" 'check that the token is valid'
 	GH_ENTERPRISE_TOKEN=wrong-token GIT_TERMINAL_PROMPT=0 run -3 git agent publish --no-pr
-	assert_contains "$output" 'cannot push run'
+	assert_contains "$output" 'check that the token may push'
 	[[ ! -e $FORGE/pulls.json ]]
 	git agent publish
 	assert_equal "$(pulls length)" 1

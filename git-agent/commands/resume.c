@@ -30,8 +30,18 @@ static const struct option_spec resume_options[] = {
 	{},
 };
 
-static int read_wishes(struct resumption *out, struct repo *repo, const struct options *options,
-		       struct error *err)
+static int read_onto(struct oid *out, struct run *run, struct repo *repo, const char *revision,
+		     struct error *err)
+{
+	AUTO_FREE char *branch = branch_named_by(repo, revision);
+
+	if (branch)
+		text_replace(&run->base_branch, branch);
+	return repo_resolve(out, repo, revision, err);
+}
+
+static int read_wishes(struct resumption *out, struct run *run, struct repo *repo,
+		       const struct options *options, struct error *err)
 {
 	const char *judging = options_find(options, JUDGING_OPTIONS " allow-check");
 	const char *working = options_find(options, WORKING_OPTIONS);
@@ -47,7 +57,7 @@ static int read_wishes(struct resumption *out, struct repo *repo, const struct o
 	if (out->fresh && out->attempt)
 		return error_usage(err,
 				   "--fresh leaves all attempts behind; leave out the candidate");
-	return onto ? repo_resolve(&out->onto, repo, onto, err) : 0;
+	return onto ? read_onto(&out->onto, run, repo, onto, err) : 0;
 }
 
 /* Opens the run of a pull request as reviewers left it, and adds their comments to `feedback`. */
@@ -119,18 +129,12 @@ static int run(const struct options *options, struct error *err)
 		return error_usage(err, "run %s is still going on; 'git agent log -f' follows it",
 				   stored.run->id);
 	asked = (struct resumption){ .feedback = feedback, .attempt = stored.candidate };
-	if (read_wishes(&asked, repo, options, err) < 0)
+	if (read_wishes(&asked, stored.run, repo, options, err) < 0)
 		return -1;
 	if (from_review && !feedback && !options_find(options, WORKING_OPTIONS " evaluate onto")) {
 		if (!run_awaits_verdict(stored.run))
 			return say_nothing_new(repo, stored.run, options, err);
 		asked.evaluate = true;
-	}
-	if (options_get(options, "onto")) {
-		AUTO_FREE char *branch = branch_named_by(repo, options_get(options, "onto"));
-
-		if (branch)
-			text_replace(&stored.run->base_branch, branch);
 	}
 	if (settings_from_json(&settings, stored.run->config, options, err) < 0 ||
 	    settings_restore_headers(&settings, repo, err) < 0)

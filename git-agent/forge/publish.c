@@ -101,16 +101,21 @@ static int close_request(struct publication *it, struct error *err)
 }
 
 /* A change that was merged may be needed again on a later base. One that was declined never is. */
+static bool settles(const struct request *ended, const struct publication *it,
+		    const struct mark *ours)
+{
+	struct mark theirs = mark_of_body(ended->body);
+
+	if (!body_has_marks(ended->body))
+		return oid_equal(&ended->commit, &it->stored.run->commit);
+	return oid_equal(&theirs.change, &ours->change) &&
+	       (!ended->merged || oid_equal(&theirs.base, &ours->base));
+}
+
 static bool is_settled(struct publication *it, struct requests *ended, const struct mark *ours)
 {
 	for (struct request *at = ended->v; at && at < ended->v + ended->nr; at++) {
-		struct mark theirs = mark_of_body(at->body);
-
-		if (!review_find_original(it->repo, it->stored.run, &at->commit) && at->merged &&
-		    !oid_equal(&theirs.base, &ours->base))
-			continue;
-		if (body_has_marks(at->body) ? !oid_equal(&theirs.change, &ours->change)
-					     : !oid_equal(&at->commit, &it->stored.run->commit))
+		if (!settles(at, it, ours))
 			continue;
 		it->outcome = at->merged ? PUBLISHED_MERGED : PUBLISHED_DECLINED;
 		it->request = *at;
@@ -191,14 +196,13 @@ static int send_draft(struct publication *it, const struct draft *draft, struct 
 }
 
 /* What the remote has of a person's is never made anew. */
-static int seal(struct oid *tip, const struct publication *it, enum standing standing,
-		struct error *err)
+static int seal(struct oid *tip, const struct publication *it, struct error *err)
 {
 	const struct run *run = it->stored.run;
 	struct oid floor = refs_get(&it->outlet.remote.refs, BRANCH_REFS, it->branch);
 
 	if (oid_is_zero(&floor) || !run_has_persons_work(run) ||
-	    (standing != STANDING_BEHIND && !repo_is_ancestor(it->repo, &floor, tip)) ||
+	    !repo_is_ancestor(it->repo, &floor, tip) ||
 	    repo_is_ancestor(it->repo, &floor, &run->base))
 		floor = run->base;
 	return seal_commits(tip, it->repo, &floor, it->seal, err) < 0
@@ -243,8 +247,7 @@ static int send_result(struct publication *it, bool with_request, struct error *
 		return keep_request(it, err);
 	if ((with_request && write_draft(&draft, it, standing, err) < 0) ||
 	    check_for_leaks(it, draft.body, err) < 0 ||
-	    (standing != STANDING_SAME &&
-	     (seal(&tip, it, standing, err) < 0 || push(it, &tip, err) < 0)))
+	    (standing != STANDING_SAME && (seal(&tip, it, err) < 0 || push(it, &tip, err) < 0)))
 		return -1;
 	if (with_request && send_draft(it, &draft, err) < 0)
 		return error_prefix(err,

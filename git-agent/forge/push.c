@@ -2,6 +2,10 @@
 
 #include "git-agent/ledger/branch.h"
 #include "git-agent/ledger/review.h"
+#include "lib/text.h"
+
+#define REFUSED_TOKEN \
+	"Authentication failed|could not read Username|error: 40[13]|refusing to allow"
 
 int transfer_branch(const char **branch, struct repo *repo, const struct run *run,
 		    const char *wanted, struct error *err)
@@ -98,6 +102,10 @@ int transfer_push(struct repo *repo, const struct stored_run *stored, const stru
 				 "run %s has gone on differently on '%s', so nothing was pushed; "
 				 "see 'git agent fetch', or leave the record out with --no-ledger",
 				 id, name);
+	if (text_count_matches(err->message, REFUSED_TOKEN))
+		return error_prefix(
+			err, "cannot push run %s to '%s'; check that the token may push this there",
+			id, name);
 	return error_prefix(err, "cannot push run %s to '%s'", id, name);
 }
 

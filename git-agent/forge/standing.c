@@ -82,6 +82,7 @@ int publication_find_standing(enum standing *out, struct oid *tip, const struct 
 	const struct run *run = it->stored.run;
 	struct oid theirs = refs_get(&it->outlet.remote.refs, BRANCH_REFS, it->branch), left;
 	const struct candidate *original;
+	bool is_spent;
 
 	*tip = run->commit;
 	*out = STANDING_BEHIND;
@@ -95,9 +96,11 @@ int publication_find_standing(enum standing *out, struct oid *tip, const struct 
 		*out = STANDING_OWN;
 		return build_on_copy(tip, it->repo, original, &theirs, err);
 	}
-	if (it->topic && have_same_files(it->repo, &theirs, tip))
+	is_spent = was_merged(ended, &theirs) || seal_is_copy(it->repo, &theirs, &left);
+	/* A branch whose request has ended may no longer merge, though its files are the same. */
+	if (it->topic && !(is_spent && ended->nr) && have_same_files(it->repo, &theirs, tip))
 		*out = STANDING_SAME;
-	else if (was_merged(ended, &theirs) || seal_is_copy(it->repo, &theirs, &left))
+	else if (is_spent)
 		*out = STANDING_SPENT;
 	else
 		return refuse(it, err);

@@ -121,7 +121,7 @@ int review_note_sealed(struct repo *repo, const struct run *run, const struct oi
 {
 	struct oid tip;
 
-	if (!run->branch || oid_equal(sealed, &run->commit))
+	if (!run->branch || run->status == STATUS_RUNNING || oid_equal(sealed, &run->commit))
 		return 0;
 	if (refs_read(&tip, repo, BRANCH_REFS, run->branch, err) < 0)
 		return -1;
