@@ -222,6 +222,7 @@ second_job() {
 }
 
 @test "a key in the change reaches no summary and no output, unless it is allowed" {
+	# shellcheck disable=SC2016 # for the role's shell
 	with_executor 'echo "ghp_$(printf aB3dE6gH%s 1 2 3 4)" >>README'
 	run -2 run_action INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"
 	[[ ! -s ~/summary && ! -s ~/outputs ]]

@@ -219,6 +219,14 @@ static int plan_and_execute(struct role_result *executor, struct worktree **work
 	return 0;
 }
 
+/* A node that added nothing to an attempt has no commit, but the candidate will have that one's. */
+static bool has_change(const struct worker *worker)
+{
+	return !oid_is_zero(&worker->result.commit) ||
+	       (worker->place->on_cluster &&
+		!oid_equal(&worker->job->commit, &worker->job->parent));
+}
+
 int work_propose(struct worker *worker, struct error *err)
 {
 	AUTO_FREE char *owner = owner_name(worker);
@@ -233,7 +241,7 @@ int work_propose(struct worker *worker, struct error *err)
 	result = plan_and_execute(&executor, &worktree, worker, &spec, err);
 	if (worktree && keep(worker, &worktree, result < 0 ? &later : err) < 0)
 		return -1;
-	if (result < 0 || worker_has_failed(worker) || !oid_is_zero(&worker->result.commit) ||
+	if (result < 0 || worker_has_failed(worker) || has_change(worker) ||
 	    worker->job->interactive)
 		return result;
 	explain_no_change(&worker->result, whose_turn(worker, ROLE_EXECUTOR), executor.output);
