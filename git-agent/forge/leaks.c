@@ -178,6 +178,21 @@ static bool is_record(const struct commit_info *commit)
 	       !strstr(commit->message, RUN_TRAILER);
 }
 
+/*
+ * NULL where the whole tree is new. The oldest commit of a shallow clone has lost its parent, and
+ * a run's first record has the base for one, with which it shares no file.
+ */
+static const struct oid *predecessor(struct repo *repo, const struct commit_info *commit)
+{
+	AUTO(commit_info) parent = {};
+	AUTO(error) unreadable = {};
+
+	if (!object_is_stored(repo, &commit->first_parent) ||
+	    repo_read_commit(&parent, repo, &commit->first_parent, &unreadable) < 0)
+		return NULL;
+	return is_record(commit) == is_record(&parent) ? &commit->first_parent : NULL;
+}
+
 static int scan_commit(struct scan *scan, const char *hex, struct error *err)
 {
 	AUTO(commit_info) commit = {};
@@ -189,12 +204,7 @@ static int scan_commit(struct scan *scan, const char *hex, struct error *err)
 	owner = is_record(&commit) ? xstrdup("the record") : xasprintf("commit %.12s", hex);
 	message = xasprintf("the message of %s", owner);
 	scan_text(scan, message, commit.message);
-	/* The oldest commit of a shallow clone has lost its parent. */
-	return scan_change(scan, owner,
-			   object_is_stored(scan->search->repo, &commit.first_parent)
-				   ? &commit.first_parent
-				   : NULL,
-			   &id, err);
+	return scan_change(scan, owner, predecessor(scan->search->repo, &commit), &id, err);
 }
 
 /* What `tip` has and the bases lack. `option` is for git rev-list. */
