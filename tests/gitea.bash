@@ -30,6 +30,7 @@ start_gitea() {
 		OFFLINE_MODE = true
 		[database]
 		DB_TYPE = sqlite3
+		SQLITE_TIMEOUT = 60000
 		[security]
 		INSTALL_LOCK = true
 		[cron.update_checker]
@@ -48,6 +49,11 @@ start_gitea() {
 api() {
 	curl -sSf -H "Authorization: token $TOKEN" -H 'Content-Type: application/json' \
 		${2:+--data "$2"} ${3:+--request "$3"} "$SERVER/api/v1/$1"
+}
+
+# Gitea takes note of a push a moment after it. Until the first, dev/app has no list of requests.
+await_first_push() {
+	wait_until api repos/dev/app/pulls >/dev/null 2>&1
 }
 
 # As actions/checkout leaves it: shallow, detached, and with the token in .git/config.

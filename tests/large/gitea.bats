@@ -48,8 +48,7 @@ with_people() {
 	PROJECT=$SERVER/dev/app
 	git remote add origin "$PROJECT"
 	git push -q origin main
-	# It has no list of pull requests until it has taken note of that.
-	wait_until api repos/dev/app/pulls >/dev/null 2>&1
+	await_first_push
 	export GITEA_SERVER_URL=$SERVER GITEA_TOKEN=${TOKEN_OF[bot]}
 }
 
@@ -105,6 +104,7 @@ with_people() {
 	EOF
 	commit_all
 	git push -q "$SERVER/dev/app" main
+	await_first_push
 	check_out job
 
 	run_action GITEA_ACTIONS=true GITHUB_API_URL="$SERVER/api/v1" INPUT_CREATE_PR=true INPUT_TOKEN="$TOKEN"

@@ -40,6 +40,7 @@ adopt() {
 	commit_all
 	git push -q "${SERVER/\/\////dev:$TOKEN@}/dev/app" main
 	git fetch -q
+	await_first_push
 }
 
 writes() {
@@ -81,13 +82,17 @@ gitlab() {
 		--ignore-predefined-vars CI_PIPELINE_SOURCE --variables-file .git/variables.yml "${variables[@]}"
 }
 
-# requests EXPECTED: the state, branch and README of each pull request.
-requests() {
+has_requests() {
 	local state branch commit found=()
 	while read -r state branch commit; do
 		found+=("$state $branch $(api "repos/dev/app/raw/README?ref=$commit")")
 	done < <(api 'repos/dev/app/pulls?state=all' | jq -r '.[] | "\(.state) \(.head.label) \(.head.sha)"')
 	assert_equal "${found[*]}" "$1"
+}
+
+# requests EXPECTED: the state, branch and README of each pull request, once Gitea has caught up.
+requests() {
+	wait_until has_requests "$1" 2>/dev/null || has_requests "$1"
 }
 
 @test "one job opens a request, leaves it when its key is refused, and closes it with nothing to do" {
