@@ -309,12 +309,13 @@ static void check_tip(struct audit *audit, const char *line)
 	bool remote = starts_with(name, "refs/remotes/");
 	AUTO_FREE char *hex = xstrndup(line, OID_DIGITS);
 	struct oid tip;
+	bool is_id = oid_parse(&tip, hex);
 
-	if (!oid_parse(&tip, hex) || starts_with(line, commit))
+	if (starts_with(line, commit))
 		audit_say(audit, "branch", AUDIT_OK, "%s is the recorded result", name);
-	else if (seal_is_copy(audit->repo, &tip, &audit->stored->run->commit))
+	else if (is_id && seal_is_copy(audit->repo, &tip, &audit->stored->run->commit))
 		audit_say(audit, "branch", AUDIT_OK, "%s is the recorded result, signed", name);
-	else if (remote && review_find_original(audit->repo, audit->stored->run, &tip))
+	else if (is_id && remote && review_is_untouched(audit->repo, audit->stored->run, &tip))
 		audit_say(audit, "branch", AUDIT_NOTE, "%s is at an earlier round", name);
 	else
 		audit_say(audit, "branch", AUDIT_FAIL,

@@ -220,17 +220,12 @@ static int seal(struct application *it, struct error *err)
 {
 	struct seal wanted = { repo_signs_commits(it->repo), it->signoff };
 	bool is_result = oid_equal(&it->commit, &it->run->commit);
-	AUTO(strbuf) hex = {};
 	struct oid floor;
 
 	if (it->squash || (!wanted.sign && !wanted.signoff))
 		return 0;
-	if (repo_git(&hex, it->repo, err, "merge-base", OID_HEX(&it->commit), OID_HEX(&it->head),
-		     OID_HEX(&it->base), NULL) < 0)
-		return -1;
-	strbuf_rtrim(&hex);
-	if (seal_commits(&it->commit, it->repo, oid_parse(&floor, hex.buf) ? &floor : &it->base,
-			 wanted, err) < 0)
+	if (merge_find_base(&floor, it->repo, &it->commit, &it->head, &it->base, err) < 0 ||
+	    seal_commits(&it->commit, it->repo, &floor, wanted, err) < 0)
 		return -1;
 	return is_result ? review_note_sealed(it->repo, it->run, &it->commit, err) : 0;
 }

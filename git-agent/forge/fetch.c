@@ -18,6 +18,7 @@ struct fetch {
 	const struct remote *source;
 	struct fetched *out;
 	struct refs ours;
+	json_object *claimed; /* the set of branches that offers have */
 	struct offer *v;
 	size_t nr;
 	struct transaction moves;
@@ -32,6 +33,7 @@ static void fetch_release(struct fetch *fetch)
 	}
 	free(fetch->v);
 	refs_release(&fetch->ours);
+	json_object_put(fetch->claimed);
 	transaction_release(&fetch->moves);
 }
 
@@ -103,14 +105,15 @@ static enum relation relate(struct repo *repo, const struct oid *ours, const str
 static void note_branch(struct fetch *fetch, struct offer *offer, const struct run *run)
 {
 	const char *branch = run->branch ?: "";
-	offer->source_branch = remote_topic_of_run(fetch->source, run->id) ?: xstrdup(branch);
+
+	offer->source_branch = xstrdup(remote_topic_of_run(fetch->source, run->id) ?: branch);
 	offer->tip = refs_get(&fetch->source->refs, BRANCH_REFS, offer->source_branch);
 	if (!branch_has_agent_name(branch) || oid_is_zero(&offer->tip))
 		return;
 	/* A transaction can move it only once, however many records claim it. */
-	for (const struct offer *other = fetch->v; other < offer; other++)
-		if (text_equal(other->branch, branch))
-			return;
+	if (json_object_object_get(fetch->claimed, branch))
+		return;
+	json_set_bool(fetch->claimed, branch, true);
 	offer->branch = xstrdup(branch);
 }
 
@@ -200,7 +203,7 @@ static int take_branches(struct fetch *fetch, struct error *err)
 int transfer_fetch(struct fetched *out, struct repo *repo, const struct remote *source,
 		   const struct strvec *wanted, struct error *err)
 {
-	AUTO(fetch) fetch = { repo, source, out };
+	AUTO(fetch) fetch = { repo, source, out, .claimed = json_object_new_object() };
 
 	list_offers(&fetch, wanted);
 	if (check_all_found(&fetch, wanted, err) < 0)

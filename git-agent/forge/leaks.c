@@ -1,5 +1,6 @@
 #include "git-agent/forge/leaks.h"
 
+#include "git-agent/ledger/refs.h"
 #include "lib/credentials.h"
 #include "lib/text.h"
 #include "worktree/repo/change.h"
@@ -7,7 +8,6 @@
 
 #define FINDS_SHOWN 5
 #define FINGERPRINT_DIGITS 12
-#define RECORD_SUBJECT "Record of run "
 
 /* What is being read. The order is that of the scan, so a value is found in the result first. */
 enum stage {
@@ -38,7 +38,7 @@ static void scan_release(struct scan *scan)
 }
 
 /* A file or a message, of which `window` holds the part that is not finished with. */
-struct source {
+struct passage {
 	struct scan *scan;
 	const char *place;
 	struct strbuf window;
@@ -46,22 +46,22 @@ struct source {
 	size_t counted, lines; /* so many lines end before `counted` */
 };
 
-static void source_release(struct source *source)
+static void passage_release(struct passage *passage)
 {
-	strbuf_release(&source->window);
+	strbuf_release(&passage->window);
 }
 
-static void count_lines(struct source *source, size_t end)
+static void count_lines(struct passage *passage, size_t end)
 {
-	const char *text = strbuf_str(&source->window);
+	const char *text = strbuf_str(&passage->window);
 
-	for (; source->counted < end; source->counted++)
-		source->lines += text[source->counted] == '\n';
+	for (; passage->counted < end; passage->counted++)
+		passage->lines += text[passage->counted] == '\n';
 }
 
-static void note(struct source *source, const struct credential *credential)
+static void note(struct passage *passage, const struct credential *credential)
 {
-	struct scan *scan = source->scan;
+	struct scan *scan = passage->scan;
 	struct oid id = oid_of_blob(credential->value, strlen(credential->value));
 	const char *hash = OID_HEX(&id);
 	AUTO_FREE char *fingerprint = xstrndup(hash, FINGERPRINT_DIGITS);
@@ -74,51 +74,51 @@ static void note(struct source *source, const struct credential *credential)
 	if (json_get(scan->finds, hash) ||
 	    (scan->search->allowed && strvec_has(scan->search->allowed, fingerprint)))
 		return;
-	count_lines(source, credential->start);
+	count_lines(passage, credential->start);
 	find = json_set(scan->finds, hash, json_object_new_object());
 	json_set_bool(find, "in_result", scan->stage == STAGE_RESULT);
 	json_set_stringf(find, "place", "%s in %s, line %zu (fingerprint %s)", credential->kind,
-			 source->place, source->lines + 1, fingerprint);
+			 passage->place, passage->lines + 1, fingerprint);
 }
 
 /* Notes what starts before `end`. */
-static void search_window(struct source *source, size_t end)
+static void search_window(struct passage *passage, size_t end)
 {
 	struct credential found;
 
-	while (credential_find(&found, strbuf_str(&source->window), source->window.len,
-			       source->next) &&
+	while (credential_find(&found, strbuf_str(&passage->window), passage->window.len,
+			       passage->next) &&
 	       found.start < end) {
-		note(source, &found);
-		source->next = found.end;
+		note(passage, &found);
+		passage->next = found.end;
 	}
-	source->next = MAX(source->next, end);
+	passage->next = MAX(passage->next, end);
 }
 
 /* What starts near the end of a piece may go on in the next, so it waits. */
 static int take_piece(const struct blob_piece *piece, void *data, UNUSED struct error *err)
 {
-	struct source *source = data;
+	struct passage *passage = data;
 	size_t done;
 
-	strbuf_add(&source->window, piece->data, piece->len);
-	if (source->window.len < MIB)
+	strbuf_add(&passage->window, piece->data, piece->len);
+	if (passage->window.len < MIB)
 		return 0;
-	search_window(source, source->window.len - CREDENTIAL_MAX);
-	done = source->window.len - 2 * CREDENTIAL_MAX;
-	count_lines(source, done);
-	strbuf_drop_front(&source->window, done);
-	source->next -= done;
-	source->counted -= done;
+	search_window(passage, passage->window.len - CREDENTIAL_MAX);
+	done = passage->window.len - 2 * CREDENTIAL_MAX;
+	count_lines(passage, done);
+	strbuf_drop_front(&passage->window, done);
+	passage->next -= done;
+	passage->counted -= done;
 	return 0;
 }
 
 static void scan_text(struct scan *scan, const char *place, const char *text)
 {
-	AUTO(source) source = { scan, place };
+	AUTO(passage) passage = { scan, place };
 
-	strbuf_addstr(&source.window, text);
-	search_window(&source, source.window.len);
+	strbuf_addstr(&passage.window, text);
+	search_window(&passage, passage.window.len);
 }
 
 static int scan_file(struct scan *scan, const char *owner, const struct change *file,
@@ -130,18 +130,18 @@ static int scan_file(struct scan *scan, const char *owner, const struct change *
 	bool telling = credential_find(&in_name, file->path, strlen(file->path), 0);
 	AUTO_FREE char *name = text_quote_path(telling ? "a file named after a key" : file->path);
 	AUTO_FREE char *place = xasprintf("%s, %s", owner, name);
-	AUTO(source) source = { scan, place };
+	AUTO(passage) passage = { scan, place };
 
 	if (telling)
-		note(&source, &in_name);
+		note(&passage, &in_name);
 	/* What a partial clone lacks of a base, no role has read. */
 	if (file->new_mode == MODE_SUBMODULE || json_get(scan->read, id) ||
 	    (scan->stage == STAGE_BASE && !object_is_stored(repo, &file->new_id)))
 		return 0;
 	json_set_bool(scan->read, id, true);
-	if (blob_read(repo, &file->new_id, 0, take_piece, &source, err) < 0)
+	if (blob_read(repo, &file->new_id, 0, take_piece, &passage, err) < 0)
 		return -1;
-	search_window(&source, source.window.len);
+	search_window(&passage, passage.window.len);
 	return 0;
 }
 

@@ -62,7 +62,7 @@ static int choose_branch(struct publication *it, struct error *err)
 	if (it->topic && topic_branch(&topic, it->topic, err) < 0)
 		return -1;
 	if (!it->topic && !it->branch_wanted)
-		topic = remote_topic_of_run(&it->outlet.remote, run->id);
+		topic = xstrdup_or_null(remote_topic_of_run(&it->outlet.remote, run->id));
 	if (transfer_branch(&branch, it->repo, run, topic ?: it->branch_wanted, err) < 0)
 		return -1;
 	it->branch = xstrdup_or_null(branch ?: it->topic ? topic : NULL);
@@ -75,7 +75,7 @@ static int choose_branch(struct publication *it, struct error *err)
 
 static int push(struct publication *it, const struct oid *tip, struct error *err)
 {
-	AUTO_FREE char *topic = remote_topic_of_run(&it->outlet.remote, it->stored.run->id);
+	const char *topic = remote_topic_of_run(&it->outlet.remote, it->stored.run->id);
 	struct push push = { &it->outlet.remote, tip ? it->branch : NULL,
 			     tip ? *tip : (struct oid){},
 			     .topic = it->topic || (topic && text_equal(topic, it->branch)),

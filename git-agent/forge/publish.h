@@ -45,10 +45,9 @@ void publication_release(struct publication *it);
 
 /* How the branch on the remote stands to the run's result. */
 enum standing {
-	STANDING_BEHIND, /* it is absent, or the result builds on it */
-	STANDING_OWN,	 /* it is another version of this run's work */
-	STANDING_SPENT,	 /* it is an earlier run's alone, or has been merged */
-	STANDING_SAME,	 /* it is other work, with the same files */
+	STANDING_OWN,	/* it is absent, or the result builds on it or is another version of it */
+	STANDING_SPENT, /* it is an earlier run's alone, or has been merged */
+	STANDING_SAME,	/* it is other work, with the same files */
 };
 
 /*

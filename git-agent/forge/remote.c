@@ -81,6 +81,7 @@ void remote_release(struct remote *remote)
 	strbuf_release(&remote->url);
 	forge_release(&remote->forge);
 	refs_release(&remote->refs);
+	json_object_put(remote->topics);
 }
 
 void remote_git_command(struct process *git, struct repo *repo, const struct remote *remote)
@@ -94,6 +95,19 @@ static const char *source_of(struct repo *repo, const struct remote *remote)
 {
 	return (remote->url.len ? config_of(repo, "remote", remote->name, "pushurl") : NULL)
 		       ?: remote->name;
+}
+
+static void index_topics(struct remote *remote)
+{
+	remote->topics = json_object_new_object();
+	json_for_each_member(ref, hex, remote->refs.by_name) {
+		const char *name = after_prefix(ref, TOPIC_REFS);
+		const char *slash = name ? strrchr(name, '/') : NULL;
+
+		if (hex && slash && !remote_topic_of_run(remote, slash + 1))
+			json_set_stringf(remote->topics, slash + 1, TOPIC_BRANCHES "%.*s",
+					 (int)(slash - name), name);
+	}
 }
 
 int remote_list(struct remote *remote, struct repo *repo, struct error *err)
@@ -110,6 +124,7 @@ int remote_list(struct remote *remote, struct repo *repo, struct error *err)
 					      remote->name)
 			       : -1;
 	refs_parse(&remote->refs, strbuf_str(&listing));
+	index_topics(remote);
 	return 0;
 }
 
@@ -131,16 +146,9 @@ int remote_download(const struct remote *remote, struct repo *repo, const struct
 	return process_run(&git, names, NULL, err);
 }
 
-char *remote_topic_of_run(const struct remote *remote, const char *id)
+const char *remote_topic_of_run(const struct remote *remote, const char *id)
 {
-	json_for_each_member(ref, hex, remote->refs.by_name) {
-		const char *name = after_prefix(ref, TOPIC_REFS);
-		const char *slash = name ? strrchr(name, '/') : NULL;
-
-		if (hex && slash && !strcmp(slash + 1, id))
-			return xasprintf(TOPIC_BRANCHES "%.*s", (int)(slash - name), name);
-	}
-	return NULL;
+	return json_object_get_string(json_object_object_get(remote->topics, id));
 }
 
 const char *remote_topic_ref(const struct remote *remote, const char *branch)

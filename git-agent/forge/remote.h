@@ -16,7 +16,8 @@ struct remote {
 	char *name;
 	struct strbuf url; /* that pushes go to, with the real name of an ssh host */
 	struct forge forge;
-	struct refs refs; /* from remote_list(): its branches and all below refs/agent/ */
+	struct refs refs;    /* from remote_list(): its branches and all below refs/agent/ */
+	json_object *topics; /* from the same: the branch of each run that a topic holds */
 };
 
 /* The current branch's remote, else "origin". The caller frees it. */
@@ -39,8 +40,8 @@ MUST_USE int remote_list(struct remote *remote, struct repo *repo, struct error 
 MUST_USE int remote_download(const struct remote *remote, struct repo *repo,
 			     const struct strbuf *names, bool tips_only, struct error *err);
 
-/* Gives the caller the branch of the topic that holds this run, or NULL. */
-MUST_USE char *remote_topic_of_run(const struct remote *remote, const char *id);
+/* Lends the branch of the topic that holds this run, or gives NULL. */
+const char *remote_topic_of_run(const struct remote *remote, const char *id);
 
 /* Lends the ref that says which run a topic's branch holds, or gives NULL. */
 const char *remote_topic_ref(const struct remote *remote, const char *branch);

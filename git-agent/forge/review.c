@@ -18,7 +18,7 @@ static int branch_of_run(char **branch, struct repo *repo, const struct remote *
 	if (ledger_find_as_stored(&stored, repo, name, err) < 0)
 		return -1;
 	*branch =
-		remote_topic_of_run(remote, stored.run->id) ?: xstrdup_or_null(stored.run->branch);
+		xstrdup_or_null(remote_topic_of_run(remote, stored.run->id) ?: stored.run->branch);
 	return *branch ? 0
 		       : error_usage(err, "run %s has no result, and so no pull request",
 				     stored.run->id);
@@ -93,7 +93,7 @@ static int take_branch(struct repo *repo, const struct remote *remote, const cha
 		       const struct request *request, const struct oid *tip, struct error *err)
 {
 	struct oid record = refs_get(&remote->refs, LEDGER_REFS, id);
-	AUTO_FREE char *topic = remote_topic_of_run(remote, id);
+	const char *topic = remote_topic_of_run(remote, id);
 	AUTO(stored_run) stored = {};
 	const struct run *run;
 

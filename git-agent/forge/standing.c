@@ -22,7 +22,7 @@ static bool was_merged(const struct requests *ended, const struct oid *tip)
 	return false;
 }
 
-/* `left` is where a topic's branch was when it had no commit of a person's, or zero. */
+/* Fetches what the remote's branch has. `left` becomes the value of the topic's ref, or zero. */
 static int download(struct oid *left, const struct publication *it, const struct oid *theirs,
 		    struct error *err)
 {
@@ -85,17 +85,15 @@ int publication_find_standing(enum standing *out, struct oid *tip, const struct 
 	bool is_spent;
 
 	*tip = run->commit;
-	*out = STANDING_BEHIND;
+	*out = STANDING_OWN;
 	if (oid_is_zero(&theirs))
 		return 0;
 	if (download(&left, it, &theirs, err) < 0)
 		return -1;
 	if (repo_is_ancestor(it->repo, &theirs, tip))
 		return 0;
-	if ((original = review_find_original(it->repo, run, &theirs))) {
-		*out = STANDING_OWN;
+	if ((original = review_find_original(it->repo, run, &theirs)))
 		return build_on_copy(tip, it->repo, original, &theirs, err);
-	}
 	is_spent = was_merged(ended, &theirs) || seal_is_copy(it->repo, &theirs, &left);
 	/* A branch whose request has ended may no longer merge, though its files are the same. */
 	if (it->topic && !(is_spent && ended->nr) && have_same_files(it->repo, &theirs, tip))
@@ -107,11 +105,14 @@ int publication_find_standing(enum standing *out, struct oid *tip, const struct 
 	return 0;
 }
 
-/* For a run that began on no branch, as in most CI jobs. */
-static const char *guess_target(struct repo *repo, const char *remote)
+/* `began` is NULL for a run that began on no branch, as in most CI jobs. */
+static const char *usual_target(struct repo *repo, const char *remote, const char *began)
 {
-	AUTO_FREE char *current = branch_named_by(repo, "HEAD");
-	const char *followed = remote_followed(repo, remote, current);
+	AUTO_FREE char *current = began ? NULL : branch_named_by(repo, "HEAD");
+	const char *followed = remote_followed(repo, remote, began ?: current);
+
+	if (began)
+		return followed ?: began;
 
 	if (followed && !branch_has_agent_name(followed))
 		return followed;
@@ -137,8 +138,7 @@ int publication_find_target(char **out, struct publication *it, struct error *er
 {
 	struct remote *upstream = it->outlet.upstream;
 	const char *began = it->stored.run->base_branch;
-	const char *wanted = it->target ?: !began ? guess_target(it->repo, upstream->name)
-						  : remote_followed(it->repo, upstream->name, began) ?: began;
+	const char *wanted = it->target ?: usual_target(it->repo, upstream->name, began);
 	AUTO_PTR(json) project = NULL;
 	struct oid tip;
 

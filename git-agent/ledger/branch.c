@@ -2,6 +2,7 @@
 
 #include "lib/file.h"
 #include "lib/path.h"
+#include "worktree/repo/shown.h"
 
 /* Leaves room in a file name for a suffix of ours and one of git's. */
 #define CHOSEN_BRANCH_MAX 200
@@ -87,7 +88,7 @@ char *branch_named_by(struct repo *repo, const char *revision)
 	AUTO_FREE char *head = path_join(repo->git_dir, "HEAD");
 	AUTO(strbuf) text = {};
 	AUTO(error) none = {};
-	const char *ref, *name;
+	const char *name;
 
 	/* Every run asks this of HEAD, which is not worth a process. */
 	if ((!strcmp(revision, "HEAD") && refs_are_files(repo)
@@ -96,9 +97,7 @@ char *branch_named_by(struct repo *repo, const char *revision)
 				"--end-of-options", revision, NULL)) < 0)
 		return NULL;
 	strbuf_rtrim(&text);
-	ref = after_prefix(strbuf_str(&text), "ref: ") ?: strbuf_str(&text);
-	name = after_prefix(ref, "refs/remotes/");
-	name = name && strchr(name, '/') ? strchr(name, '/') + 1 : after_prefix(ref, BRANCH_REFS);
+	name = ref_branch(after_prefix(strbuf_str(&text), "ref: ") ?: strbuf_str(&text));
 	return name && branch_name_is_valid(name) ? xstrdup(name) : NULL;
 }
 

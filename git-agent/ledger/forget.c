@@ -55,18 +55,15 @@ static int add_branch(struct batch *batch, const struct run *run, struct error *
 {
 	const char *branch = run->branch, *kept = NULL;
 	struct oid tip = refs_get(&batch->refs, BRANCH_REFS, branch ?: "");
-	const struct candidate *original;
 	bool in_use;
 
 	if (oid_is_zero(&tip))
 		return 0;
-	original = review_find_original(batch->repo, run, &tip);
 	if (branch_is_in_use(&in_use, batch->repo, branch, err) < 0)
 		return -1;
 	if (batch->how->keep_branch)
 		kept = "";
-	else if (!original || !branch_is_untouched(batch->repo, run, &original->commit) ||
-		 run_has_persons_work(run))
+	else if (!review_is_untouched(batch->repo, run, &tip) || run_has_persons_work(run))
 		kept = ", which has commits that are not the run's";
 	else if (branch_is_the_users(batch->repo, branch))
 		kept = ", which you have moved";

@@ -31,6 +31,9 @@ void refs_release(struct refs *refs);
 #define LOG_SUFFIX ".log"
 #define VIEW_SUFFIX ".view"
 
+/* How the message of a ledger commit starts. */
+#define RECORD_SUBJECT "Record of run "
+
 /* A run's record in a ledger commit. */
 #define RECORD_FILE "run.json"
 /* What is read; and where a run is ended, with room left for its last candidates. */

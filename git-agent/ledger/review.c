@@ -98,6 +98,13 @@ const struct candidate *review_find_original(struct repo *repo, const struct run
 	return found;
 }
 
+bool review_is_untouched(struct repo *repo, const struct run *run, const struct oid *tip)
+{
+	const struct candidate *original = review_find_original(repo, run, tip);
+
+	return original && branch_is_untouched(repo, run, &original->commit);
+}
+
 static int move_branch(struct repo *repo, const char *branch, const struct oid *from,
 		       const struct oid *to, const char *reason, struct error *err)
 {
@@ -134,15 +141,13 @@ int review_note_sealed(struct repo *repo, const struct run *run, const struct oi
 static int carry_over(struct oid *tip, struct repo *repo, const struct run *run,
 		      const struct oid *ours, struct error *err)
 {
-	AUTO(strbuf) hex = {};
 	struct replayed replayed = { .merge.conflicts = true };
 	struct oid fork;
 
-	if (repo_git(&hex, repo, err, "merge-base", OID_HEX(tip), OID_HEX(ours), NULL) < 0)
+	if (merge_find_base(&fork, repo, tip, ours, NULL, err) < 0)
 		return error_prefix(err, "the branch on the remote is not related to the run's");
-	strbuf_rtrim(&hex);
 	/* If all that they share is the base, the work was rewritten, and would come twice. */
-	if (oid_parse(&fork, hex.buf) && !repo_is_ancestor(repo, &fork, &run->base) &&
+	if (!repo_is_ancestor(repo, &fork, &run->base) &&
 	    replay_commits(&replayed, repo, &fork, ours, tip, false, err) < 0)
 		return -1;
 	if (replayed.merge.conflicts)

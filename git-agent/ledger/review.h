@@ -18,6 +18,9 @@ MUST_USE int review_see(struct run *run, struct repo *repo, const struct refs *b
 const struct candidate *review_find_original(struct repo *repo, const struct run *run,
 					     const struct oid *commit);
 
+/* As branch_is_untouched(), but `tip` may be a sealed copy. */
+bool review_is_untouched(struct repo *repo, const struct run *run, const struct oid *tip);
+
 /* Moves the branch of a run that has ended, if it is at the result, to a sealed copy of that. */
 MUST_USE int review_note_sealed(struct repo *repo, const struct run *run, const struct oid *sealed,
 				struct error *err);

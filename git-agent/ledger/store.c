@@ -192,7 +192,7 @@ static int write_commit(struct oid *commit, const struct store *store, const str
 			struct error *err)
 {
 	AUTO_FREE char *task = text_one_line(store->run->task ?: "", 200);
-	AUTO_FREE char *message = xasprintf("Record of run %s: %s\n%s%s%s", store->run->id,
+	AUTO_FREE char *message = xasprintf(RECORD_SUBJECT "%s: %s\n%s%s%s", store->run->id,
 					    statuses[store->run->status].name, *task ? "\n" : "",
 					    task, *task ? "\n" : "");
 	AUTO(parents) parents = {};

@@ -93,19 +93,27 @@ int merge_change(struct merge *out, struct strvec *conflicts, struct repo *repo,
 	return estimate(out, repo, base, ours, theirs, err);
 }
 
+int merge_find_base(struct oid *out, struct repo *repo, const struct oid *tip,
+		    const struct oid *one, const struct oid *other, struct error *err)
+{
+	AUTO(strbuf) hex = {};
+
+	if (repo_git(&hex, repo, err, "merge-base", OID_HEX(tip), OID_HEX(one),
+		     other ? OID_HEX(other) : NULL, NULL) < 0)
+		return -1;
+	strbuf_rtrim(&hex);
+	return oid_parse(out, hex.buf) ? 0 : error_set(err, "'git merge-base' gave no commit");
+}
+
 /* Where git cannot say which paths conflict, any that `theirs` changes may. */
 static int estimate_ground(struct merge *out, struct strvec *conflicts, struct repo *repo,
 			   const struct oid *ours, const struct oid *theirs, struct error *err)
 {
-	AUTO(strbuf) hex = {};
 	AUTO(changes) changes = {};
 	struct oid base;
 
-	if (repo_git(&hex, repo, err, "merge-base", OID_HEX(ours), OID_HEX(theirs), NULL) < 0)
+	if (merge_find_base(&base, repo, ours, theirs, NULL, err) < 0)
 		return error_prefix(err, "cannot merge %s", OID_HEX(theirs));
-	strbuf_rtrim(&hex);
-	if (!oid_parse(&base, hex.buf))
-		return error_set(err, "'git merge-base' gave no commit");
 	if (estimate(out, repo, &base, ours, theirs, err) < 0 ||
 	    (out->conflicts && conflicts && changes_list(&changes, repo, &base, theirs, err) < 0))
 		return -1;

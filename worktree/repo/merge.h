@@ -11,6 +11,10 @@ struct merge {
 	bool estimated; /* git is older than 2.38; see merge_git_command() */
 };
 
+/* The newest commit that `tip` shares with `one`, or with `other` unless that is NULL. */
+MUST_USE int merge_find_base(struct oid *out, struct repo *repo, const struct oid *tip,
+			     const struct oid *one, const struct oid *other, struct error *err);
+
 /* Of `theirs` into HEAD, as `git merge` does it. Both descend from `base`. */
 MUST_USE int merge_commits(struct merge *out, struct repo *repo, const struct oid *base,
 			   const struct oid *theirs, struct error *err);

@@ -32,8 +32,7 @@ static void listing_release(struct listing *listing)
 	strvec_release(&listing->results);
 }
 
-/* "main", for a local branch of that name or one of any remote. */
-static const char *branch_of(const char *ref)
+const char *ref_branch(const char *ref)
 {
 	const char *rest = after_prefix(ref, REMOTE);
 
@@ -47,17 +46,17 @@ static void add_row(struct listing *listing, char *line)
 	for (int i = 0; i < FIELDS; i++)
 		row[i] = strsep(&line, "\t") ?: "";
 	if (*row[AT_CURRENT] == '*')
-		strvec_push(&listing->trunks, branch_of(row[AT_NAME]));
-	else if (branch_of(row[AT_TARGET]))
-		strvec_push(&listing->trunks, branch_of(row[AT_TARGET]));
+		strvec_push(&listing->trunks, ref_branch(row[AT_NAME]));
+	else if (ref_branch(row[AT_TARGET]))
+		strvec_push(&listing->trunks, ref_branch(row[AT_TARGET]));
 	else if (*row[AT_RUN] && starts_with(row[AT_NAME], LOCAL))
-		strvec_push(&listing->results, branch_of(row[AT_NAME]));
+		strvec_push(&listing->results, ref_branch(row[AT_NAME]));
 }
 
 /* One that was named with --branch is known by its tip, or by that of its local twin. */
 static bool is_review_branch(const struct listing *listing, char *const *row)
 {
-	const char *branch = branch_of(row[AT_NAME]);
+	const char *branch = ref_branch(row[AT_NAME]);
 
 	if (!branch)
 		return false;

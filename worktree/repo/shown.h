@@ -17,6 +17,9 @@ static inline const char *shown_name(const char *ref)
 	return strrchr(ref, ' ') + 1;
 }
 
+/* Lends "main" for the ref of a local branch of that name, or of any remote's; else NULL. */
+const char *ref_branch(const char *ref);
+
 /* False for a symbolic one. */
 MUST_USE bool shown_id(struct oid *out, const char *ref);
 
